@@ -1,0 +1,3 @@
+"""What the dialogue models share. Importing this package does not load Paddle."""
+
+__version__ = "0.1.0"

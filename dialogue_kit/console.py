@@ -1,0 +1,48 @@
+"""What every command does alike: results on standard output, the rest on standard error."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from dialogue_kit.errors import InputError
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_result(result: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False), flush=True)
+        return
+    width = max(map(len, result))
+    for name, value in result.items():
+        print(f"{name:<{width}}  {_readable(value)}")
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_readable, value))}]"
+    return f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def run_command(command: Callable[[], None]) -> None:
+    """Run a command, turning what a user can mend into one message and an exit status."""
+    try:
+        command()
+    except InputError as error:
+        _stop(f"error: {error}", 1)
+    except BrokenPipeError:
+        sys.exit(141)
+    except OSError as error:
+        _stop(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}", 1
+        )
+    except KeyboardInterrupt:
+        _stop("interrupted", 130)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    say(message)
+    sys.exit(status)

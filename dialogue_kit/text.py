@@ -1,0 +1,20 @@
+"""One spelling for text, whether or not a segmenter has put spaces in it."""
+
+import re
+
+_WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003134f"
+_NARROW_RUN = re.compile(f"[^{_WIDE}]+")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
+
+
+def unsegment(text: str) -> str:
+    """Drop segmentation spaces (`20 18 年` to `2018年`); keep those between alphabetic words."""
+    return _NARROW_RUN.sub(_join_run, text)
+
+
+def _join_run(match: re.Match[str]) -> str:
+    parts = match[0].split()
+    if len(parts) > 1 and _WORD.search(match[0]):
+        return _SPACE_AT_PUNCTUATION.sub("", " ".join(parts))
+    return "".join(parts)

@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of real corpora."""
+    folder = os.environ.get("DIALOGUE_CORPORA")
+    if not folder:
+        pytest.skip("needs the real corpora: set DIALOGUE_CORPORA to their folder")
+    return Path(folder).resolve()
