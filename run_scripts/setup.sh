@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# Makes the project's Python environment. Run it alone, or source it and call set_up.
+#   DIALOGUE_VENV    the environment's folder (default: .venv in the checkout)
+#   DIALOGUE_PYTHON  the Python that makes it (default: the first 3.11 or 3.12 on PATH)
+#   DIALOGUE_PADDLE  cpu, cu118, cu126 or cu129 (default: by the NVIDIA driver, if any)
+set -euo pipefail
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+    say "error: $*"
+    exit 1
+}
+
+absolute() {
+    case "$1" in
+        /*) printf '%s\n' "$1" ;;
+        *) printf '%s\n' "$PWD/$1" ;;
+    esac
+}
+
+ROOT="$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)"
+VENV="$(absolute "${DIALOGUE_VENV:-$ROOT/.venv}")"
+PYTHON="$VENV/bin/python"
+# Holds what was installed, and is empty while an installation is unfinished.
+STAMP="$VENV/.dialogue-kit-installed"
+
+is_supported_python() {
+    "$1" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null
+}
+
+find_python() {
+    local candidate
+    if [[ -n "${DIALOGUE_PYTHON:-}" ]]; then
+        is_supported_python "$DIALOGUE_PYTHON" ||
+            fail "DIALOGUE_PYTHON=$DIALOGUE_PYTHON is not Python 3.11 or 3.12"
+        printf '%s\n' "$DIALOGUE_PYTHON"
+        return
+    fi
+    for candidate in python3.11 python3.12 python3 python; do
+        if is_supported_python "$candidate"; then
+            printf '%s\n' "$candidate"
+            return
+        fi
+    done
+    fail "Python 3.11 or 3.12 is needed: install one, or set DIALOGUE_PYTHON to its path"
+}
+
+# The newest build of Paddle that the driver can run.
+choose_paddle_build() {
+    local report cuda pattern='CUDA[A-Z ]* Version *: *([0-9]+)\.([0-9]+)'
+    case "${DIALOGUE_PADDLE:-}" in
+        "") ;;
+        cpu | cu118 | cu126 | cu129) echo "$DIALOGUE_PADDLE" && return ;;
+        *) fail "DIALOGUE_PADDLE must be cpu, cu118, cu126 or cu129, not $DIALOGUE_PADDLE" ;;
+    esac
+    report="$(nvidia-smi 2>/dev/null)" || { echo cpu && return; }
+    cuda=0
+    if [[ "$report" =~ $pattern ]]; then
+        cuda=$((BASH_REMATCH[1] * 100 + BASH_REMATCH[2]))
+    fi
+    if ((cuda >= 1209)); then
+        echo cu129
+    elif ((cuda >= 1206)); then
+        echo cu126
+    elif ((cuda >= 1108)); then
+        echo cu118
+    else
+        say "The NVIDIA driver does not report CUDA 11.8 or later, so Paddle will use the CPU."
+        echo cpu
+    fi
+}
+
+make_environment() {
+    local base_python
+    if [[ -e "$VENV" && ! -f "$VENV/pyvenv.cfg" && ! -f "$STAMP" && -n "$(ls -A "$VENV")" ]]; then
+        fail "$VENV holds something other than a Python environment: set DIALOGUE_VENV to a new folder"
+    fi
+    if "$PYTHON" -m pip --version >/dev/null 2>&1; then
+        is_supported_python "$PYTHON" ||
+            fail "$VENV is not Python 3.11 or 3.12: remove it, or set DIALOGUE_VENV to a new folder"
+        return
+    fi
+    base_python="$(find_python)"
+    mkdir -p "$VENV"
+    : >"$STAMP"
+    "$base_python" -m venv "$VENV" ||
+        fail "could not make an environment in $VENV (Debian and Ubuntu need the package python3-venv)"
+}
+
+run_pip() { (cd "$ROOT" && "$PYTHON" -m pip --disable-pip-version-check "$@" >&2); }
+
+# Paddle's two builds write the same files, so each is removed before the other is installed.
+install_packages() {
+    local version
+    if run_pip show paddlepaddle-gpu 2>/dev/null; then
+        run_pip uninstall --yes paddlepaddle-gpu paddlepaddle
+    fi
+    run_pip install --constraint constraints.txt --editable ".[test]" ||
+        fail "the installation failed; the same command tries it again"
+    [[ "$PADDLE_BUILD" != cpu ]] || return 0
+    version="$(sed -n 's/^paddlepaddle==//p' "$ROOT/constraints.txt")"
+    run_pip uninstall --yes paddlepaddle
+    run_pip install --constraint constraints.txt "paddlepaddle-gpu==$version" \
+        --index-url "https://www.paddlepaddle.org.cn/packages/stable/$PADDLE_BUILD/" ||
+        fail "could not install paddlepaddle-gpu; try again, or set DIALOGUE_PADDLE=cpu"
+}
+
+# Sets PADDLE_BUILD and puts the environment's commands on PATH.
+set_up() {
+    local wanted
+    PADDLE_BUILD="$(choose_paddle_build)"
+    # The checkout's path counts because an editable installation points at it.
+    wanted="$ROOT $PADDLE_BUILD $(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)"
+    if [[ ! -x "$PYTHON" || "$(cat "$STAMP" 2>/dev/null)" != "$wanted" ]]; then
+        make_environment
+        say "Installing into $VENV, with Paddle's $PADDLE_BUILD build. This takes a few minutes, once."
+        : >"$STAMP"
+        install_packages
+        printf '%s\n' "$wanted" >"$STAMP"
+    fi
+    export PATH="$VENV/bin:$PATH"
+}
+
+if [[ "${BASH_SOURCE[0]}" == "$0" ]]; then
+    (($# == 0)) || fail "setup.sh takes no arguments; docs/install.md lists its variables"
+    set_up
+    say "Ready. To use the commands: source $(printf '%q' "$VENV/bin/activate")"
+fi
