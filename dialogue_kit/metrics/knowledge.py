@@ -11,6 +11,8 @@ _Pieces = frozenset[tuple[str, ...]]
 
 # This many shared bigrams are a quotation, however long the object is.
 _QUOTATION = 8
+# Its object only says what kind of thing the subject is: 电影, 明星.
+_DOMAIN = "领域"
 
 
 def facts_used(text: str, knowledge: Sequence[Fact]) -> list[Fact]:
@@ -48,9 +50,12 @@ def _is_enough(shared: _Pieces, pieces: _Pieces) -> bool:
 
 
 def _is_chance(fact: Fact, words: list[str]) -> bool:
-    """One character (男, 蛇) turns up anywhere, so the predicate must begin to show too (属)."""
-    predicate = terms(fact.predicate)
-    return len(fact.object.strip()) == 1 and bool(predicate) and predicate[0] not in words
+    """Whether the object is one that turns up in talk without the fact being used."""
+    if fact.predicate == _DOMAIN:
+        return True
+    # A lone character (蛇) counts only beside the start of its predicate (属).
+    value, predicate = fact.object.strip(), terms(fact.predicate)
+    return len(value) == 1 and value.isalpha() and bool(predicate) and predicate[0] not in words
 
 
 # Every turn of a dialogue asks about the same facts.

@@ -33,7 +33,7 @@ class Repeat(NamedTuple):
     end: int
     surplus_start: int
     surplus_end: int
-    # Two characters said twice: 了解了解 is good Chinese, and only a lexicon tells it from 电影电影.
+    # Two characters said twice: 了解了解 is good Chinese, and its form is that of 电影电影.
     may_be_ordinary: bool
 
 
@@ -124,8 +124,8 @@ def _ordinary_copies(unit: list[str]) -> int | None:
             return _MAX_INTERJECTIONS
         if words[0] in _DOUBLED_WORDS or _HAN.match(words[0]):
             return 2
-    # A question and then a negation: 是不是不.
-    return 2 if len(unit) == 2 and not {"不", "没"}.isdisjoint(unit) else 1
+    # Where one copy would mean something else: 一步一步, 是不是不.
+    return 2 if len(unit) == 2 and (unit[0] == "一" or unit[1] in ("不", "没")) else 1
 
 
 def _is_copied(run: list[str], period: int, copies: int, sources: Sources) -> bool:

@@ -5,12 +5,12 @@ import unicodedata
 
 from dialogue_kit.segmentation import HAN
 
-_ENGLISH_WORD = re.compile(r"[a-z]{2} | [a-z]{2}")
-_CHINESE = re.compile(f"[{HAN}]")
-# A segmenter's space is single; one that the writer typed comes out of it as several.
-_SPACE_IN_NUMBER = re.compile(r"(?<=\d) (?=\d|\. \d)|(?<=\d \.) (?=\d)")
+# How segmenters break a number: `20 18`, `7 . 5`, `1 9 7 4`. Any other space parts two numbers.
+_SPACE_IN_NUMBER = re.compile(
+    r"(?<=(?<![\d.:-])(?:19|20)) (?=\d\d(?!\d))|(?<=\d) \. (?=\d)|(?<=(?<!\d)\d) (?=\d(?!\d))"
+)
 _THOUSANDS = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)")
-_TERM = re.compile(rf"(\d+(?:\.\d+)*)[年月日号]?|([{HAN}]|[^\W\d_{HAN}]+)")
+_TERM = re.compile(rf"(\d+(?:\.\d+)*)(?: ?[年月日号])?|([{HAN}]|[^\W\d_{HAN}]+)")
 
 
 def terms(text: str) -> list[str]:
@@ -18,12 +18,12 @@ def terms(text: str) -> list[str]:
 
     The unit of a date goes with its number, so `1974-8-26` and `1974年08月26日` are the same.
     """
+    # NFKC would turn a Chinese comma between two numbers into a thousands separator.
     text = unicodedata.normalize("NFKC", text.replace("，", "、")).casefold()
-    if _CHINESE.search(text) or not _ENGLISH_WORD.search(text):
-        text = _SPACE_IN_NUMBER.sub("", text)
+    text = _SPACE_IN_NUMBER.sub(lambda match: match[0].strip(), text)
     text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
     found = []
-    for number, word in _TERM.findall(re.sub(r" +(?=[年月日号])", "", text)):
+    for number, word in _TERM.findall(text):
         found += _numbers(number) if number else [word]
     return found
 
