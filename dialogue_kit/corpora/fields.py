@@ -1,0 +1,128 @@
+"""Checked access to the fields that the formats share. `name` says where, for the message."""
+
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from dialogue_kit.corpora.json_values import Number
+from dialogue_kit.errors import InputError
+from dialogue_kit.records import Fact
+from dialogue_kit.text import unsegment
+
+MAX_TURNS = 2_000
+MAX_FACTS = 20_000
+
+Record = dict[str, Any]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_KINDS = {str: "text", list: "a list", dict: "an object", Number: "a number", float: "NaN"}
+
+
+def wrong_type(value: Any, name: str, expected: str) -> InputError:
+    found = "null or missing" if value is None else _KINDS.get(type(value), "true or false")
+    return InputError(f"{name} must be {expected}, but is {found}")
+
+
+def as_record(value: Any, name: str) -> Record:
+    """An object with its keys in lower case. A null is the same as an absent key."""
+    if not isinstance(value, dict):
+        raise wrong_type(value, name, "an object")
+    record = {}
+    for key, member in value.items():
+        if member is None:
+            continue
+        if key.strip().lower() in record:
+            raise InputError(f"the key {key[:40]!r} appears twice in {name}")
+        record[key.strip().lower()] = member
+    return record
+
+
+def unknown_keys(record: Record, known: Collection[str]) -> list[str]:
+    """Keys whose data would be lost. The contest pads records with other tasks' keys, empty."""
+    return [key for key, value in record.items() if key not in known and value not in ("", [], {})]
+
+
+def check_keys(record: Record, known: Collection[str], name: str) -> None:
+    if unknown := unknown_keys(record, known):
+        key = unknown[0][:40]
+        close = get_close_matches(key, known, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"its keys are {', '.join(known)}"
+        raise InputError(f"unknown key {key!r} in {name}; {hint}")
+
+
+def as_list(value: Any, name: str, limit: int = MAX_FACTS) -> list[Any]:
+    if not isinstance(value, list):
+        raise wrong_type(value, name, "a list")
+    if len(value) > limit:
+        raise InputError(f"{name} has {len(value):,} items; the limit is {limit:,}")
+    return value
+
+
+def as_text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, name, "text")
+    if _SURROGATE.search(value):
+        raise InputError(f"{name} holds half of a character (a lone \\ud800-\\udfff escape)")
+    return value.strip()
+
+
+def as_filled_text(value: Any, name: str) -> str:
+    if text := as_text(value, name):
+        return text
+    raise InputError(f"{name} is blank")
+
+
+def as_value(value: Any, name: str) -> str:
+    """Text, where people also type a bare number: an age, a rating, the film 2046."""
+    return value.spelling if isinstance(value, Number) else as_text(value, name)
+
+
+def as_triple(value: Any, name: str) -> Fact:
+    if not isinstance(value, list):
+        raise wrong_type(value, name, "a list of three texts")
+    if len(value) != 3:
+        raise InputError(f"{name} must have three parts, but has {len(value)}")
+    return Fact(*(as_value(part, f"each part of {name}") for part in value))
+
+
+def as_facts(value: Any, name: str) -> tuple[Fact, ...]:
+    """A list of triples and free sentences, without blanks or repeats."""
+    facts = (
+        Fact("", "", as_text(item, f"{name} item {number}"))
+        if isinstance(item, str)
+        else as_triple(item, f"{name} item {number}")
+        for number, item in enumerate(as_list(value, name), 1)
+    )
+    return distinct_facts(fact for fact in facts if any(fact))
+
+
+def distinct_facts(facts: Iterable[Fact]) -> tuple[Fact, ...]:
+    distinct = tuple(dict.fromkeys(facts))
+    if len(distinct) > MAX_FACTS:
+        raise InputError(f"the dialogue has {len(distinct):,} facts; the limit is {MAX_FACTS:,}")
+    return distinct
+
+
+def knowledge_of(record: Record) -> tuple[Fact, ...]:
+    return as_facts(record.get("knowledge", []), "'knowledge'")
+
+
+def situation_of(record: Record) -> str:
+    return as_text(record.get("situation", ""), "'situation'")
+
+
+def as_profile(value: Any, name: str) -> tuple[tuple[str, str], ...]:
+    """An object of values or lists of values, or a list of persona sentences."""
+    if isinstance(value, list):
+        value = {"": value}
+    if not isinstance(value, dict):
+        raise wrong_type(value, name, "an object or a list of sentences")
+    pairs = []
+    for key, values in value.items():
+        label = unsegment(as_text(key, f"a key of {name}"))
+        where = f"{key[:40]!r} in {name}" if key else f"each item of {name}"
+        for item in values if isinstance(values, list) else [values]:
+            if text := as_value(item, where):
+                pairs.append((label, text))
+    return tuple(pairs)
