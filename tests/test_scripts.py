@@ -1,0 +1,326 @@
+"""The run scripts, in a copy of the checkout, with fakes for pip, the driver and our command."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dialogue_kit.synthetic import write_corpus
+
+ROOT = Path(__file__).parents[1]
+
+# Each fake logs its call as one line of tab-separated words, and fails if that matches $FAIL_ON.
+FAKE_HEADER = r"""#!/usr/bin/env bash
+record() {
+    (IFS=$'\t'; echo "$*" >> "$CALLS")
+    [[ -z "${FAIL_ON:-}" || "$*" != *"$FAIL_ON"* ]] || exit 3
+}
+"""
+FAKE_PYTHON = r"""
+bin="$(dirname "$0")"
+[[ "$1" != -c ]] || exec "$REAL_PYTHON" "$@"
+shift
+case "$*" in
+    "pip --version") exit ;;
+    "pip "*" show paddlepaddle-gpu") [[ -f "$bin/paddlepaddle-gpu" ]]; exit ;;
+esac
+record "$@"
+case "$*" in
+    "venv "*)
+        mkdir -p "$2/bin" && touch "$2/pyvenv.cfg"
+        cp "$0" "$2/bin/python" && cp "$bin/ernie-gen-rec.fake" "$2/bin/ernie-gen-rec" ;;
+    "pip "*" uninstall "*) for package in "${@:5}"; do rm -f "$bin/$package"; done ;;
+    "pip "*" --editable "*) touch "$bin/paddlepaddle" ;;
+    "pip "*" paddlepaddle-gpu=="*) touch "$bin/paddlepaddle-gpu" ;;
+    "pytest"*) record corpora "${DIALOGUE_CORPORA:-unset}" ;;
+esac
+[[ ! -f "$bin/paddlepaddle" || ! -f "$bin/paddlepaddle-gpu" ]] || { echo both builds >&2; exit 4; }
+"""
+FAKE_COMMAND = r"""
+[[ "$1" != evaluate ]] || printf '{"f1": '
+record "$@"
+job="$1"
+while (($#)) && [[ "$1" != --out ]]; do shift; done
+case "$job" in
+    train) mkdir -p "$2" ;;
+    predict) echo reply > "$2" ;;
+    evaluate) echo '0.5}' ;;
+esac
+"""
+FAKE_NVIDIA_SMI = r"""
+[[ -n "${CUDA:-}" ]] || exit 9
+echo "| NVIDIA-SMI 550.54    Driver Version: 550.54    CUDA Version: $CUDA     |"
+"""
+
+
+class Checkout:
+    """A checkout and a user's folder elsewhere, both with spaces in their paths."""
+
+    def __init__(self, folder):
+        self.root, self.cwd, self.fakes = (folder / n for n in ("my clone", "my work", "fakes"))
+        self.log = folder / "calls"
+        self.cwd.mkdir()
+        self.fakes.mkdir()
+        for name in ("run_scripts", ".ci"):
+            shutil.copytree(ROOT / name, self.root / name)
+        for name in ("pyproject.toml", "constraints.txt"):
+            shutil.copy(ROOT / name, self.root)
+        self.fake("python3.11", FAKE_PYTHON)
+        self.fake("ernie-gen-rec.fake", FAKE_COMMAND)
+        self.fake("nvidia-smi", FAKE_NVIDIA_SMI)
+
+    def fake(self, name, body):
+        (self.fakes / name).write_text(FAKE_HEADER + body)
+        (self.fakes / name).chmod(0o755)
+
+    def run(self, script, *arguments, succeeds=True, **variables):
+        self.log.write_text("")
+        result = subprocess.run(
+            ["bash", self.root / "run_scripts" / script, *arguments],
+            cwd=self.cwd,
+            env={
+                "PATH": f"{self.fakes}{os.pathsep}{os.environ['PATH']}",
+                "PYTHONPATH": str(ROOT),
+                "REAL_PYTHON": sys.executable,
+                "CALLS": str(self.log),
+                **variables,
+            },
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        assert (result.returncode == 0) == succeeds, result.stderr
+        return result
+
+    def calls(self, *jobs):
+        """The last run's calls to these jobs, or all of them."""
+        calls = [line.split("\t") for line in self.log.read_text().splitlines()]
+        return [call for call in calls if not jobs or call[0] in jobs]
+
+    def paddle_builds(self):
+        return [path.name for path in (self.root / ".venv/bin").glob("paddlepaddle*")]
+
+    def corpus(self, *names, folder="my data"):
+        folder = self.cwd / folder
+        write_corpus("duconv", folder, dialogues=1)
+        text = (folder / "train.txt").read_bytes()
+        for path in list(folder.iterdir()):
+            path.unlink()
+        for name in names or ("train.txt", "dev.txt", "test.txt"):
+            (folder / name).write_bytes(text)
+        return folder
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Checkout(tmp_path)
+
+
+def values(call, option):
+    return [call[index + 1] for index, word in enumerate(call) if word == option]
+
+
+@pytest.mark.parametrize("changed", ["pyproject.toml", "constraints.txt"])
+def test_setup_installs_once_and_again_when_the_requirements_change(checkout, changed):
+    checkout.run("setup.sh")
+    assert checkout.calls("venv") == [["venv", str(checkout.root / ".venv")]]
+    assert values(checkout.calls("pip")[0], "--constraint") == ["constraints.txt"]
+    checkout.run("setup.sh")
+    assert not checkout.calls()
+    with (checkout.root / changed).open("a") as file:
+        file.write("# changed\n")
+    checkout.run("setup.sh")
+    assert [call[0] for call in checkout.calls()] == ["pip"]
+
+
+@pytest.mark.parametrize("step", ["venv", "--editable", "paddlepaddle-gpu=="])
+def test_an_unfinished_installation_is_redone(checkout, step):
+    checkout.run("setup.sh", succeeds=False, FAIL_ON=step, CUDA="12.6")
+    checkout.run("setup.sh", CUDA="12.6")
+    assert checkout.paddle_builds() == ["paddlepaddle-gpu"]
+
+
+def test_a_failed_change_of_build_does_not_pass_for_the_old_installation(checkout):
+    checkout.run("setup.sh")
+    checkout.run("setup.sh", succeeds=False, FAIL_ON="paddlepaddle-gpu==", CUDA="12.6")
+    checkout.run("setup.sh", DIALOGUE_PADDLE="cpu", CUDA="12.6")
+    assert checkout.paddle_builds() == ["paddlepaddle"]
+
+
+@pytest.mark.parametrize(
+    ("cuda", "build"),
+    [("11.8", "cu118"), ("12.4", "cu118"), ("12.6", "cu126"), ("12.9", "cu129"), ("13.0", "cu129")],
+)
+def test_the_driver_chooses_the_gpu_build(checkout, cuda, build):
+    checkout.run("setup.sh", CUDA=cuda)
+    assert values(checkout.calls("pip")[-1], "--index-url")[0].endswith(f"/stable/{build}/")
+    assert checkout.paddle_builds() == ["paddlepaddle-gpu"]
+
+
+def test_an_old_driver_gets_the_cpu_build_in_place_of_the_gpu_one(checkout):
+    checkout.run("setup.sh", CUDA="12.6")
+    assert "will use the CPU" in checkout.run("setup.sh", CUDA="11.4").stderr
+    assert checkout.paddle_builds() == ["paddlepaddle"]
+
+
+def test_the_environment_can_be_elsewhere_but_not_among_other_files(checkout):
+    checkout.run("setup.sh", DIALOGUE_VENV="my env")
+    assert (checkout.cwd / "my env/pyvenv.cfg").exists()
+    assert not (checkout.root / ".venv").exists()
+    checkout.corpus()
+    result = checkout.run("setup.sh", succeeds=False, DIALOGUE_VENV="my data")
+    assert "other than a Python environment" in result.stderr
+    assert not checkout.calls()
+
+
+def test_setup_says_which_python_it_needs(checkout):
+    for name in ("python3.11", "python3.12", "python3", "python"):
+        checkout.fake(name, "exit 1")
+    assert "3.11 or 3.12 is needed" in checkout.run("setup.sh", succeeds=False).stderr
+    assert not (checkout.root / ".venv").exists()
+
+
+@pytest.mark.parametrize("corpus", ["durecdial", "duconv"])
+def test_without_data_the_demo_runs_and_says_so(checkout, corpus):
+    result = checkout.run(f"train_{corpus}.sh")
+    out = str(checkout.root / f"runs/{corpus}-demo")
+    assert checkout.calls("demo", "train") == [["demo", "--corpus", corpus, "--out", out]]
+    assert "synthetic" in result.stderr
+    assert f"train_{corpus}.sh --data DIR" in result.stderr
+
+
+def test_with_data_it_trains_predicts_and_scores_once(checkout):
+    checkout.corpus("train.txt", "train_histories.txt", "train.zip", "dev.txt", "test.txt")
+    result = checkout.run("train_duconv.sh", "--data", "my data")
+    train, predict, evaluate = checkout.calls("train", "predict", "evaluate")
+    run = checkout.root / "runs/duconv-cpu"
+    assert values(train, "--recipe") == ["cpu"]
+    assert values(train, "--train") == ["my data/train.txt", "my data/train_histories.txt"]
+    assert values(train, "--dev") == ["my data/dev.txt"]
+    assert "--overwrite" not in train
+    assert predict[1:3] == evaluate[1:3] == [str(run), "my data/test.txt"]
+    assert values(evaluate, "--replies") == values(predict, "--out")
+    assert json.loads((run / "scores.json").read_text()) == json.loads(result.stdout) == {"f1": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("variables", "recipe"), [({}, "paper"), ({"CUDA_VISIBLE_DEVICES": ""}, "cpu")]
+)
+def test_a_visible_gpu_trains_the_paper_recipe_on_the_default_folder(checkout, variables, recipe):
+    folder = checkout.corpus(folder=checkout.root / "data/duconv")
+    checkout.run("train_duconv.sh", CUDA="12.6", **variables)
+    (train,) = checkout.calls("train")
+    assert values(train, "--recipe") == [recipe]
+    assert values(train, "--train") == [str(folder / "train.txt")]
+
+
+def test_options_are_passed_on(checkout):
+    checkout.corpus()
+    (checkout.cwd / "my recipe.yaml").touch()
+    options = ["--data=my data", "--recipe", "my recipe.yaml", "--external", "my data/dev.txt"]
+    checkout.run("train_duconv.sh", *options, "--out", "my run", "--overwrite", "a.b=c d")
+    (train,) = checkout.calls("train")
+    assert values(train, "--recipe") == ["my recipe.yaml"]
+    assert values(train, "--external") == ["my data/dev.txt"]
+    assert train[-2:] == ["--overwrite", "a.b=c d"]
+    assert (checkout.cwd / "my run/scores.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("corpus", "names"),
+    [
+        ("durecdial", ["DuRecDial_train.txt", "DuRecDial_dev.txt", "DuRecDial_test.txt"]),
+        ("duconv", ["duconv_train.txt", "duconv_dev.txt", "test_1.txt"]),
+    ],
+)
+def test_official_names_are_found_among_other_corpora(checkout, corpus, names):
+    checkout.corpus(*names, "weibo_train.txt", "weibo_dev.txt", "test_2.txt")
+    checkout.run(f"train_{corpus}.sh", "--data", "my data/")
+    train, evaluate = checkout.calls("train", "evaluate")
+    used = [*values(train, "--train"), *values(train, "--dev"), evaluate[2]]
+    assert used == [f"my data/{name}" for name in names]
+
+
+def test_without_a_test_file_dev_is_scored(checkout):
+    checkout.corpus("train.txt", "dev.txt")
+    assert "no test file" in checkout.run("train_duconv.sh", "--data", "my data").stderr
+    assert [call[2] for call in checkout.calls("evaluate")] == ["my data/dev.txt"]
+
+
+@pytest.mark.parametrize("reference", [{}, {"response": ""}])
+def test_a_test_file_without_references_is_answered_and_dev_is_scored(checkout, reference):
+    test_file = checkout.corpus() / "test.txt"
+    record = json.loads(test_file.read_bytes())
+    record["history"] = record.pop("conversation")[:2]
+    test_file.write_text(json.dumps(record | reference))
+    assert "lacks reference" in checkout.run("train_duconv.sh", "--data", "my data").stderr
+    assert (checkout.root / "runs/duconv-cpu/test_replies.txt").exists()
+    assert [call[2] for call in checkout.calls("evaluate")] == ["my data/dev.txt"]
+
+
+def test_a_failed_step_stops_the_script_and_spares_earlier_scores(checkout):
+    checkout.corpus()
+    command = ("train_duconv.sh", "--data", "my data", "--out", "run")
+    checkout.run(*command)
+    checkout.run(*command, succeeds=False, FAIL_ON="train --recipe")
+    assert not checkout.calls("predict")
+    checkout.run(*command, succeeds=False, FAIL_ON="--replies")
+    assert json.loads((checkout.cwd / "run/scores.json").read_text()) == {"f1": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--data", "nowhere"], "no such folder"),
+        (["--data", "my data"], "needs train*.txt and dev.txt"),
+        (["--data", ""], "needs a value"),
+        (["--out", "--overwrite"], "needs a value"),
+        (["--external", "nothing.txt"], "no such file"),
+        (["--recipe", "nothing.yaml"], "no such file"),
+        (["--recipe", "paper"], "need a corpus"),
+        (["--epochs=3"], "unknown argument"),
+        (["my data"], "unknown argument"),
+    ],
+)
+def test_bad_arguments_are_one_error_before_any_installing(checkout, arguments, message):
+    checkout.corpus("train.txt")
+    (line,) = checkout.run("train_duconv.sh", *arguments, succeeds=False).stderr.splitlines()
+    assert message in line
+    assert not checkout.calls()
+
+
+def test_part_of_a_corpus_in_the_default_folder_does_not_fall_back_to_the_demo(checkout):
+    checkout.corpus("dev.txt", folder=checkout.root / "data/duconv")
+    assert "needs train" in checkout.run("train_duconv.sh", succeeds=False).stderr
+    assert not checkout.calls()
+
+
+def test_help_installs_nothing(checkout):
+    assert "--data DIR" in checkout.run("train_durecdial.sh", "--help").stdout
+    assert not checkout.calls()
+
+
+def test_the_test_script_runs_every_check_and_stops_at_a_failure(checkout):
+    (checkout.cwd / "mine.py").touch()
+    checkout.run("test.sh", "-x", "mine.py::test_it", DIALOGUE_CORPORA="corpora")
+    assert checkout.calls("ruff", "mypy", "pytest", "corpora") == [
+        ["ruff", "check", "."],
+        ["ruff", "format", "--check", "."],
+        ["mypy"],
+        ["pytest", "-x", f"{checkout.cwd}/mine.py::test_it"],
+        ["corpora", f"{checkout.cwd}/corpora"],
+    ]
+    checkout.run("test.sh", succeeds=False, FAIL_ON="mypy")
+
+
+def test_ci_names_the_corpora_only_where_they_exist(checkout):
+    checkout.run("../.ci/run")
+    assert checkout.calls("corpora") == [["corpora", "unset"]]
+    corpora = checkout.root.parent / "shared/data"
+    corpora.mkdir(parents=True)
+    checkout.run("../.ci/run")
+    assert corpora.samefile(checkout.calls("corpora")[0][1])
