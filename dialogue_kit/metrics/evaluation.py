@@ -11,7 +11,7 @@ from dialogue_kit.metrics.invention import Evidence, input_texts
 from dialogue_kit.metrics.knowledge import knowledge_said
 from dialogue_kit.metrics.protocols import score
 from dialogue_kit.metrics.repeats import stutters
-from dialogue_kit.records import Sample, Turn
+from dialogue_kit.records import Background, Sample, Turn
 
 
 def evaluate_replies(
@@ -46,7 +46,7 @@ def _dialogue_starts(samples: Sequence[Sample]) -> list[int]:
 def _continues(sample: Sample, previous: Sample) -> bool:
     # A background alone does not tell: in chit-chat, every dialogue has the same empty one.
     return sample.background == previous.background and (
-        bool(sample.background.knowledge) or len(sample.history) > len(previous.history)
+        sample.background != Background() or len(sample.history) > len(previous.history)
     )
 
 

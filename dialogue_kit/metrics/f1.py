@@ -1,5 +1,6 @@
 """Character F1, for one pair and pooled over many, with its bootstrap interval."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,7 +11,7 @@ _DRAWS_AT_ONCE = 1_000_000
 
 
 def characters(text: str) -> list[str]:
-    return list("".join(text.split()))
+    return list("".join(unicodedata.normalize("NFC", text).split()))
 
 
 def character_f1(a: str, b: str) -> float:

@@ -1,5 +1,7 @@
 """Named ways to score replies against references, each signed with how it was computed."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,11 +31,17 @@ def score(hypotheses: Sequence[str], references: Sequence[str], protocol: str) -
     return {
         "f1": pooled_f1(overlap_counts(hypotheses, references)),
         **ngram_scores(
-            list(map(split_hypothesis, hypotheses)), list(map(split_reference, references))
+            [split_hypothesis(_canonical(text)) for text in hypotheses],
+            [split_reference(_canonical(text)) for text in references],
         ),
         "signature": f"protocol:{protocol}|f1:char|bleu:{bleu}|hyp:{hypothesis_unit}"
         f"|ref:{reference_unit}|empty:miss|version:{__version__}",
     }
+
+
+def _canonical(text: str) -> str:
+    """Texts that look alike score alike, however an editor encodes accents and spaces."""
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", text))
 
 
 def _tokenizer(protocol: str, lines: Sequence[str]) -> tuple[str, Callable[[str], list[str]]]:

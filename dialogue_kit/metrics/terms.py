@@ -22,7 +22,7 @@ def terms(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text.replace("，", "、")).casefold()
     text = _SPACE_IN_NUMBER.sub(lambda match: match[0].strip(), text)
     text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
-    found = []
+    found: list[str] = []
     for number, word in _TERM.findall(text):
         found += _numbers(number) if number else [word]
     return found

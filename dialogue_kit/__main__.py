@@ -1,0 +1,3 @@
+from dialogue_kit.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""Scoring a file of replies against plain references or a corpus."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.corpora.markers import split_marker
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_lines
+from dialogue_kit.metrics.evaluation import evaluate_replies
+from dialogue_kit.metrics.protocols import score
+
+# Judged by its opening, so that a damaged corpus is reported and not scored as text.
+_JSON_RECORD = re.compile(r"""[\s\[]*\{\s*["']""")
+
+
+def score_files(hypotheses: Path, references: Path, protocol: str) -> dict[str, Any]:
+    reply_lines, reference_lines = _lines(hypotheses), _lines(references)
+    if _is_corpus(reply_lines):
+        raise InputError(f"{hypotheses} holds JSON; give the replies first, as text, one a line")
+    if _is_corpus(reference_lines):
+        samples = [sample for each in read_dialogues(references) for sample in each.samples()]
+        replies = _replies(reply_lines, len(samples), hypotheses, references)
+        return evaluate_replies(replies, samples, protocol)
+    texts = [_without_marker(line) for line in _trimmed(reference_lines, 0)]
+    return score(_replies(reply_lines, len(texts), hypotheses, references), texts, protocol)
+
+
+def _lines(path: Path) -> list[str]:
+    return [line.strip() for _, line in read_lines(path)]
+
+
+def _is_corpus(lines: list[str]) -> bool:
+    return bool(_JSON_RECORD.match("".join(lines)))
+
+
+def _replies(lines: list[str], count: int, hypotheses: Path, references: Path) -> list[str]:
+    # Blank lines are empty replies as far as the references go, and an editor's beyond that.
+    lines = _trimmed(lines, count)
+    if len(lines) != count:
+        raise InputError(
+            f"{hypotheses} has {len(lines)} replies but {references} has {count} references"
+        )
+    return [_without_marker(line) for line in lines]
+
+
+def _trimmed(lines: list[str], minimum: int) -> list[str]:
+    end = len(lines)
+    while end > minimum and not lines[end - 1]:
+        end -= 1
+    return lines[:end]
+
+
+def _without_marker(line: str) -> str:
+    try:
+        return split_marker(line, "the line")[1]
+    except InputError:
+        # A marker alone is a fault in a corpus, but here it is an empty reply.
+        return ""

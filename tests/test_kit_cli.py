@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from dialogue_kit import __version__
+from dialogue_kit.cli import main
+
+CORPUS = json.dumps(
+    {
+        "goal": [["START", "纸船", "沈青禾"], ["纸船", "导演", "沈青禾"]],
+        "knowledge": [["纸船", "导演", "沈青禾"]],
+        "conversation": ["看过 纸船 吗", "谁 拍 的", "是 沈青禾", "好"],
+    }
+)
+
+
+@pytest.fixture
+def score(tmp_path, capsys):
+    def run(hypotheses, references):
+        paths = [tmp_path / "replies.txt", tmp_path / "references.txt"]
+        for path, content in zip(paths, (hypotheses, references), strict=True):
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        main(["score", *map(str, paths), "--protocol", "lin2021", "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "你好\n再见",
+        "\ufeff你好\r\n再见\r\n",
+        "你好\r再见\r",
+        "你好 \n\t再见\n\n \n",
+        "[1] 你 好\n[2]再见\n",
+    ],
+)
+def test_files_as_people_save_them(score, text):
+    expected = score("你好\n再见\n", "你好\n再见\n")
+    assert expected["f1"] == 1
+    assert score(text, "你好\n再见\n") == score("你好\n再见\n", text) == expected
+
+
+@pytest.mark.parametrize("replies", ["\n再见\n", "你好\n\n", "你好\n\n\n\n", "你好\n[2]\n"])
+def test_a_blank_line_is_an_empty_reply(score, replies):
+    assert score(replies, "你好\n再见\n")["f1"] == pytest.approx(2 * 2 / 6)
+
+
+@pytest.mark.parametrize("corpus", [CORPUS, f"\ufeff[\r\n{CORPUS}\r\n]"])
+def test_a_corpus_adds_the_other_measures(score, corpus):
+    result = score("看过纸船吗\n是沈青禾\n", corpus)
+    assert (result["samples"], result["f1"], result["invented"]) == (2, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("replies", "references", "words"),
+    [
+        ("甲\n", "甲\n乙\n", ["1 replies", "2 references"]),
+        ("甲\n乙\n丙\n", "甲\n乙\n\n", ["3 replies", "2 references"]),
+        ("甲\n", CORPUS, ["1 replies", "2 references"]),
+        ("甲\n", CORPUS[:-5], ["references.txt:1"]),
+        (CORPUS, "甲\n", ["replies first"]),
+        ("", "", ["no replies"]),
+        ("你好\n".encode("gbk"), "你好\n", ["replies.txt:1", "UTF-8"]),
+    ],
+)
+def test_bad_input_is_one_message(score, capsys, replies, references, words):
+    with pytest.raises(SystemExit, match="1"):
+        score(replies, references)
+    output, message = capsys.readouterr()
+    assert not output
+    assert message.count("\n") == 1
+    assert all(word in message for word in words)
+
+
+def test_inspect(tmp_path, capsys):
+    path = tmp_path / "corpus.txt"
+    path.write_text(CORPUS)
+    main(["inspect", str(path), "--json"])
+    assert json.loads(capsys.readouterr().out) == {"format": "duconv", "dialogues": 1, "samples": 2}
+
+
+def test_starts_without_paddle():
+    command = [sys.executable, "-X", "importtime", "-m", "dialogue_kit", "--version"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout == f"dialogue-kit {__version__}\n"
+    assert "paddle" not in {line.split()[-1] for line in result.stderr.splitlines()}

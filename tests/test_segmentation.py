@@ -1,0 +1,31 @@
+import subprocess
+import sys
+
+import pytest
+
+from dialogue_kit.segmentation import is_unsegmented
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["我喜欢安静的音乐", "好"], True),
+        (["我喜欢这首 Paper Boat 你呢 想不想听"], True),
+        (["我 喜欢 安静 的 音乐", "哈哈"], False),
+        (["我 喜 欢"], False),
+        (["plain English", ""], False),
+        ([], False),
+    ],
+)
+def test_is_unsegmented(lines, expected):
+    assert is_unsegmented(lines) == expected
+
+
+def test_jieba_loads_late_and_silently():
+    program = (
+        "import sys; from dialogue_kit.segmentation import segment;"
+        "assert 'jieba' not in sys.modules;"
+        "assert segment('我喜欢  jazz') == ['我', '喜欢', 'jazz']"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
