@@ -2,6 +2,7 @@
 
 from dialogue_kit.corpora.fields import Record, as_list, as_triple, distinct_facts, knowledge_of
 from dialogue_kit.corpora.turns import TURN_KEYS, dialogue_of
+from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Goal
 from dialogue_kit.text import unsegment
 
@@ -12,8 +13,9 @@ _GOAL_TYPE = "话题"
 
 def recognises(record: Record) -> bool:
     match record.get("goal"):
-        case [[str(start), *_], *_]:
-            return start.strip().upper() == "START"
+        # DuRecDial's listed goals are triples too, with a blank in the middle.
+        case [[_, second, *_], *_]:
+            return second != "" and not record.get("user_profile")
     return False
 
 
@@ -22,6 +24,8 @@ def read(record: Record) -> list[Dialogue]:
         as_triple(item, f"'goal' item {number}")
         for number, item in enumerate(as_list(record["goal"], "'goal'"), 1)
     )
+    if path.subject.upper() != "START":
+        raise InputError("'goal' must begin with [\"START\", first topic, second topic]")
     topics = map(unsegment, path[1:])
     background = Background(
         goals=tuple(Goal(_GOAL_TYPE, topic, (topic,) if topic else ()) for topic in topics),

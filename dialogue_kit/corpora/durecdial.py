@@ -16,14 +16,16 @@ def recognises(record: Record) -> bool:
     goal = record.get("goal")
     while isinstance(goal, list) and len(goal) == 1:
         goal = goal[0]
-    return bool(record.get("user_profile")) or (isinstance(goal, str) and bool(goal))
+    match goal:
+        case [[_, "", _], *_] | [_, "", _]:
+            return True
+    return bool(record.get("user_profile") or (isinstance(goal, str) and goal))
 
 
 def read(record: Record) -> list[Dialogue]:
-    plan = read_plan(record.get("goal"))
-    background = Background(
-        plan.goals, situation_of(record), user_profile_of(record), knowledge_of(record)
-    )
+    knowledge = knowledge_of(record)
+    plan = read_plan(record.get("goal"), knowledge)
+    background = Background(plan.goals, situation_of(record), user_profile_of(record), knowledge)
     markers, texts = split_markers(utterances_of(record))
     if "history" in record:
         dialogue = request(background, texts, "")

@@ -123,6 +123,6 @@ def as_profile(value: Any, name: str) -> tuple[tuple[str, str], ...]:
         label = unsegment(as_text(key, f"a key of {name}"))
         where = f"{key[:40]!r} in {name}" if key else f"each item of {name}"
         for item in values if isinstance(values, list) else [values]:
-            if text := as_value(item, where):
+            if item is not None and (text := as_value(item, where)):
                 pairs.append((label, text))
     return tuple(pairs)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dialogue_kit.corpora.fields import as_filled_text, as_list, as_triple
 from dialogue_kit.errors import InputError
-from dialogue_kit.records import Goal
+from dialogue_kit.records import Fact, Goal
 from dialogue_kit.text import unsegment
 
 MAX_GOALS = 99
@@ -26,10 +26,12 @@ _WITHOUT_TOPIC = {
 }
 # These name their topic and then an answer or a dish. Other goals lead up to their topic.
 _TOPIC_FIRST = {"问答", "兴趣点推荐", "Q&A", "POI recommendation"}
+_FILM_DETAILS = {"国家地区", "导演", "类型", "口碑"}
 # The corpus quotes field names in the same brackets as items.
 _FIELD_NAMES = {
     *("参考知识", "聊天主题", "聊天时间", "聊天日期", "就餐时间", "就餐人数"),
-    *("人均价格", "地址", "评分", "国家地区", "导演", "类型", "主演", "口碑"),
+    *("人均价格", "地址", "评分", "主演"),
+    *_FILM_DETAILS,
 }
 
 # Only an arrow that leads to a goal divides goals: quoted news may hold others.
@@ -49,12 +51,12 @@ class Plan:
     bot_opens: bool
 
 
-def read_plan(value: Any) -> Plan:
+def read_plan(value: Any, knowledge: tuple[Fact, ...] = ()) -> Plan:
     """A record's `goal`, in any of its forms."""
     while isinstance(value, list) and len(value) == 1 and not _is_listed_goal(value[0]):
         value = value[0]
     if isinstance(value, list) and value:
-        return _listed_plan(value)
+        return _listed_plan(value, knowledge)
     return _written_plan(as_filled_text(value, "'goal'"))
 
 
@@ -76,7 +78,7 @@ def _is_listed_goal(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 3
 
 
-def _listed_plan(value: list[Any]) -> Plan:
+def _listed_plan(value: list[Any], knowledge: tuple[Fact, ...]) -> Plan:
     """The first and the last-but-one goal. The last is always a goodbye, and is left out."""
     goals = []
     for number, item in enumerate(as_list(value, "'goal'", MAX_GOALS), 1):
@@ -84,9 +86,21 @@ def _listed_plan(value: list[Any]) -> Plan:
         if middle or not goal_type:
             raise InputError(f"'goal' item {number} must be [type, \"\", topic]")
         goals.append(goal_about(unsegment(goal_type), [unsegment(topic)]))
+    goals[-1] = _with_accepted_film(goals[-1], knowledge)
     if goals[-1] != _GOODBYE:
         goals.append(_GOODBYE)
     return Plan(tuple(goals), {1: goals[0]}, bot_opens=goals[0].type in _GREETINGS)
+
+
+def _with_accepted_film(goal: Goal, knowledge: tuple[Fact, ...]) -> Goal:
+    """Where two films are offered, the list names the first, which the user turns down.
+
+    The user asks about the accepted film, so the knowledge has details of that one alone.
+    """
+    if goal.type != "电影推荐":
+        return goal
+    films = {unsegment(f.subject) for f in knowledge if unsegment(f.predicate) in _FILM_DETAILS}
+    return goal_about(goal.type, [goal.topic, *films]) if len(films) == 1 else goal
 
 
 def _written_plan(text: str) -> Plan:

@@ -47,7 +47,9 @@ def read_values(path: Path) -> Iterator[tuple[int, Any]]:
     number, line = first
     opening = line[_skip_padding(line, 0) :]
     if not opening.startswith(("{", "[")):
-        raise InputError(f"{path}:{number}: not a known format: expected JSON Lines or JSON")
+        raise InputError(
+            f"{path}:{number}: not a known format: expected JSON, found {opening[:20]!r}"
+        )
     if opening.startswith("[") or _is_unfinished(opening):
         yield from _Scanner(path, number, _join(path, chain([first], lines))).records()
     else:

@@ -5,7 +5,7 @@ import re
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Goal
 
-# Annotators sometimes lost a bracket. `[ 3 个 字 ]` and `[2046]` are text.
+# The corpus sometimes lacks one bracket. `[ 3 个 字 ]` and `[2046]` are text.
 _MARKER = re.compile(
     r"(?:[\[［]\s*(\d{1,2})(?:\s*[\]］]|(?!\d)(?![^\[\]]*\]))|(\d{1,2})\s*\])\s*",
 )

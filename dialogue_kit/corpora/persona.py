@@ -40,7 +40,8 @@ def read(record: Record) -> list[Dialogue]:
 
 
 def _persona(record: Record, key: str) -> Background:
-    pairs = as_profile(record.get(key), repr(key))
+    # persona_9 comes before persona_10, however the file orders its keys.
+    pairs = sorted(as_profile(record.get(key), repr(key)), key=lambda pair: (len(pair[0]), pair[0]))
     return Background(profile=tuple(("", sentence) for _, sentence in pairs))
 
 
