@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from dialogue_kit import runtime
+
+runtime.start()
+
 
 @pytest.fixture(scope="session")
 def corpora():

@@ -27,6 +27,11 @@ def score_files(hypotheses: Path, references: Path, protocol: str) -> dict[str, 
     return score(_replies(reply_lines, len(texts), hypotheses, references), texts, protocol)
 
 
+def read_replies(path: Path, count: int, references: Path) -> list[str]:
+    """The `count` replies that a file must hold to be scored against `references`."""
+    return _replies(_lines(path), count, path, references)
+
+
 def _lines(path: Path) -> list[str]:
     return [line.strip() for _, line in read_lines(path)]
 

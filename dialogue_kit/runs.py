@@ -1,0 +1,109 @@
+"""A run: the folder that holds a trained model and all that is needed to use or resume it."""
+
+import fcntl
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dialogue_kit import __version__
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_json, sha256, write_json, write_text
+from dialogue_kit.settings import Settings, flatten, load_settings
+
+FORMAT_VERSION = 1
+
+
+def fingerprint(files: Mapping[str, Sequence[Path]]) -> dict[str, list[dict[str, str]]]:
+    """The name and hash of each data file, by its role."""
+    return {
+        role: [{"name": path.name, "sha256": sha256(path)} for path in paths]
+        for role, paths in files.items()
+    }
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = folder / "run.json"
+        self.recipe = folder / "recipe.yaml"
+        self.vocabulary = folder / "vocabulary.json"
+        self.labels = folder / "labels.json"
+        self.architecture = folder / "architecture.json"
+        self.weights = folder / "model.safetensors"
+        self.state = folder / "state.safetensors"
+        self.log = folder / "log.jsonl"
+        self.visualdl = folder / "visualdl"
+        # Written last, once training has reached the end of its budget.
+        self.summary = folder / "summary.json"
+        self._lock = folder / ".lock"
+
+    @property
+    def begun(self) -> bool:
+        """Whether there is any training to lose."""
+        return self.manifest.exists() and (self.state.exists() or self.weights.exists())
+
+    def read_manifest(self, package: str) -> dict[str, Any]:
+        if not self.manifest.is_file():
+            raise InputError(f"{self.folder}: not a run: it has no {self.manifest.name}")
+        manifest = read_json(self.manifest)
+        if manifest.get("format_version") != FORMAT_VERSION:
+            raise InputError(
+                f"{self.manifest}: run format {manifest.get('format_version')} is not known to"
+                f" this release, which reads format {FORMAT_VERSION}; upgrade the package"
+            )
+        if manifest["package"] != package:
+            raise InputError(f"{self.folder}: a run of {manifest['package']}, not of {package}")
+        return manifest
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder against other training commands. It must be new, empty or a run."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if any(self.folder.iterdir()) and not (self._lock.exists() or self.manifest.exists()):
+            raise InputError(f"{self.folder}: holds files and is not a run; choose another --out")
+        with self._lock.open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{self.folder}: another command is training this run") from None
+            for partial in self.folder.glob(".*.partial"):
+                partial.unlink()
+            yield
+
+    def check_same(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
+        """Refuse to continue the run with other settings or data than it began with."""
+        recorded = self.read_manifest(package)["data"]
+        old = flatten(load_settings(type(recipe), self.recipe).model_dump())
+        differences = [
+            f"{name} was {old[name]}, not {value}"
+            for name, value in flatten(recipe.model_dump()).items()
+            if old[name] != value
+        ]
+        differences += [
+            f"its {role} data differs"
+            for role, files in data.items()
+            if [file["sha256"] for file in files] != [file["sha256"] for file in recorded[role]]
+        ]
+        if differences:
+            raise InputError(
+                f"{self.folder} holds another run ({'; '.join(differences[:3])})."
+                " Choose another --out, or pass --overwrite to replace it"
+            )
+
+    def clear(self) -> None:
+        """Remove what training wrote, and leave any other file in the folder alone."""
+        for path in (self.manifest, self.summary, self.state, self.weights, self.log):
+            path.unlink(missing_ok=True)
+        if self.visualdl.exists():
+            shutil.rmtree(self.visualdl)
+
+    def begin(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
+        write_text(
+            self.recipe, yaml.safe_dump(recipe.model_dump(), sort_keys=False, allow_unicode=True)
+        )
+        manifest = {"format_version": FORMAT_VERSION, "package": package, "release": __version__}
+        write_json(self.manifest, {**manifest, "data": data})

@@ -1,0 +1,29 @@
+"""Dialogues kept on disk for random access, so that memory does not grow with the corpus."""
+
+import os
+import pickle
+import tempfile
+from array import array
+
+from dialogue_kit.records import Dialogue
+
+
+class Spool:
+    """An append-only list in an unnamed temporary file, which only this process can reach."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._offsets = array("q", [0])
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def append(self, dialogue: Dialogue) -> int:
+        """Store a dialogue and return its index."""
+        pickle.dump(dialogue, self._file)
+        self._offsets.append(self._file.tell())
+        return len(self._offsets) - 2
+
+    def __getitem__(self, index: int) -> Dialogue:
+        start, end = self._offsets[index : index + 2]
+        return pickle.loads(os.pread(self._file.fileno(), end - start, start))

@@ -1,0 +1,1 @@
+"""The one trainer. A model takes part by supplying a `Task`."""

@@ -1,0 +1,54 @@
+"""Sums over the processes of a data-parallel job: NCCL on GPUs, gloo on a CPU."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import paddle
+import paddle.distributed as distributed
+from paddle import Tensor
+
+
+class Group:
+    """This process and any that `launch` started with it."""
+
+    def __init__(self) -> None:
+        self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
+        self.size = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
+        if self.size > 1:
+            distributed.init_parallel_env()
+            _confine_listeners()
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        if self.size == 1:
+            return values
+        tensor = paddle.to_tensor(values, dtype="float64")
+        distributed.all_reduce(tensor)
+        return tensor.numpy()
+
+    def sum_tensors(self, tensors: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        if self.size == 1:
+            return tensors
+        joined = paddle.concat([tensor.flatten() for tensor in tensors.values()])
+        distributed.all_reduce(joined)
+        parts = joined.split([int(tensor.size) for tensor in tensors.values()])
+        return {
+            name: part.reshape(tensors[name].shape)
+            for name, part in zip(tensors, parts, strict=True)
+        }
+
+
+def _confine_listeners() -> None:
+    """Tie Paddle's rendezvous port to loopback: it listens everywhere, and has no setting for it."""
+    port = int(os.environ["PADDLE_MASTER"].rpartition(":")[2])
+    for descriptor in Path("/proc/self/fd").glob("*"):
+        with (
+            contextlib.suppress(OSError),
+            socket.fromfd(int(descriptor.name), socket.AF_INET, socket.SOCK_STREAM) as candidate,
+        ):
+            listens = candidate.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)
+            if listens and candidate.getsockname()[1:2] == (port,):
+                candidate.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")

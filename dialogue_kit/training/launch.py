@@ -1,0 +1,114 @@
+"""Starting the processes of a data-parallel job on this machine, and ending them together."""
+
+import contextlib
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from dialogue_kit import runtime
+from dialogue_kit.errors import InputError
+
+
+def process_count(wanted: int | str, batch_size: int) -> int:
+    """`auto` is a process for each GPU or, on Linux, each core, with two rows or more for each."""
+    import paddle
+
+    gpus = paddle.device.cuda.device_count() if runtime.on_gpu() else 0
+    if isinstance(wanted, int):
+        if gpus and wanted > gpus:
+            raise InputError(f"training.processes={wanted}, but there are only {gpus} GPUs")
+        return wanted
+    available = gpus or (runtime.thread_count() if sys.platform == "linux" else 1)
+    return max(1, min(available, batch_size // 2))
+
+
+def launch(job: Callable[[], None], processes: int) -> None:
+    """Call `job`, which must pickle, in each process. One process means this one."""
+    if processes == 1:
+        job()
+        return
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        failure = Path(folder, "failure")
+        workers = [
+            stack.enter_context(_start(rank, processes, address)) for rank in range(processes)
+        ]
+        for worker in workers:
+            stack.callback(worker.kill)
+            assert worker.stdin
+            pickle.dump((job, failure), worker.stdin)
+            worker.stdin.flush()
+        try:
+            _wait(workers)
+        except KeyboardInterrupt:
+            # The first process saves, and tells the others to stop. A second Ctrl-C kills them.
+            workers[0].send_signal(signal.SIGINT)
+            _wait(workers)
+            raise
+        if failure.exists():
+            raise pickle.loads(failure.read_bytes())
+        if statuses := [worker.returncode for worker in workers if worker.returncode]:
+            raise InputError(
+                f"a training process died (status {statuses[0]}); run the same command to resume"
+            )
+
+
+def _start(rank: int, processes: int, address: str) -> subprocess.Popen[bytes]:
+    settings = {
+        "PADDLE_DISTRI_BACKEND": "nccl" if runtime.on_gpu() else "gloo",
+        "PADDLE_MASTER": address,
+        "PADDLE_CURRENT_ENDPOINT": address,
+        "PADDLE_TRAINER_ENDPOINTS": ",".join([address] * processes),
+        "PADDLE_TRAINER_ID": str(rank),
+        "PADDLE_TRAINERS_NUM": str(processes),
+        "FLAGS_selected_gpus": str(rank),
+        "OMP_NUM_THREADS": str(max(1, runtime.thread_count() // processes)),
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    defaults = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", "GLOG_minloglevel": "2"}
+    return subprocess.Popen(
+        [sys.executable, "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        env={**defaults, **os.environ, **settings},
+        start_new_session=True,
+    )
+
+
+def _wait(workers: list[subprocess.Popen[bytes]]) -> None:
+    """Until the first process ends or any fails: the rest would wait for it for ever."""
+    while not any(worker.poll() for worker in workers) and workers[0].poll() is None:
+        time.sleep(0.1)
+
+
+def _work() -> None:
+    runtime.start()
+    job, failure = pickle.load(sys.stdin.buffer)
+
+    def exit_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    try:
+        job()
+    except (InputError, OSError) as error:
+        partial = failure.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(pickle.dumps(error))
+        partial.replace(failure)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(KeyboardInterrupt):
+        _work()

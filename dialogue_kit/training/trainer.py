@@ -1,0 +1,211 @@
+"""The training loop: stages, budgets, evaluation, checkpoints and resuming.
+
+Everything random in a step is drawn from the seed and the step's number, so a checkpoint needs
+only tensors and a few counters to continue exactly.
+"""
+
+import contextlib
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import paddle
+
+from dialogue_kit import runtime
+from dialogue_kit.checkpoints import load_tensors, save_tensors
+from dialogue_kit.console import say
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import write_json
+from dialogue_kit.runs import Run
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.journal import Journal
+from dialogue_kit.training.schedule import Examples, Stage, deal, epoch_batches, rate_factor
+from dialogue_kit.training.settings import Training
+from dialogue_kit.training.update import Task, Updater, mean_losses, total_losses
+
+_REPORT_SECONDS = 20
+
+
+@dataclass
+class Place:
+    """How far training has come."""
+
+    stage: int = 0
+    stage_steps: int = 0
+    stage_seconds: float = 0.0
+    steps: int = 0
+    seconds: float = 0.0
+    best_loss: float | None = None
+    best_step: int = 0
+
+
+class Trainer:
+    def __init__(
+        self,
+        task: Task,
+        stages: Sequence[Stage],
+        dev: Examples,
+        run: Run,
+        settings: Training,
+        group: Group,
+        *,
+        seed: int,
+    ) -> None:
+        self.task, self.stages, self.dev, self.run = task, stages, dev, run
+        self.settings, self.seed = settings, seed
+        self.group = group
+        self.update = Updater(task, settings, self.group)
+        self.state = self.update.parameters | self.update.optimizer.state
+        self.place, log_lines = Place(), 0
+        if run.state.exists():
+            notes = load_tensors(run.state, self.state)
+            self.place, log_lines = Place(**notes["place"]), notes["log_lines"]
+            self.update.loss_scale = notes["loss_scale"]
+        # Only the first process writes anything.
+        self.journal = Journal(run, log_lines) if self.group.rank == 0 else None
+
+    def train(self) -> None:
+        place = self.place
+        if self.journal and place.steps:
+            say(f"resuming after step {place.steps}")
+        with _deferred_interrupt() as interrupted, contextlib.ExitStack() as stack:
+            if self.journal:
+                stack.callback(self.journal.close)
+            while place.stage < len(self.stages):
+                self._train_stage(self.stages[place.stage], interrupted)
+                place.stage, place.stage_steps, place.stage_seconds = place.stage + 1, 0, 0.0
+                if place.stage < len(self.stages):
+                    self.update.optimizer.reset()
+                self._save()
+        if self.journal:
+            summary = {
+                key: getattr(place, key) for key in ("steps", "seconds", "best_step", "best_loss")
+            }
+            size = sum(int(parameter.size) for parameter in self.update.parameters.values())
+            machine = {
+                "device": paddle.get_device(),
+                "cpu": runtime.cpu_info().get("model name"),
+                "processes": self.group.size,
+            }
+            write_json(self.run.summary, summary | {"parameters": size} | machine)
+
+    def _train_stage(self, stage: Stage, interrupted: threading.Event) -> None:
+        place, settings = self.place, self.settings
+        clock = saved = time.monotonic()
+        reported = -math.inf
+        totals = np.zeros((2, len(self.task.weights)))
+        batches = self._batches(stage)
+        while (start := stage.progress(place.stage_steps, place.stage_seconds)) < 1:
+            end = stage.progress(place.stage_steps + 1, place.stage_seconds)
+            rate = settings.learning_rate * rate_factor(start, end, settings.warmup)
+            paddle.seed(int(self._generator(place.steps, self.group.rank).integers(2**31)))
+            totals += self.update(next(batches), rate, place.stage_steps + 1)
+
+            # All processes follow the first one's clock and its Ctrl-C.
+            now = time.monotonic()
+            elapsed, stop = self.group.sum(
+                np.array([now - clock, interrupted.is_set()]) * (self.group.rank == 0)
+            ).tolist()
+            clock = now
+            place.steps, place.stage_steps = place.steps + 1, place.stage_steps + 1
+            place.seconds, place.stage_seconds = (
+                place.seconds + elapsed,
+                place.stage_seconds + elapsed,
+            )
+
+            end = stage.progress(place.stage_steps, place.stage_seconds)
+            evaluates = int(end * settings.evaluations) > int(start * settings.evaluations)
+            if evaluates or now - reported > _REPORT_SECONDS:
+                self._record("train", stage, totals)
+                totals, reported = np.zeros_like(totals), now
+            if evaluates:
+                self._evaluate(stage)
+            if stop or now - saved >= settings.save_seconds:
+                self._save()
+                saved = time.monotonic()
+            if stop:
+                if self.journal:
+                    say(f"saved after step {place.steps}; the same command resumes")
+                raise KeyboardInterrupt
+
+    def _batches(self, stage: Stage) -> Iterator[list]:
+        """This process's rows of each batch, from where the stage stands."""
+        lengths = stage.examples.lengths
+        epoch, skipped = divmod(self.place.stage_steps, self._epoch_steps(stage))
+        while True:
+            for batch in epoch_batches(lengths, self.settings, self._generator(epoch))[skipped:]:
+                hand = deal(batch, lengths, self.group.size)[self.group.rank]
+                yield [
+                    stage.examples.row(index, self._generator(epoch, index, 0)) for index in hand
+                ]
+            epoch, skipped = epoch + 1, 0
+
+    def _epoch_steps(self, stage: Stage) -> int:
+        return math.ceil(len(stage.examples.lengths) / self.settings.batch_size)
+
+    def _generator(self, *keys: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, self.place.stage, len(keys), *keys])
+
+    def _evaluate(self, stage: Stage) -> None:
+        indexes = range(self.group.rank, len(self.dev.lengths), self.group.size)
+        totals = self.group.sum(total_losses(self.task, (self.dev.row(i, None) for i in indexes)))
+        loss = float(totals[0, 0] / totals[1, 0])
+        if not math.isfinite(loss):
+            raise InputError(
+                f"training stopped at step {self.place.steps}: the dev loss is NaN or infinite."
+                " Saved weights are untouched; try a lower training.learning_rate"
+            )
+        self._record("dev", stage, totals)
+        best = self.place.best_loss
+        if stage is self.stages[-1] and (best is None or loss < best):
+            self.place.best_loss, self.place.best_step = loss, self.place.steps
+            if self.journal:
+                save_tensors(self.run.weights, self.update.parameters, {"step": self.place.steps})
+
+    def _record(self, split: str, stage: Stage, totals: np.ndarray) -> None:
+        if not self.journal:
+            return
+        place = self.place
+        pace = place.stage_seconds / place.stage_steps
+        left = sum(min(later.steps * pace, later.seconds) for later in self.stages[place.stage :])
+        position: dict[str, float | str] = {
+            "stage": stage.name,
+            "step": place.steps,
+            "epoch": round(place.stage_steps / self._epoch_steps(stage), 3),
+            "seconds": round(place.seconds, 1),
+        }
+        self.journal.record(
+            split, position, mean_losses(self.task, totals), max(0, left - place.stage_seconds)
+        )
+
+    def _save(self) -> None:
+        if self.journal:
+            notes = {
+                "place": asdict(self.place),
+                "log_lines": self.journal.lines,
+                "loss_scale": self.update.loss_scale,
+            }
+            save_tensors(self.run.state, self.state, notes)
+
+
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Let the step finish after a first Ctrl-C. A second one stops at once."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)

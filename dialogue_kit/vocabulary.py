@@ -1,0 +1,126 @@
+"""Text to tokens and back, and growing a vocabulary from corpus counts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_json, read_lines, write_json
+from dialogue_kit.text import unsegment
+
+SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
+
+# A rarer word is spelled out, so that the model learns to copy names letter by letter.
+MIN_WORD_COUNT = 50
+_LONGEST_PIECE = 30
+_PLAIN_UNIT = re.compile(r" ?[A-Za-z]+|.")
+_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u024f]+")
+_WORDPIECE_UNIT = re.compile(rf"{_WORD.pattern}|\S")
+
+
+class Vocabulary:
+    """Characters and frequent words, which lose nothing, or a backbone's WordPiece tokens.
+
+    A character outside the vocabulary stays a token of its own, so that a pointer can copy it.
+    """
+
+    def __init__(self, tokens: Sequence[str] = SPECIAL_TOKENS, *, wordpiece: bool = False) -> None:
+        self.tokens = list(tokens)
+        self.wordpiece = wordpiece
+        self.ids = {token: index for index, token in enumerate(self.tokens)}
+        self.pad, self.start, self.end, self.mask, self.unknown = (
+            self.ids[token] for token in SPECIAL_TOKENS
+        )
+        self.lower_case = wordpiece and "A" not in self.ids
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @classmethod
+    def from_wordpiece_file(cls, path: Path) -> "Vocabulary":
+        """Read a backbone's vocab.txt: a token a line, with or without a tab and its id."""
+        tokens = [line.split("\t")[0] for _, line in read_lines(path)]
+        if missing := [token for token in SPECIAL_TOKENS if token not in tokens]:
+            raise InputError(f"{path}: the vocabulary lacks {', '.join(missing)}")
+        return cls(tokens, wordpiece=True)
+
+    @classmethod
+    def load(cls, path: Path) -> "Vocabulary":
+        return cls(**read_json(path))
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"wordpiece": self.wordpiece, "tokens": self.tokens})
+
+    @property
+    def unwritable(self) -> list[int]:
+        """Ids that no reply may hold: the bracketed tokens, but for the one that ends it."""
+        reserved = re.compile(r"\[\w+\]")
+        return [
+            i for i, token in enumerate(self.tokens) if reserved.fullmatch(token) and i != self.end
+        ]
+
+    def tokenize(self, text: str) -> list[str]:
+        text = unsegment(text)
+        if self.wordpiece:
+            units = _WORDPIECE_UNIT.findall(text.lower() if self.lower_case else text)
+            return [piece for unit in units for piece in self._wordpieces(unit)]
+        units = _PLAIN_UNIT.findall(text)
+        return [token for unit in units for token in ((unit,) if unit in self.ids else unit)]
+
+    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
+        """Join tokens. Words lower-cased by the vocabulary take the case they have in `sources`."""
+        if not self.wordpiece:
+            return "".join(tokens).strip()
+        text = unsegment(re.sub(r"(?:^| )##(?=\S)", "", " ".join(tokens)))
+        if not self.lower_case:
+            return text
+        spellings = {word.lower(): word for source in sources for word in _WORD.findall(source)}
+        return _WORD.sub(lambda word: spellings.get(word[0], word[0]), text)
+
+    def expanded(self, texts: Iterable[str], *, min_count: int, limit: int) -> "Vocabulary":
+        """This vocabulary, followed by the commonest tokens of `texts` that it lacks."""
+        counts: Counter[str] = Counter()
+        for text in texts:
+            counts.update(self.tokenize(text))
+            if not self.wordpiece:
+                counts.update(unit for unit in _PLAIN_UNIT.findall(unsegment(text)) if unit[1:])
+        new = [
+            token
+            for token, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+            if token not in self.ids
+            and count >= (min_count if self.wordpiece or len(token) == 1 else MIN_WORD_COUNT)
+        ]
+        return Vocabulary(self.tokens + new[:limit], wordpiece=self.wordpiece)
+
+    def _wordpieces(self, word: str) -> Iterator[str]:
+        start = 0
+        while start < len(word):
+            prefix = "##" if start else ""
+            end = min(len(word), start + _LONGEST_PIECE)
+            while end > start + 1 and prefix + word[start:end] not in self.ids:
+                end -= 1
+            yield prefix + word[start:end]
+            start = end
+
+
+class CopyVocabulary:
+    """A vocabulary extended, for one input, by the tokens of that input which it lacks."""
+
+    def __init__(self, base: Vocabulary) -> None:
+        self.base = base
+        self._extra: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.base) + len(self._extra)
+
+    def encode(self, tokens: Iterable[str]) -> list[int]:
+        known = self.base.ids
+        return [
+            known[token] if token in known else self._extra.setdefault(token, len(self))
+            for token in tokens
+        ]
+
+    def decode(self, ids: Iterable[int]) -> list[str]:
+        size, extra = len(self.base), list(self._extra)
+        return [self.base.tokens[index] if index < size else extra[index - size] for index in ids]

@@ -1,0 +1,3 @@
+from ernie_gen_rec.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""What a run holds, opened for use."""
+
+from dataclasses import dataclass
+
+import paddle
+
+from dialogue_kit import runtime
+from dialogue_kit.files import read_json
+from dialogue_kit.runs import Run
+from dialogue_kit.vocabulary import Vocabulary
+from ernie_gen_rec.goals import GoalLabels
+from ernie_gen_rec.layout import Layout
+from ernie_gen_rec.model import Recommender
+from ernie_gen_rec.settings import Recipe
+
+
+@dataclass(frozen=True)
+class Bundle:
+    recipe: Recipe
+    layout: Layout
+    labels: GoalLabels
+    model: Recommender
+
+    @classmethod
+    def untrained(cls, run: Run, recipe: Recipe) -> "Bundle":
+        """The run's model, with the random weights that its seed gives."""
+        runtime.start()
+        architecture, labels = read_json(run.architecture), GoalLabels.load(run.labels)
+        layout = Layout(
+            Vocabulary.load(run.vocabulary), recipe.input, architecture["max_position_embeddings"]
+        )
+        paddle.seed(recipe.seed)
+        return cls(recipe, layout, labels, Recommender(architecture, recipe.model, labels))

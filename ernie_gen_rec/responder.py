@@ -1,0 +1,169 @@
+"""Replies from a trained run."""
+
+import itertools
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dialogue_kit.buckets import filled
+from dialogue_kit.checkpoints import load_tensors
+from dialogue_kit.deduplication import deduplicate
+from dialogue_kit.errors import InputError
+from dialogue_kit.metrics import Evidence, input_texts, stutters
+from dialogue_kit.records import Background, Sample, Turn
+from dialogue_kit.runs import Run
+from dialogue_kit.search import Hypothesis, Rules, beam_search, sample
+from dialogue_kit.settings import load_settings
+from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.background import visible
+from ernie_gen_rec.bundle import Bundle
+from ernie_gen_rec.encoding import Encoder
+from ernie_gen_rec.infilling import InfillingDecoder
+from ernie_gen_rec.rows import Row
+from ernie_gen_rec.settings import Recipe
+from ernie_gen_rec.voting import Candidate, ranked
+
+# These bound memory: the samples read ahead, and the hypotheses and source tokens of one search.
+_SAMPLES_AT_ONCE = 64
+_SEARCH_HYPOTHESES = 512
+_SEARCH_TOKENS = 8192
+
+
+class Responder:
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle, self.layout, self.settings = bundle, bundle.layout, bundle.recipe.decoding
+        bundle.model.eval()
+        self.encoder = Encoder(bundle.model)
+        vocabulary = self.layout.vocabulary
+        self.rules = Rules(
+            start=vocabulary.start,
+            end=vocabulary.end,
+            max_tokens=self.layout.settings.reply_tokens,
+            banned=vocabulary.unwritable,
+            no_repeat_ngram=self.settings.no_repeat_ngram,
+            length_penalty=self.settings.length_penalty,
+        )
+
+    @classmethod
+    def load(cls, folder: Path, overrides: Sequence[str] = ()) -> "Responder":
+        """Open a run's best weights. Overrides may change `decoding` and `seed`."""
+        run = Run(folder)
+        run.read_manifest(PACKAGE)
+        recipe = load_settings(Recipe, run.recipe, overrides)
+        if fixed := [item for item in overrides if not item.startswith(("decoding.", "seed="))]:
+            raise InputError(
+                f"{fixed[0]}: only decoding settings and the seed can change after training"
+            )
+        if not run.weights.exists():
+            raise InputError(
+                f"{folder}: has no weights yet; run its training command again to resume"
+            )
+        bundle = Bundle.untrained(run, recipe)
+        load_tensors(run.weights, dict(bundle.model.named_parameters()))
+        return cls(bundle)
+
+    def reply(self, background: Background, history: Sequence[Turn]) -> str:
+        return next(self.replies([Sample(background, tuple(history))]))
+
+    def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
+        """A reply to each sample, in order. Turns of one dialogue share its encoding."""
+        questions = map(self._question, samples)
+        while chunk := list(itertools.islice(questions, _SAMPLES_AT_ONCE)):
+            sources = [input_texts(question) for question in chunk]
+            candidates: list[list[Candidate]] = [[] for _ in chunk]
+            for batch in self._batches(self._rows(chunk)):
+                prompts = [(row, asker) for row, askers in batch for asker in askers]
+                for (row, asker), found in zip(
+                    prompts, self._search([row for row, _ in batch]), strict=True
+                ):
+                    voters = found if self.settings.vote == "all" else found[:1]
+                    candidates[asker] += [
+                        self._candidate(row, one, sources[asker]) for one in voters
+                    ]
+            yield from map(self._choose, candidates, sources)
+
+    def _question(self, sample: Sample) -> Sample:
+        """A sample without its reference, its labels or its hidden goals."""
+        history = tuple(Turn(turn.text, turn.is_bot) for turn in sample.history)
+        return Sample(visible(sample.background, self.layout.settings), history)
+
+    def _rows(self, questions: Sequence[Sample]) -> Iterator[tuple[Row, list[int]]]:
+        """Rows, each with the index of the question that each of its slots answers."""
+        for group in _conversations(questions):
+            askers = {len(questions[index].history): index for index in group}
+            last = questions[group[-1]]
+            items = self.layout.items(last.background)
+            for window in self.layout.windows((*last.history, Turn("", True)), list(askers)):
+                turns = (*last.history[: window.targets[-1]], Turn("", True))
+                for bucket in range(len(items.buckets)):
+                    yield (
+                        self.layout.row(items, bucket, turns, window),
+                        [askers[at] for at in window.targets],
+                    )
+
+    def _batches(
+        self, rows: Iterable[tuple[Row, list[int]]]
+    ) -> Iterator[list[tuple[Row, list[int]]]]:
+        each = self.settings.beams if self.settings.method == "beam" else self.settings.samples
+        return filled(
+            rows,
+            lambda entry: max(
+                len(entry[0]) / _SEARCH_TOKENS, each * len(entry[1]) / _SEARCH_HYPOTHESES
+            ),
+            1,
+        )
+
+    def _search(self, rows: Sequence[Row]) -> list[list[Hypothesis]]:
+        decoder, settings = InfillingDecoder(self.encoder, rows), self.settings
+        if settings.method == "beam":
+            return beam_search(decoder, self.rules, beams=settings.beams)
+        seeds = [
+            zlib.crc32(row.ids[: slot.start].tobytes()) + (self.bundle.recipe.seed << 32)
+            for row in rows
+            for slot in row.slots
+        ]
+        return sample(
+            decoder,
+            self.rules,
+            samples=settings.samples,
+            top_k=settings.top_k,
+            temperature=settings.temperature,
+            seeds=seeds,
+        )
+
+    def _candidate(self, row: Row, hypothesis: Hypothesis, sources: Sequence[str]) -> Candidate:
+        tokens = row.vocabulary.decode(
+            token for token in hypothesis.tokens if token != self.rules.end
+        )
+        text = self.layout.vocabulary.detokenize(tokens, sources)
+        return Candidate(text, hypothesis.score(self.rules.length_penalty), hypothesis.count)
+
+    def _choose(self, candidates: Sequence[Candidate], sources: Sequence[str]) -> str:
+        evidence = Evidence(sources) if self.settings.prefer_grounded else None
+        fallback = ""
+        for text in ranked(candidates):
+            if self.settings.deduplicate:
+                text = deduplicate(text, sources)
+            if text and not (
+                evidence and (evidence.invented_items(text) or stutters(text, sources))
+            ):
+                return text
+            fallback = fallback or text
+        return fallback
+
+
+def _conversations(questions: Sequence[Sample]) -> Iterator[list[int]]:
+    """Runs of questions in which each continues the conversation of the one before."""
+    group = [0]
+    for index, (earlier, later) in enumerate(itertools.pairwise(questions), 1):
+        count = len(earlier.history)
+        continues = (
+            len(later.history) > count
+            and later.history[count].is_bot
+            and later.history[:count] == earlier.history
+        )
+        if not (continues and later.background == earlier.background):
+            yield group
+            group = []
+        group.append(index)
+    yield group
