@@ -39,6 +39,8 @@ def run_command(command: Callable[[], None]) -> None:
         _stop(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}", 1
         )
+    except UnicodeError:
+        _stop("error: text must be UTF-8; check the input and the terminal's encoding", 1)
     except KeyboardInterrupt:
         _stop("interrupted", 130)
 

@@ -115,7 +115,7 @@ class Pointer(nn.Layer):
     def mix_into(
         self, probabilities: np.ndarray, states: Tensor, recent: np.ndarray, source: Source
     ) -> None:
-        """Turn the vocabulary side's `probabilities` [queries, copy_vocabulary] into the mixture."""
+        """Make the vocabulary side's `probabilities` [queries, copy_vocabulary] the mixture."""
         gate, weights = self(states, recent, source)
         order = np.argsort(source.ids, kind="stable")
         ids, starts = np.unique(source.ids[order], return_index=True)

@@ -39,12 +39,16 @@ class Run:
         self.visualdl = folder / "visualdl"
         # Written last, once training has reached the end of its budget.
         self.summary = folder / "summary.json"
-        self._lock = folder / ".lock"
+        self._lock = folder / ".training-lock"
 
     @property
     def begun(self) -> bool:
         """Whether there is any training to lose."""
         return self.manifest.exists() and (self.state.exists() or self.weights.exists())
+
+    def owns(self, path: Path) -> bool:
+        """Whether `path` is one of the files that make up the run."""
+        return self.manifest.exists() and path in vars(self).values()
 
     def read_manifest(self, package: str) -> dict[str, Any]:
         if not self.manifest.is_file():

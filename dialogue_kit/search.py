@@ -13,7 +13,7 @@ class Decoder(Protocol):
     def step(self, parents: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """Extend hypothesis `parents[i]` of the last step by `tokens[i]`.
 
-        At the first step the parents are the prompts. Hypotheses stay in the order of their prompts.
+        At the first step the parents are the prompts. Hypotheses stay in their prompts' order.
         Returns each one's next-token probabilities, [hypotheses, vocabulary], free to be changed.
         """
 

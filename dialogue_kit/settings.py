@@ -49,7 +49,10 @@ def load_settings(kind: type[S], path: Path, overrides: Sequence[str] = ()) -> S
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         message = "unknown setting" + _suggestion(name, kind)
-    typed = [item for item in overrides if f"{item.partition('=')[0]}.".startswith(f"{name}.")]
+    # An error may be located at an override, at its section, or at one of its possible types.
+    typed = [
+        item for item in overrides if all(map(str.__eq__, item.partition("=")[0].split("."), keys))
+    ]
     if typed:
         raise InputError(f"{typed[-1]}: {message}")
     raise InputError(f"{path}:{_line_of(keys, text)}: {name or 'recipe'}: {message}")

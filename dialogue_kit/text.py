@@ -4,12 +4,14 @@ import re
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003134f"
 _NARROW_RUN = re.compile(f"[^{_WIDE}]+")
-_WORD = re.compile(r"[^\W\d_]{2}")
+_WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
 
 
 def unsegment(text: str) -> str:
     """Drop segmentation spaces (`20 18 年` to `2018年`); keep those between alphabetic words."""
+    if not _WORD.search(text):
+        return "".join(text.split())
     return _NARROW_RUN.sub(_join_run, text)
 
 

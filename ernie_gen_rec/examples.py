@@ -18,7 +18,6 @@ from ernie_gen_rec.rows import Field, Row
 from ernie_gen_rec.settings import Recipe
 from ernie_gen_rec.spans import Span, span_starts
 
-
 # A longer object is a sentence, not an entity.
 _ENTITY_CHARACTERS = 20
 

@@ -1,5 +1,6 @@
 """Infilling decoding: a step feeds the last token and a placeholder, and caches only the token."""
 
+import itertools
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,7 +10,7 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dialogue_kit.layers.attention import HIDDEN
-from dialogue_kit.layers.cache import LayerCache, Share
+from dialogue_kit.layers.cache import Cache, Share
 from dialogue_kit.pointer import MATCH_WINDOW, Source
 from ernie_gen_rec.encoding import Encoder
 from ernie_gen_rec.flows import recency_bias
@@ -53,10 +54,7 @@ class InfillingDecoder:
         self.model, self.vocabulary = encoder.model, rows[0].vocabulary.base
         self.width = max(len(row.vocabulary) for row in rows)
         self.rows = [_Prompts(row, encoder) for row in rows]
-        self.caches = [
-            LayerCache(sources, self.model.heads)
-            for sources in zip(*(row.layers for row in self.rows), strict=True)
-        ]
+        self.cache = Cache([row.layers for row in self.rows], self.model.heads)
         self.first_prompts = np.cumsum([0, *(len(row.slots) for row in rows)])
         self.prompt_count = int(self.first_prompts[-1])
         self.starts = Inputs.join(
@@ -75,36 +73,32 @@ class InfillingDecoder:
         self.prompts = self.prompts[parents]
         self.recent = np.column_stack([tokens, self.recent[parents, :-1]])
         bounds = self.prompts.searchsorted(self.first_prompts).tolist()
-        # For each row still decoding: its hypotheses, and the slot of each.
-        runs = {
-            index: (slice(start, end), self.prompts[start:end] - self.first_prompts[index])
-            for index, (start, end) in enumerate(zip(bounds, bounds[1:], strict=False))
+        shares = [
+            Share(row, slice(start, end))
+            for row, (start, end) in enumerate(itertools.pairwise(bounds))
             if end > start
-        }
+        ]
+        # For each row that is still decoding, the slot that each of its hypotheses continues.
+        live = [
+            (self.rows[row], self.prompts[run] - self.first_prompts[row]) for row, run in shares
+        ]
 
-        def shares(queries: int) -> list[Share]:
-            return [
-                Share(index, run, self.rows[index].bias(slots.repeat(queries)))
-                for index, (run, slots) in runs.items()
-            ]
-
-        order = paddle.to_tensor(parents)
-        for cache in self.caches:
-            cache.reorder(order)
+        self.cache.begin_step(parents, shares, 2)
         states = self.model.embed(self._inputs())  # [hypotheses * 2, width]
-        both = shares(2)
-        for layer, cache in zip(self.model.layers[:-1], self.caches, strict=False):
-            states = layer(states, partial(cache.attend, shares=both))
-        placeholders = paddle.arange(1, states.shape[0], 2)
-        states = self.model.layers[-1](
-            states, partial(self.caches[-1].attend, shares=shares(1)), only=placeholders
+        *lower, last = self.model.layers
+        biases = [row.bias(slots.repeat(2)) for row, slots in live]
+        for index, layer in enumerate(lower):
+            states = layer(states, partial(self.cache.attend, layer=index, biases=biases))
+        attend = partial(
+            self.cache.attend, layer=len(lower), biases=[row.bias(slots) for row, slots in live]
         )
+        states = last(states, attend, only=paddle.arange(1, states.shape[0], 2))
         self.steps += 1
 
         probabilities = np.zeros((len(tokens), self.width), "float32")
         probabilities[:, : len(self.vocabulary)] = F.softmax(self.model.logits(states)).numpy()
-        for index, (run, slots) in runs.items():
-            if self.model.pointer is not None and (source := self.rows[index].source):
+        for (_, run), (row, slots) in zip(shares, live, strict=True):
+            if self.model.pointer is not None and (source := row.source):
                 source = source._replace(allowed=source.allowed[slots], hints=source.hints[slots])
                 self.model.pointer.mix_into(
                     probabilities[run], states[run], self.recent[run], source

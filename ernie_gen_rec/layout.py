@@ -112,7 +112,7 @@ class Layout:
         )
 
     def _fit(self, items: Items, bucket: int, history: Sequence[Item]) -> list[Item]:
-        """Goals and the last turn come first, then knowledge; profile and history share the rest."""
+        """Goals and the last turn first, then knowledge; profile and history share the rest."""
 
         def size(some: Sequence[Item]) -> int:
             return sum(item.size for item in some)

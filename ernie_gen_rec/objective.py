@@ -55,7 +55,7 @@ class RecommenderTask:
         return losses
 
     def _goal_classes(self, rows: Sequence[FlowRow]) -> dict[str, dict[int, int]]:
-        """For each head in use, the class of each labelled bot turn, by its place among the slots."""
+        """For each head in use, each labelled bot turn's class, by its place among the slots."""
         heads: dict[str, dict[int, int]] = {}
         for index, slot in enumerate(slot for one in rows for slot in one.row.slots):
             for head, label in self.labels.classes(slot.goal).items():

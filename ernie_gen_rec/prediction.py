@@ -15,6 +15,7 @@ from dialogue_kit.files import read_lines, replacing
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.metrics.scoring_files import read_replies
 from dialogue_kit.records import Sample
+from dialogue_kit.runs import Run
 from dialogue_kit.text import unsegment
 from dialogue_kit.training.update import total_losses
 from ernie_gen_rec.examples import RowExamples
@@ -44,7 +45,7 @@ def replies_to(responder: Responder, path: Path) -> Iterator[str]:
 
 def predict(responder: Responder, path: Path, out: Path) -> None:
     """Write one reply a line, in the order of the input."""
-    if out.is_dir() or (out.exists() and out.samefile(path)):
+    if out.is_dir() or (out.exists() and out.samefile(path)) or Run(out.parent).owns(out):
         raise InputError(f"{out}: the replies need a file of their own")
     with replacing(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{reply}\n" for reply in replies_to(responder, path))
@@ -54,9 +55,8 @@ def show_replies(path: Path, replies: Path, count: int) -> None:
     """Print the first `count` replies, each with what it answers and its reference."""
     pairs = zip(read_samples(path), read_lines(replies), strict=True)
     for sample, (_, reply) in itertools.islice(pairs, max(count, 0)):
-        say(
-            f"\nuser:      {unsegment(sample.history[-1].text) if sample.history else '(the bot opens)'}"
-        )
+        asked = unsegment(sample.history[-1].text) if sample.history else "(the bot opens)"
+        say(f"\nuser:      {asked}")
         say(f"bot:       {reply}")
         if sample.reference:
             say(f"reference: {unsegment(sample.reference.text)}")
@@ -65,7 +65,7 @@ def show_replies(path: Path, replies: Path, count: int) -> None:
 def evaluate(
     responder: Responder, path: Path, *, protocol: str = "lin2021", replies: Path | None = None
 ) -> dict[str, Any]:
-    """Score the replies in a file, or fresh ones, and measure the model's perplexity on the references."""
+    """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
     samples = list(read_samples(path))
     if missing := sum(sample.reference is None for sample in samples):
         raise InputError(f"{path}: {missing} of {len(samples)} samples have no reference reply")

@@ -18,19 +18,18 @@ from dialogue_kit.checkpoints import assign
 from dialogue_kit.errors import InputError
 
 # A checkpoint's module, as PyTorch or PaddleNLP names it, and ErnieForGeneration's.
-_BLOCK = r"encoder\.layers?\.(\d+)\."
+_BLOCK, _OUR_BLOCK = r"encoder\.layers?\.(\d+)\.", r"encoder_stack.block.\1."
 _MODULES = {
     r"embeddings\.word_embeddings": "word_emb",
     r"embeddings\.position_embeddings": "pos_emb",
     r"embeddings\.token_type_embeddings": "sent_emb",
     r"embeddings\.(?:LayerNorm|layer_norm)": "ln",
-    _BLOCK
-    + r"(?:attention\.self|self_attn)\.([qkv])(?:uery|ey|alue|_proj)": r"encoder_stack.block.\1.attn.\2",
-    _BLOCK + r"(?:attention\.output\.dense|self_attn\.out_proj)": r"encoder_stack.block.\1.attn.o",
-    _BLOCK + r"(?:attention\.output\.LayerNorm|norm1)": r"encoder_stack.block.\1.ln1",
-    _BLOCK + r"(?:intermediate\.dense|linear1)": r"encoder_stack.block.\1.ffn.i",
-    _BLOCK + r"(?:output\.dense|linear2)": r"encoder_stack.block.\1.ffn.o",
-    _BLOCK + r"(?:output\.LayerNorm|norm2)": r"encoder_stack.block.\1.ln2",
+    _BLOCK + r"(?:attention\.self|self_attn)\.([qkv])\w+": _OUR_BLOCK + r"attn.\2",
+    _BLOCK + r"(?:attention\.output\.dense|self_attn\.out_proj)": _OUR_BLOCK + r"attn.o",
+    _BLOCK + r"(?:attention\.output\.LayerNorm|norm1)": _OUR_BLOCK + r"ln1",
+    _BLOCK + r"(?:intermediate\.dense|linear1)": _OUR_BLOCK + r"ffn.i",
+    _BLOCK + r"(?:output\.dense|linear2)": _OUR_BLOCK + r"ffn.o",
+    _BLOCK + r"(?:output\.LayerNorm|norm2)": _OUR_BLOCK + r"ln2",
     r"cls\.predictions\.transform(?:\.dense)?": "mlm",
     r"cls\.predictions\.(?:transform\.LayerNorm|layer_norm)": "mlm_ln",
 }

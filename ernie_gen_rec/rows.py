@@ -34,7 +34,7 @@ class Field(IntEnum):
 class Item(NamedTuple):
     """A goal, situation, profile entry, fact or turn.
 
-    `group` tells items of one kind apart: a goal's place, a fact's tie to the goals, a turn's number.
+    `group` is a goal's place, a fact's tie to the goals, or a turn's number and speaker.
     """
 
     tokens: list[str]
@@ -70,7 +70,7 @@ class Slot(NamedTuple):
 
 @dataclass
 class Row:
-    """Each array has an entry for each token. Token i reads `sees_from[i]` to `sees_until[i]` - 1."""
+    """Arrays have an entry for each token. Token i reads `sees_from[i]` up to `sees_until[i]`."""
 
     vocabulary: CopyVocabulary
     ids: np.ndarray

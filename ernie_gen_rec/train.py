@@ -55,7 +55,8 @@ def _train_process(recipe: Recipe, corpora: Corpora, run: Run) -> None:
         account = load_pretrained(bundle.model.ernie, backbone.weights, len(backbone.vocabulary))
         if group.rank == 0:
             say(
-                f"{recipe.model.backbone}: {len(account.loaded)} tensors loaded, {len(account.unused)} not needed"
+                f"{recipe.model.backbone}: {len(account.loaded)} tensors loaded,"
+                f" {len(account.unused)} not needed"
                 + ("; it has no masked-LM head, so that starts fresh" if account.fresh else "")
             )
 
@@ -68,7 +69,8 @@ def _train_process(recipe: Recipe, corpora: Corpora, run: Run) -> None:
     dev = examples(read_dialogues(corpora.dev), training=False)
     if group.rank == 0:
         say(
-            f"{len(target.lengths):,} training rows, {len(bundle.layout.vocabulary):,} tokens in the vocabulary"
+            f"{len(target.lengths):,} training rows,"
+            f" {len(bundle.layout.vocabulary):,} tokens in the vocabulary"
         )
     task = RecommenderTask(bundle.model, recipe.objective, bundle.labels)
     stages = plan_stages(recipe.training, target, external)

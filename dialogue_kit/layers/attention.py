@@ -53,7 +53,7 @@ class BlockAttention:
         ]
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """queries: [n, width], already scaled. keys, values: [tokens, width]. Returns [n, width]."""
+        """queries: [n, width], scaled. keys, values: [tokens, width]. Returns [n, width]."""
         width = queries.shape[1]
         head_width = width // self.heads
 

@@ -12,98 +12,119 @@ from dialogue_kit.layers.attention import HIDDEN, head_major
 
 
 class Share(NamedTuple):
-    """A run of hypotheses that read the same source.
-
-    bias: [heads, hypotheses * new_tokens, source_length], as in `Block`; None if all is visible.
-    """
+    """A run of hypotheses that read the same source."""
 
     source: int
     hypotheses: slice
-    bias: Tensor | None
 
 
-class LayerCache:
-    """One layer's keys and values, of the sources and of each hypothesis's own tokens."""
+class Cache:
+    """Every layer's keys and values: the sources', and those of each hypothesis's own tokens.
 
-    def __init__(self, sources: Sequence[tuple[Tensor, Tensor]], heads: int) -> None:
-        """sources: each source's keys and values, both [source_length, width]."""
+    Own tokens are kept in lanes, one for each share, head and hypothesis in that order. Gathering
+    rows by index is several times faster on a CPU than transposing them.
+    """
+
+    def __init__(self, sources: Sequence[Sequence[tuple[Tensor, Tensor]]], heads: int) -> None:
+        """sources: for each source and layer, keys and values of shape [length, width]."""
         self.heads = heads
-        self.sources = [(self._by_head(keys), self._by_head(values)) for keys, values in sources]
-        self.own: tuple[Tensor, Tensor] | None = None  # both [hypotheses, heads, steps, head_width]
+        self.sources = [[(self._by_head(k), self._by_head(v)) for k, v in one] for one in sources]
+        # By layer, keys and values: [lanes, tokens, head_width].
+        self._own: dict[int, list[Tensor]] = {}
+        self._tokens = self._remembered = 0
+        self._lane_of = np.zeros((0, heads), "int64")
 
-    def reorder(self, parents: Tensor) -> None:
-        if self.own is not None:
-            self.own = paddle.gather(self.own[0], parents), paddle.gather(self.own[1], parents)
+    def begin_step(self, parents: np.ndarray, shares: Sequence[Share], new_tokens: int) -> None:
+        """Each hypothesis feeds `new_tokens`, and only the first is remembered by the next step."""
+        hypotheses = np.arange(len(parents))
+        lanes = np.concatenate(
+            [head_major(hypotheses[share.hypotheses], self.heads) for share in shares]
+        )
+        self._hypothesis, self._head = np.divmod(lanes, self.heads)
+        self._shares = shares
+        self._sizes = [self.heads * len(hypotheses[share.hypotheses]) for share in shares]
+        self._queries: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
+
+        # Indexes into the last step's lanes followed by this step's new rows.
+        rows = self._lane_of.size * self._tokens + self._rows(new_tokens)
+        if self._remembered:
+            inherited = self._lane_of[parents[self._hypothesis], self._head, None] * self._tokens
+            rows = np.column_stack([inherited + np.arange(self._remembered), rows])
+        self._own_rows = paddle.to_tensor(rows)
+        self._lane_of = np.argsort(lanes).reshape(-1, self.heads)
+        self._tokens, self._remembered = rows.shape[1], self._remembered + 1
 
     def attend(
-        self, queries: Tensor, keys: Tensor, values: Tensor, *, shares: Sequence[Share]
+        self,
+        queries: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        *,
+        layer: int,
+        biases: Sequence[Tensor | None],
     ) -> Tensor:
-        """Attend from each hypothesis's new tokens, and remember the first of them.
+        """A new token reads its source, the remembered tokens, and the new ones up to itself.
 
-        A new token reads the source, the remembered tokens, and the new ones up to itself.
         keys, values: [hypotheses * new_tokens, width].
-        queries: the same, scaled, or only those of each hypothesis's last tokens.
+        queries: the same, scaled, or only those of each hypothesis's last `asking` tokens.
+        biases: for each share, [heads, its hypotheses * asking, source length] as in `Block`.
         """
-        count, width = shares[-1].hypotheses.stop, keys.shape[1]
-        head_width = width // self.heads
+        width = keys.shape[1]
+        flat = [-1, width // self.heads]
+        own = [keys.reshape(flat), values.reshape(flat)]
+        if layer in self._own:
+            own = [
+                paddle.concat([old.reshape(flat), new])
+                for old, new in zip(self._own[layer], own, strict=True)
+            ]
+        own_keys, own_values = self._own[layer] = [
+            F.embedding(self._own_rows, part) for part in own
+        ]
 
-        def by_hypothesis(tensor: Tensor) -> Tensor:  # [hypotheses, heads, tokens, head_width]
-            return (
-                tensor.reshape([count, -1, self.heads, head_width])
-                .transpose([0, 2, 1, 3])
-                .contiguous()
-            )
-
-        queries, keys, values = by_hypothesis(queries), by_hypothesis(keys), by_hypothesis(values)
-        asking, new = queries.shape[2], keys.shape[2]
-        if self.own is not None:
-            keys = paddle.concat([self.own[0], keys], axis=2)
-            values = paddle.concat([self.own[1], values], axis=2)
-        steps = keys.shape[2]
-        self.own = _leading(keys, steps - new + 1), _leading(values, steps - new + 1)
-
-        own_scores = paddle.matmul(queries, keys, transpose_y=True)  # [count, heads, asking, steps]
-        if asking > 1:
-            later = np.arange(steps) > np.arange(steps - asking, steps)[:, None]
-            own_scores += paddle.to_tensor(np.broadcast_to(later * HIDDEN, own_scores.shape).copy())
-
-        # From here to the next gather, each share's rows are [heads, its hypotheses, asking].
-        order = np.concatenate(
-            [head_major(np.arange(count)[share.hypotheses], self.heads) for share in shares]
-        )
-        to_shares, from_shares = paddle.to_tensor(order), paddle.to_tensor(np.argsort(order))
-        sizes = [self.heads * (share.hypotheses.stop - share.hypotheses.start) for share in shares]
-
-        def by_share(tensor: Tensor) -> list[Tensor]:
-            parts = paddle.gather(tensor.reshape([count * self.heads, -1]), to_shares).split(sizes)
-            return [part.reshape([self.heads, -1, tensor.shape[-1]]) for part in parts]
+        asking = queries.shape[0] // len(self._lane_of)
+        to_lanes, from_lanes, own_bias = self._query_indexes(asking)
+        queries = F.embedding(to_lanes, queries.reshape(flat))  # [lanes, asking, head_width]
+        own_scores = paddle.matmul(queries, own_keys, transpose_y=True).add_(own_bias)
 
         contexts, own_weights = [], []
-        for share, query, own in zip(shares, by_share(queries), by_share(own_scores), strict=True):
-            source_keys, source_values = self.sources[share.source]
-            scores = paddle.matmul(query, source_keys, transpose_y=True)
-            if share.bias is not None:
-                scores.add_(share.bias)
-            weights = F.softmax(paddle.concat([scores, own], axis=2))
-            on_source, on_own = weights.split([scores.shape[2], steps], axis=2)
-            contexts.append(
-                paddle.matmul(on_source, source_values).reshape([-1, asking * head_width])
+        for share, bias, query, on_own in zip(
+            self._shares,
+            biases,
+            queries.split(self._sizes),
+            own_scores.split(self._sizes),
+            strict=True,
+        ):
+            source_keys, source_values = self.sources[share.source][layer]
+            scores = paddle.matmul(
+                query.reshape([self.heads, *flat]), source_keys, transpose_y=True
             )
-            own_weights.append(on_own.reshape([-1, asking * steps]))
+            if bias is not None:
+                scores.add_(bias)
+            scores = paddle.concat([scores, on_own.reshape([self.heads, -1, self._tokens])], axis=2)
+            on_source, on_own = F.softmax(scores).split([-1, self._tokens], axis=2)
+            contexts.append(paddle.matmul(on_source, source_values).reshape(flat))
+            own_weights.append(on_own.reshape([-1, asking, self._tokens]))
+        context = paddle.concat(contexts) + paddle.matmul(
+            paddle.concat(own_weights), own_values
+        ).reshape(flat)
+        return F.embedding(from_lanes, context).reshape([-1, width])
 
-        def joined(parts: list[Tensor]) -> Tensor:
-            return paddle.gather(paddle.concat(parts), from_shares).reshape(
-                [count, self.heads, asking, -1]
+    def _rows(self, tokens: int) -> np.ndarray:
+        """[lanes, tokens]: rows of a [hypotheses * tokens * heads, head_width] tensor."""
+        return (self._hypothesis[:, None] * tokens + np.arange(tokens)) * self.heads + self._head[
+            :, None
+        ]
+
+    def _query_indexes(self, asking: int) -> tuple[Tensor, Tensor, Tensor]:
+        if asking not in self._queries:
+            rows = self._rows(asking)
+            later = (
+                np.arange(self._tokens) > np.arange(self._tokens - asking, self._tokens)[:, None]
             )
-
-        context = joined(contexts) + paddle.matmul(joined(own_weights), values)
-        return context.transpose([0, 2, 1, 3]).reshape([count * asking, width])
+            arrays = rows, np.argsort(rows.ravel()), np.tile(later * HIDDEN, (len(rows), 1, 1))
+            self._queries[asking] = tuple(map(paddle.to_tensor, arrays))
+        return self._queries[asking]
 
     def _by_head(self, tensor: Tensor) -> Tensor:
-        return tensor.reshape([tensor.shape[0], self.heads, -1]).transpose([1, 0, 2]).contiguous()
-
-
-def _leading(tensor: Tensor, steps: int) -> Tensor:
-    if tensor.shape[2] == steps:
-        return tensor
-    return tensor.split([steps, tensor.shape[2] - steps], axis=2)[0]
+        rows = head_major(np.arange(tensor.shape[0]), self.heads).reshape(self.heads, -1)
+        return F.embedding(paddle.to_tensor(rows), tensor.reshape([rows.size, -1]))

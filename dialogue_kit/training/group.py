@@ -1,6 +1,7 @@
 """Sums over the processes of a data-parallel job: NCCL on GPUs, gloo on a CPU."""
 
 import contextlib
+import io
 import os
 import socket
 from collections.abc import Mapping
@@ -19,7 +20,9 @@ class Group:
         self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
         self.size = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
         if self.size > 1:
-            distributed.init_parallel_env()
+            # Paddle prints a table of its flags here.
+            with contextlib.redirect_stderr(io.StringIO()):
+                distributed.init_parallel_env()
             _confine_listeners()
 
     def sum(self, values: np.ndarray) -> np.ndarray:
@@ -42,7 +45,7 @@ class Group:
 
 
 def _confine_listeners() -> None:
-    """Tie Paddle's rendezvous port to loopback: it listens everywhere, and has no setting for it."""
+    """Tie Paddle's rendezvous port to loopback: it has no setting, and listens everywhere."""
     port = int(os.environ["PADDLE_MASTER"].rpartition(":")[2])
     for descriptor in Path("/proc/self/fd").glob("*"):
         with (

@@ -1,0 +1,314 @@
+"""Our speed against stock PaddleNLP's, side by side. docs/speed.md explains each figure."""
+
+import argparse
+import importlib.util
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dialogue_kit import runtime
+
+# ruff: noqa: E402
+# Paddle reads its variables as it loads, so this comes before the other imports.
+runtime.start()
+
+import numpy as np
+import paddle
+from generated import CHARACTERS, write_dialogues
+
+from dialogue_kit.console import print_result, say
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.records import Dialogue, Turn
+from dialogue_kit.search import Rules, beam_search
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.update import Updater
+from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
+from ernie_gen_rec.backbones import find_backbone
+from ernie_gen_rec.bundle import Bundle
+from ernie_gen_rec.encoding import Encoder
+from ernie_gen_rec.examples import RowExamples
+from ernie_gen_rec.flows import FlowRow, Reach
+from ernie_gen_rec.goals import GoalLabels
+from ernie_gen_rec.infilling import InfillingDecoder
+from ernie_gen_rec.inputs import embeddable
+from ernie_gen_rec.layout import Layout, Window
+from ernie_gen_rec.model import Recommender
+from ernie_gen_rec.objective import RecommenderTask
+from ernie_gen_rec.settings import load_recipe
+
+# Layers, width, heads and vocabulary size. The large one is ERNIE 1.0's.
+Size = tuple[int, int, int, int]
+LARGE, SMALL = (12, 768, 12, 18000), (4, 256, 4, 4000)
+STEP_ROWS, TIMED_STEPS = 4, 2
+HERE = Path(__file__).parent
+
+
+def build(size: Size, *overrides: str) -> tuple[Bundle, dict[str, Any]]:
+    """The paper's recipe on random weights, and the same architecture for the stock class."""
+    layers, width, heads, tokens = size
+    shape = [f"model.layers={layers}", f"model.width={width}", f"model.heads={heads}"]
+    recipe = load_recipe("paper", ["model.backbone=scratch", *shape, *overrides])
+    spare = (f"#{index}" for index in range(tokens))
+    vocabulary = Vocabulary([*SPECIAL_TOKENS, *CHARACTERS, *spare][:tokens])
+    architecture = find_backbone(recipe.model).architecture | {
+        "vocab_size": tokens,
+        "layer_norm_eps": 1e-5,
+    }
+    labels = GoalLabels([], [])
+    paddle.seed(0)
+    model = Recommender(architecture, recipe.model, labels)
+    dropouts = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.1}
+    return Bundle(
+        recipe, Layout(vocabulary, recipe.input, 512), labels, model
+    ), architecture | dropouts
+
+
+def training_rows(bundle: Bundle, dialogues: Sequence[Dialogue]) -> list[FlowRow]:
+    examples = RowExamples(dialogues, bundle.layout, bundle.recipe, set(), training=True)
+    generator = np.random.default_rng(0)
+    return [examples.row(index, generator) for index in range(len(examples.lengths))]
+
+
+def padded(rows: Sequence[FlowRow]) -> dict[str, np.ndarray]:
+    """The same rows as arguments of ErnieForGeneration."""
+    shape = (len(rows), max(map(len, rows)))
+    ids, segments, positions = np.zeros((3, *shape), "int64")
+    visible = np.zeros((*shape, shape[1]), "float32")
+    places = []
+    for index, one in enumerate(rows):
+        row, placeholders, tokens = one.row, one.placeholders, np.arange(len(one))
+        base = row.vocabulary.base
+        ids[index, tokens] = np.append(
+            embeddable(row.ids, base), np.full(len(placeholders.labels), base.mask)
+        )
+        segments[index, tokens] = tokens >= row.source_length
+        positions[index, tokens] = np.append(row.positions, placeholders.targets)
+        visible[index, : len(one), : len(one)] = Reach.of(row, placeholders).mask(tokens, tokens)
+        places += [(index, token) for token in tokens[len(row) :]]
+    labels = np.concatenate([one.placeholders.labels for one in rows])
+    return {
+        "src_ids": ids,
+        "sent_ids": segments,
+        "pos_ids": positions,
+        "attn_bias": visible,
+        "tgt_pos": np.array(places),
+        "tgt_labels": embeddable(labels, base),
+    }
+
+
+def on_stock(job: str, *, tuned: bool = False, **arguments: Any) -> dict[str, Any]:
+    """Run a job of stock.py in a fresh process, as installed or with our threads and BLAS path."""
+    environment = {**os.environ, "OMP_NUM_THREADS": str(runtime.thread_count())}
+    if not tuned:
+        for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "MKL_DEBUG_CPU_TYPE"):
+            environment.pop(name, None)
+    with tempfile.TemporaryDirectory() as folder:
+        exchange = Path(folder, "job")
+        exchange.write_bytes(pickle.dumps((job, arguments)))
+        done = subprocess.run(
+            [sys.executable, HERE / "stock.py", exchange],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            sys.exit(done.stderr)
+        return pickle.loads(exchange.read_bytes())
+
+
+def best_seconds(job: Callable[[], object], repeats: int) -> float:
+    """The fastest of some repeats, after one that warms up."""
+    seconds = []
+    for _ in range(repeats + 1):
+        started = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - started)
+    return min(seconds[1:])
+
+
+def updater(bundle: Bundle) -> Updater:
+    task = RecommenderTask(bundle.model, bundle.recipe.objective, bundle.labels)
+    return Updater(task, bundle.recipe.training, Group())
+
+
+def step_operations(rows: Sequence[FlowRow], size: Size) -> float:
+    """The multiplications and additions of our step's products, without the work that it skips."""
+    layers, width, _, vocabulary = size
+    forward = 0
+    for one in rows:
+        reach, asked = Reach.of(one.row, one.placeholders), len(one.placeholders.labels)
+        pairs = reach.sees_until - reach.sees_from
+        forward += (layers - 1) * (24 * width**2 * len(one) + 4 * width * int(pairs.sum()))
+        forward += (
+            4 * width**2 * len(one) + 20 * width**2 * asked + 4 * width * int(pairs[-asked:].sum())
+        )
+        forward += 2 * width * (width + vocabulary) * asked
+    return 3 * forward
+
+
+def train_step(
+    size: Size, dialogues: Sequence[Dialogue], torch_python: str | None
+) -> dict[str, Any]:
+    bundle, architecture = build(size)
+    rows = sorted(training_rows(bundle, dialogues[:2]), key=len)[-STEP_ROWS:]
+    update = updater(bundle)
+    left, right = paddle.randn([2048, 768]), paddle.randn([768, 3072])
+    peak = 2 * 2048 * 768 * 3072 / best_seconds(lambda: left @ right, 20)
+    ours = best_seconds(lambda: update(rows, 1e-4, 1), TIMED_STEPS + 1)
+    batches = [padded(rows[:1]), *[padded(rows)] * TIMED_STEPS]
+    stock, tuned = (
+        min(
+            on_stock("train", tuned=tuned, architecture=architecture, batches=batches)["seconds"][
+                1:
+            ]
+        )
+        for tuned in (False, True)
+    )
+    tokens = sum(map(len, rows))
+    result = {
+        "over_stock": stock / ours,
+        "over_equal_threads": tuned / ours,
+        "tokens_a_second": {
+            "ours": tokens / ours,
+            "stock": tokens / stock,
+            "equal_threads": tokens / tuned,
+        },
+        "matrix_gflops": peak / 1e9,
+        "matrix_share": step_operations(rows, size) / ours / peak,
+        "over_torch": None,
+    }
+    if torch_python:
+        numbers = (
+            *size[:3],
+            STEP_ROWS,
+            tokens // STEP_ROWS,
+            TIMED_STEPS + 2,
+            runtime.thread_count(),
+        )
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("MKL_", "OMP_"))
+        }
+        seconds = float(
+            subprocess.check_output(
+                [torch_python, HERE / "torch_encoder.py", *map(str, numbers)], env=environment
+            )
+        )
+        result |= {"over_torch": seconds / ours}
+    return result
+
+
+def train_epoch(dialogues: Sequence[Dialogue]) -> dict[str, float]:
+    """Bot turns a second. Ours includes building the rows; stock's does not."""
+    packed, _ = build(SMALL, "input.layout=packed", "input.bucket_capacity=1024")
+    update = updater(packed)
+
+    def epoch() -> None:
+        rows = training_rows(packed, dialogues)
+        for start in range(0, len(rows), 8):
+            update(rows[start : start + 8], 1e-4, 1)
+
+    def bot_turns(some: Sequence[Dialogue]) -> int:
+        return sum(turn.is_bot for dialogue in some for turn in dialogue.turns)
+
+    ours = bot_turns(dialogues) / best_seconds(epoch, 2)
+    by_turn, architecture = build(SMALL)
+    rows = sorted(training_rows(by_turn, dialogues[:3]), key=len)
+    batches = [
+        padded(rows[:1]),
+        *(padded(rows[start : start + 8]) for start in range(0, len(rows), 8)),
+    ]
+    stock = bot_turns(dialogues[:3]) / sum(
+        on_stock("train", architecture=architecture, batches=batches)["seconds"][1:]
+    )
+    return {"ours": ours, "stock": stock}
+
+
+def search(dialogues: Sequence[Dialogue], size: Size = SMALL, steps: int = 32) -> dict[str, Any]:
+    """Five beams over eight full sources. With no end token, both sides take every step."""
+    bundle, architecture = build(size)
+    layout, vocabulary = bundle.layout, bundle.layout.vocabulary
+    # Wider weights than a fresh model's, whose near-ties would let rounding pick the reply.
+    for parameter in bundle.model.parameters():
+        if parameter.ndim == 2:
+            parameter.set_value(parameter.numpy() * 5)
+    bundle.model.eval()
+    rows = []
+    for dialogue in dialogues:
+        items = layout.items(replace(dialogue.background, goals=()))
+        rows.append(layout.row(items, 0, (*dialogue.turns[:13], Turn("", True)), Window(0, (13,))))
+    rows = [row for row in rows if row.source_length == layout.source_tokens][:8]
+    banned = [*vocabulary.unwritable, vocabulary.end]
+    rules = Rules(start=vocabulary.start, end=vocabulary.end, max_tokens=steps, banned=banned)
+
+    def replies() -> list[list[int]]:
+        found = beam_search(InfillingDecoder(Encoder(bundle.model), rows), rules, beams=5)
+        return [list(hypotheses[0].tokens) for hypotheses in found]
+
+    ours = best_seconds(replies, 2)
+    stock = on_stock(
+        "search",
+        architecture=architecture,
+        weights={name: tensor.numpy() for name, tensor in bundle.model.ernie.state_dict().items()},
+        repeats=2,
+        sources=np.stack([embeddable(row.ids[:-1], vocabulary) for row in rows]),
+        start=vocabulary.start,
+        mask=vocabulary.mask,
+        banned=banned,
+        beams=5,
+        steps=steps,
+    )
+    if stock["replies"] != replies():
+        sys.exit("the two searches gave different replies")
+    return {"ours": ours, "stock": min(stock["seconds"])}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true")
+    has_torch = importlib.util.find_spec("torch")
+    parser.add_argument(
+        "--torch-python",
+        default=sys.executable if has_torch else None,
+        help="a Python that has PyTorch",
+    )
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        write_dialogues(Path(folder, "dialogues.txt"), 16)
+        dialogues = list(read_dialogues(Path(folder, "dialogues.txt")))
+    say("beam search")
+    beam = search(dialogues)
+    say("an epoch")
+    epoch = train_epoch(dialogues)
+    say("a step at 4 x 256")
+    small = train_step(SMALL, dialogues, given.torch_python)
+    say("a step at 12 x 768")
+    large = train_step(LARGE, dialogues, given.torch_python)
+    cpu = runtime.cpu_info()
+    result = {
+        "train_step": large["over_stock"],
+        "train_step_equal_threads": large["over_equal_threads"],
+        "train_epoch": epoch["ours"] / epoch["stock"],
+        "beam_search": beam["stock"] / beam["ours"],
+        "matrix_share": large["matrix_share"],
+        "torch_ratio": large["over_torch"],
+        "cpu": f"{cpu.get('model name')} (family {cpu.get('cpu family')})",
+        "threads": runtime.thread_count(),
+        "step_12x768": large,
+        "step_4x256": small,
+        "epoch_bot_turns_a_second": epoch,
+        "beam_search_seconds": beam,
+    }
+    print_result(result, as_json=given.json)
+
+
+if __name__ == "__main__":
+    main()

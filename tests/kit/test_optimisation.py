@@ -1,0 +1,90 @@
+import numpy as np
+import paddle
+import pytest
+from paddle import nn
+
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.optimizer import Optimizer, orthogonalized
+from dialogue_kit.training.schedule import deal, epoch_batches, rate_factor
+from dialogue_kit.training.settings import Training
+from dialogue_kit.training.update import Updater
+
+
+class Regression:
+    """A task whose rows are [count, 4] arrays."""
+
+    def __init__(self):
+        paddle.seed(0)
+        self.model, self.weights, self.hidden_matrices = nn.Linear(4, 3), {"square": 2.0}, []
+
+    def counts(self, row):
+        return {"square": len(row)}
+
+    def losses(self, rows):
+        return {"square": (self.model(paddle.to_tensor(np.concatenate(rows))) - 5).square().sum()}
+
+
+ROWS = [
+    np.random.default_rng(count).normal(size=(count, 4)).astype("float32") for count in (1, 5, 2)
+]
+
+
+@pytest.mark.parametrize(
+    "loss_scale", [1.0, 2.0**15, 2.0**127], ids=["plain", "scaled", "overflowing"]
+)
+def test_updates_in_several_passes_equal_stock_adamw_with_clipping(loss_scale):
+    ours, stock = Regression(), Regression()
+    update = Updater(ours, Training(cpu_pass_tokens=3, weight_decay=0.1), Group())
+    update.loss_scale = loss_scale
+    optimizer = paddle.optimizer.AdamW(
+        0.1,
+        parameters=stock.model.parameters(),
+        weight_decay=0.1,
+        apply_decay_param_fun=lambda name: name == stock.model.weight.name,
+        grad_clip=nn.ClipGradByGlobalNorm(1.0),
+    )
+    for number in range(1, 6):
+        update(ROWS, 0.1, number)
+        (2 * stock.losses(ROWS)["square"] / 8).backward()
+        optimizer.step()
+        optimizer.clear_grad()
+    for one, other in zip(ours.model.parameters(), stock.model.parameters(), strict=True):
+        np.testing.assert_allclose(one.numpy(), other.numpy(), rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(8, 32), (32, 8)])
+def test_muon_steps_along_the_gradients_singular_vectors_at_equal_length(shape):
+    gradient = np.random.default_rng(0).normal(size=shape).astype("float32")
+    left, _, right = np.linalg.svd(gradient, full_matrices=False)
+    flattened = orthogonalized(paddle.to_tensor(gradient)).numpy()
+    core = left.T @ flattened @ right.T
+    np.testing.assert_allclose(core, np.diag(core.diagonal()), atol=1e-4)
+    assert core.diagonal() == pytest.approx(np.ones(8), abs=0.35)
+
+    parameter = paddle.ones(shape)
+    Optimizer({"w": parameter}, weight_decay=0.5, orthogonal=["w"]).step(
+        {"w": paddle.to_tensor(gradient)}, 0.1, 1
+    )
+    np.testing.assert_allclose(parameter.numpy(), 0.95 - 0.1 * 0.2 * 32**0.5 * flattened, atol=1e-4)
+
+
+def test_the_rate_rises_over_the_warmup_and_then_falls_to_zero():
+    factors = [rate_factor(step / 1000, (step + 1) / 1000, 0.1) for step in range(1000)]
+    assert factors == pytest.approx(
+        np.interp(np.arange(1000), [0, 100, 1000], [0, 1, 0]), abs=0.006
+    )
+    assert min(factors) > 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_epoch_has_every_example_once_in_batches_of_like_length(seed):
+    generator = np.random.default_rng(seed)
+    lengths = generator.integers(100, 1000, 803)
+    batches = epoch_batches(lengths, Training(), generator)
+    assert sorted(np.concatenate(batches)) == list(range(803))
+    assert sorted(map(len, batches)) == [3] + [8] * 100
+    assert np.median([np.ptp(lengths[batch]) for batch in batches]) < 40
+    for batch in batches:
+        first, second = deal(batch, lengths, 2)
+        assert sorted(first + second) == sorted(batch)
+        assert abs(lengths[first].sum() - lengths[second].sum()) <= lengths[batch].max()

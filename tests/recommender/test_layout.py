@@ -1,0 +1,178 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from ernie_tools import GOALS, random_dialogue, rows_of, tiny_bundle
+
+from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
+from dialogue_kit.vocabulary import Vocabulary
+from ernie_gen_rec.augmentation import Names, without_some_facts
+from ernie_gen_rec.background import background_items, visible
+from ernie_gen_rec.examples import RowExamples
+from ernie_gen_rec.flows import Flow
+from ernie_gen_rec.hints import pointer_hints
+from ernie_gen_rec.rows import Field
+from ernie_gen_rec.settings import Input
+
+SMALL = Dialogue(
+    Background(
+        (Goal("推荐", "晚灯"),),
+        "夜里",
+        (("姓名", "阿 竹"),),
+        (Fact("晚灯", "评分", "8 . 1"), Fact("晚灯", "年", "9")),
+    ),
+    (Turn("你 好", False), Turn("听 晚灯", True), Turn("评分 呢", False), Turn("8 . 1", True)),
+)
+
+
+def text_of(row):
+    return "".join(row.vocabulary.decode(row.ids)).replace("[SEP]", "|").replace("[CLS]", ">")
+
+
+def bucket_texts(facts, **settings):
+    items = background_items(Background(knowledge=tuple(facts)), Vocabulary(), Input(**settings))
+    return [["".join(fact.tokens) for fact in bucket] for bucket in items.buckets]
+
+
+def test_the_turn_layout_has_a_row_for_each_bot_turn():
+    first, second = rows_of(tiny_bundle("paper"), SMALL)
+    assert text_of(first) == ">推荐晚灯|夜里|姓名阿竹|晚灯年9|晚灯评分8.1|你好|>听晚灯"
+    assert text_of(second) == ">推荐晚灯|夜里|姓名阿竹|晚灯年9|晚灯评分8.1|你好|听晚灯|评分呢|>8.1"
+    assert second.positions.tolist() == list(range(len(second)))
+    assert second.segments.tolist() == [0] * (len(second) - 4) + [1] * 4
+
+
+def test_the_packed_layout_has_one_row():
+    (row,) = rows_of(tiny_bundle("demo"), SMALL)
+    assert text_of(row) == ">推荐晚灯|夜里|姓名阿竹|晚灯年9|晚灯评分8.1|>你好>听晚灯>评分呢>8.1"
+    assert [row.vocabulary.decode(row.ids[s.start + 1 :][: s.length]) for s in row.slots] == [
+        list("听晚灯"),
+        list("8.1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("form", "kept"), [("contest", [0, 3, 4]), ("ends", [0, 3]), ("full", [0, 1, 2, 3, 4])]
+)
+def test_only_the_chosen_goals_are_visible(form, kept):
+    shown = visible(Background(tuple(GOALS)), Input(goals=form))
+    assert shown.goals == tuple(GOALS[index] for index in kept)
+    assert visible(shown, Input(goals=form)) == shown
+
+
+def test_buckets_fill_shortest_first_and_cut_a_fact_over_capacity():
+    facts = [Fact("", "", text) for text in ("丙丙丙丙", "甲", "戊" * 20, "乙乙", "丁丁丁丁")]
+    assert bucket_texts(facts, bucket_capacity=10) == [
+        ["甲", "乙乙", "丙丙丙丙"],
+        ["丁丁丁丁"],
+        ["戊" * 9],
+    ]
+    assert bucket_texts(facts, bucket_capacity=10, knowledge_order="file", max_buckets=1) == [
+        ["丙丙丙丙", "甲"]
+    ]
+    assert bucket_texts([]) == [[]]
+
+
+def test_relevance_gives_every_predicate_a_fact_before_any_gets_two():
+    facts = [Fact("甲", "评", "短"), Fact("甲", "评", "也短"), Fact("甲", "址", "很长的一条街")]
+    assert bucket_texts(facts, knowledge_order="relevance") == [
+        ["甲评短", "甲址很长的一条街", "甲评也短"]
+    ]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_buckets_hold_every_fact_once_within_capacity(seed):
+    generator = np.random.default_rng(seed)
+    facts = [Fact("", "", chr(0x4E00 + index) * generator.integers(1, 30)) for index in range(40)]
+    buckets = bucket_texts(facts, bucket_capacity=50)
+    assert [text for bucket in buckets for text in bucket] == sorted(
+        (fact.object for fact in facts), key=len
+    )
+    assert all(sum(len(text) + 1 for text in bucket) <= 50 for bucket in buckets)
+
+
+@pytest.mark.parametrize("layout", ["turn", "packed"])
+def test_overlong_input_fits_the_positions_and_keeps_goals_and_the_last_turn(layout):
+    background = replace(
+        SMALL.background, situation="夜" * 900, knowledge=(Fact("甲", "乙", "丙" * 900),)
+    )
+    turns = (
+        *(Turn("丁" * 700, at % 2 == 1) for at in range(6)),
+        Turn("最后一问", False),
+        Turn("戊" * 700, True),
+    )
+    bundle = tiny_bundle("paper", f"input.layout={layout}", "input.reply_tokens=80")
+    rows = rows_of(bundle, Dialogue(background, turns))
+    assert all(
+        row.positions.max() + 1 < 512 and not slot.complete for row in rows for slot in row.slots
+    )
+    assert "推荐晚灯" in text_of(rows[-1]) and "最后一问" in text_of(rows[-1])
+
+
+@pytest.mark.parametrize("recipe", ["paper", "demo"])
+def test_every_bot_turn_of_a_long_dialogue_is_trained_on_once(recipe):
+    bundle, dialogue = tiny_bundle(recipe, "input.history_tokens=40"), random_dialogue(0, turns=200)
+    examples = RowExamples([dialogue], bundle.layout, bundle.recipe, set(), training=True)
+    rows = [examples.row(index, None).row for index in range(len(examples.lengths))]
+    assert [row.turns[slot.start] for row in rows for slot in row.slots] == list(range(0, 200, 2))
+    assert max(map(len, rows)) < 200
+
+
+def test_entities_are_whole_spans_and_user_turns_have_their_own_flow():
+    bundle = tiny_bundle("demo", "objective.span_share=1", "objective.user_weight=1")
+    one = RowExamples([SMALL], bundle.layout, bundle.recipe, set(), training=True).row(
+        0, np.random.default_rng(0)
+    )
+    placeholders = one.placeholders
+    seen = (placeholders.sees_until - placeholders.starts - 1)[placeholders.flows == Flow.SPAN]
+    assert seen.tolist() == [0, 1, 1, 3, 0, 0, 0, 3]
+    assert one.row.vocabulary.decode(placeholders.labels[placeholders.flows == Flow.USER]) == [
+        *"你好",
+        "[SEP]",
+        *"评分呢",
+        "[SEP]",
+    ]
+
+
+def test_a_request_is_scored_on_its_reference_alone():
+    bundle = tiny_bundle("demo")
+    request = Dialogue(SMALL.background, SMALL.turns[:3], True, SMALL.turns[3])
+    row = (
+        RowExamples([request], bundle.layout, bundle.recipe, set(), training=False).row(0, None).row
+    )
+    assert [row.turns[slot.start] for slot in row.slots] == [3]
+
+
+def test_hints_mark_what_earlier_turns_said():
+    (row,) = rows_of(tiny_bundle("demo"), SMALL)
+    said = [("".join(row.vocabulary.decode(row.ids[hints[0] > 0]))) for hints in pointer_hints(row)]
+    assert said == ["", "晚灯晚灯晚灯评分"]
+    asked = pointer_hints(row)[1, 4] * (row.fields == Field.OBJECT)
+    assert "".join(row.vocabulary.decode(row.ids[asked > 0])) == "8.1"
+
+
+def test_swapped_names_change_everywhere_at_once():
+    def about(name):
+        goal = Goal("推荐", name, (name,))
+        return Dialogue(
+            Background((goal,), knowledge=(Fact(name, "评分", "8"),)),
+            (Turn(f"听{name}吧", True, goal),),
+        )
+
+    names = Names()
+    for name in ("晚灯", "早潮"):
+        names.add(about(name).background)
+    assert {names.swapped(about("晚灯"), np.random.default_rng(seed)) for seed in range(10)} == {
+        about("晚灯"),
+        about("早潮"),
+    }
+
+
+def test_a_used_fact_is_never_dropped():
+    used = SMALL.background.knowledge[:1]
+    dialogue = replace(SMALL, turns=(Turn("8.1", True, facts=used),))
+    kept = {
+        without_some_facts(dialogue, 1, np.random.default_rng(seed)).background.knowledge
+        for seed in range(20)
+    }
+    assert kept == {used, SMALL.background.knowledge}

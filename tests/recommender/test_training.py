@@ -1,0 +1,249 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from dialogue_kit.errors import InputError
+from dialogue_kit.runs import Run
+from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.training import trainer
+from ernie_gen_rec.preparation import Corpora
+from ernie_gen_rec.responder import Responder
+from ernie_gen_rec.settings import load_recipe
+from ernie_gen_rec.train import train
+
+# Everything random is on, and the steps cross epochs and stages.
+SETTINGS = [
+    *(
+        "model.width=16",
+        "model.attention_dropout=0.1",
+        "objective.noise=0.1",
+        "objective.user_weight=0.3",
+    ),
+    *("augmentation.swap_names=0.5", "augmentation.drop_facts=0.5", "training.batch_size=4"),
+    *("training.epochs=null", "training.steps=40", "training.evaluations=2"),
+]
+SHORT = ["model.width=16", "training.steps=3", "training.evaluations=1"]
+
+# Runs the command, and dies as by `kill -9` half-way through writing the nth checkpoint.
+KILLED_WHILE_SAVING = """
+import os, signal, sys
+from dialogue_kit import checkpoints
+from ernie_gen_rec.cli import main
+
+save, left = checkpoints.save_file, [int(sys.argv[1])]
+
+def dying(arrays, path, metadata):
+    save(arrays, path, metadata=metadata)
+    left[0] -= 1
+    if not left[0]:
+        os.truncate(path, os.path.getsize(path) // 2)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+checkpoints.save_file = dying
+main(sys.argv[2:])
+"""
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    write_corpus("durecdial", folder, dialogues=22)
+    write_corpus("duconv", folder / "other", dialogues=10)
+    return Corpora([folder / "train.txt"], folder / "dev.txt", [folder / "other" / "train.txt"])
+
+
+def command(files, out, *settings):
+    data = ["--train", files.train[0], "--external", files.external[0], "--dev", files.dev]
+    return ["train", "--recipe", "demo", *map(str, data), "--out", str(out), *SETTINGS, *settings]
+
+
+def trained(files, out, *settings, **options):
+    train(load_recipe("demo", settings), files, out, **options)
+    return Run(out)
+
+
+def log_of(run):
+    return [json.loads(line) for line in run.log.read_text().splitlines()]
+
+
+def assert_same_weights(run, other):
+    for name in ("weights", "state"):
+        ours, theirs = load_file(getattr(run, name)), load_file(getattr(other, name))
+        assert ours.keys() == theirs.keys()
+        assert all((ours[key] == theirs[key]).all() for key in ours)
+
+
+@pytest.fixture(scope="module")
+def unbroken(files, tmp_path_factory):
+    return trained(files, tmp_path_factory.mktemp("run"), *SETTINGS)
+
+
+def test_training_runs_both_stages_and_keeps_the_best_dev_checkpoint(unbroken):
+    dev = [entry for entry in log_of(unbroken) if entry["split"] == "dev"]
+    assert [(entry["stage"], entry["step"]) for entry in dev] == [
+        ("external", 5),
+        ("external", 10),
+        ("target", 25),
+        ("target", 40),
+    ]
+    assert dev[-1]["losses"]["word"] < dev[0]["losses"]["word"]
+    assert json.loads(unbroken.summary.read_text())["best_loss"] == min(
+        e["losses"]["word"] for e in dev[2:]
+    )
+    assert any(unbroken.visualdl.iterdir())
+
+
+def test_a_worse_later_checkpoint_does_not_replace_the_best(files, tmp_path, monkeypatch):
+    losses, total_losses, kept = iter([2, 1, 3]), trainer.total_losses, []
+
+    def scripted(task, rows):
+        kept.append(task.model.ernie.mlm_bias.numpy())
+        totals = total_losses(task, rows)
+        totals[:, 0] = next(losses), 1
+        return totals
+
+    monkeypatch.setattr(trainer, "total_losses", scripted)
+    run = trained(Corpora(files.train, files.dev), tmp_path, *SHORT, "training.evaluations=3")
+    assert [(load_file(run.weights)["ernie.mlm_bias"] == bias).all() for bias in kept] == [
+        False,
+        True,
+        False,
+    ]
+
+
+# The 11th save ends the first stage, and the 26th is of the best weights.
+@pytest.mark.parametrize("save", [1, 11, 26, 33])
+def test_a_kill_in_the_middle_of_a_save_resumes_to_the_same_weights(
+    files, unbroken, tmp_path, save
+):
+    arguments = command(files, tmp_path, "training.save_seconds=0")
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, str(save), *arguments])
+    assert killed.returncode == -signal.SIGKILL
+    assert any(tmp_path.glob(".*.partial"))
+    run = trained(files, tmp_path, *SETTINGS, "training.save_seconds=0")
+    assert_same_weights(run, unbroken)
+    assert [e["step"] for e in log_of(run) if e["split"] == "dev"] == [5, 10, 25, 40]
+    assert not any(tmp_path.glob(".*.partial"))
+
+
+def stopped(arguments, how):
+    """Run the command until its first evaluation, then signal it. Returns its status and output."""
+    process = subprocess.Popen(
+        [sys.executable, "-m", "ernie_gen_rec", *arguments], stderr=subprocess.PIPE, text=True
+    )
+    seen = ""
+    while "dev:" not in seen and (line := process.stderr.readline()):
+        seen += line
+    process.send_signal(how)
+    # Workers hold the pipe too, so this returns only once they have all gone.
+    seen += process.communicate(timeout=60)[1]
+    return process.returncode, seen
+
+
+def test_ctrl_c_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path):
+    status, output = stopped(command(files, tmp_path), signal.SIGINT)
+    assert status == 130 and "the same command resumes" in output and "Traceback" not in output
+    assert not Run(tmp_path).summary.exists()
+    assert_same_weights(trained(files, tmp_path, *SETTINGS), unbroken)
+
+
+def test_two_processes_resume_after_ctrl_c_and_a_kill(files, tmp_path):
+    settings = ("training.processes=2", "training.save_seconds=0", "training.steps=80")
+    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGINT)
+    assert status == 130 and "the same command resumes" in output and "Traceback" not in output
+    assert (
+        "resuming after step"
+        in stopped(command(files, tmp_path / "broken", *settings), signal.SIGKILL)[1]
+    )
+    assert not Run(tmp_path / "broken").summary.exists()
+    assert_same_weights(
+        *(trained(files, tmp_path / name, *SETTINGS, *settings) for name in ("broken", "whole"))
+    )
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
+def test_two_processes_make_the_update_of_one_with_both_halves_of_the_batch(
+    files, tmp_path, optimizer
+):
+    # 22 rows in batches of 7 leave a last batch of one, so one process has nothing to do.
+    settings = (
+        *SHORT,
+        "model.dropout=0",
+        "training.batch_size=7",
+        "training.steps=4",
+        f"training.optimizer={optimizer}",
+    )
+    corpora = Corpora(files.train, files.dev)
+    one = load_file(
+        trained(corpora, tmp_path / "one", *settings, "training.cpu_pass_tokens=1").state
+    )
+    two = load_file(trained(corpora, tmp_path / "two", *settings, "training.processes=2").state)
+    for name in one:
+        # A key bias shifts all scores alike. Its gradient is rounding noise, which Adam magnifies.
+        if not name.endswith(("attn.k.bias", "key.bias")):
+            np.testing.assert_allclose(two[name], one[name], rtol=1e-2, atol=2e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_nan_stops_with_one_message(files, tmp_path, processes):
+    with pytest.raises(InputError, match=r"stopped at step \d+.*NaN"):
+        trained(
+            files,
+            tmp_path,
+            *SETTINGS,
+            "training.learning_rate=1e30",
+            f"training.processes={processes}",
+        )
+    assert not Run(tmp_path).weights.exists()
+
+
+def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr(trainer, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+    run = trained(files, tmp_path, "model.width=16", "training.epochs=null", "training.minutes=0.2")
+    assert json.loads(run.summary.read_text())["seconds"] == 12
+    assert [entry["stage"] for entry in log_of(run) if entry["split"] == "dev"][-1] == "target"
+
+
+def test_a_run_is_never_overwritten_unasked(files, tmp_path):
+    run = trained(files, tmp_path, *SHORT)
+    (tmp_path / "notes.txt").write_text("mine")
+    written = run.weights.stat().st_mtime_ns
+    trained(files, tmp_path, *SHORT)
+    with pytest.raises(InputError, match="seed was 1, not 2"):
+        trained(files, tmp_path, *SHORT, "seed=2")
+    with pytest.raises(InputError, match="its train data differs"):
+        trained(Corpora([files.dev], files.dev, files.external), tmp_path, *SHORT)
+    with pytest.raises(InputError, match=r"notes\.txt:1"):
+        trained(Corpora([tmp_path / "notes.txt"], files.dev), tmp_path, *SHORT, overwrite=True)
+    assert run.weights.stat().st_mtime_ns == written
+    trained(files, tmp_path, *SHORT, "seed=2", overwrite=True)
+    assert (
+        run.weights.stat().st_mtime_ns != written and (tmp_path / "notes.txt").read_text() == "mine"
+    )
+
+
+def test_a_folder_of_other_files_or_a_run_in_training_is_refused(files, tmp_path):
+    with Run(tmp_path / "busy").claimed(), pytest.raises(InputError, match="another command"):
+        trained(files, tmp_path / "busy", *SHORT)
+    with pytest.raises(InputError, match="is not a run"):
+        trained(files, tmp_path, *SHORT, overwrite=True)
+
+
+def test_a_damaged_or_newer_run_is_named_as_such(unbroken, tmp_path):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "moved"))
+    os.truncate(run.weights, 100)
+    with pytest.raises(InputError, match="damaged"):
+        Responder.load(run.folder)
+    run.manifest.write_text(
+        run.manifest.read_text().replace('"format_version": 1', '"format_version": 99')
+    )
+    with pytest.raises(InputError, match="format 99"):
+        Responder.load(run.folder)
