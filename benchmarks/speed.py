@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -124,13 +125,12 @@ def on_stock(job: str, *, tuned: bool = False, **arguments: Any) -> dict[str, An
 
 
 def best_seconds(job: Callable[[], object], repeats: int) -> float:
-    """The fastest of some repeats, after one that warms up."""
     seconds = []
-    for _ in range(repeats + 1):
+    for _ in range(repeats):
         started = time.perf_counter()
         job()
         seconds.append(time.perf_counter() - started)
-    return min(seconds[1:])
+    return min(seconds)
 
 
 def updater(bundle: Bundle) -> Updater:
@@ -161,16 +161,11 @@ def train_step(
     update = updater(bundle)
     left, right = paddle.randn([2048, 768]), paddle.randn([768, 3072])
     peak = 2 * 2048 * 768 * 3072 / best_seconds(lambda: left @ right, 20)
-    ours = best_seconds(lambda: update(rows, 1e-4, 1), TIMED_STEPS + 1)
+    update(rows[:1], 1e-4, 1)
+    ours = best_seconds(lambda: update(rows, 1e-4, 1), TIMED_STEPS)
     batches = [padded(rows[:1]), *[padded(rows)] * TIMED_STEPS]
-    stock, tuned = (
-        min(
-            on_stock("train", tuned=tuned, architecture=architecture, batches=batches)["seconds"][
-                1:
-            ]
-        )
-        for tuned in (False, True)
-    )
+    job = partial(on_stock, "train", architecture=architecture, batches=batches)
+    stock, tuned = (min(job(tuned=tuned)["seconds"][1:]) for tuned in (False, True))
     tokens = sum(map(len, rows))
     result = {
         "over_stock": stock / ours,
@@ -189,7 +184,7 @@ def train_step(
             *size[:3],
             STEP_ROWS,
             tokens // STEP_ROWS,
-            TIMED_STEPS + 2,
+            TIMED_STEPS + 1,
             runtime.thread_count(),
         )
         environment = {
@@ -219,7 +214,8 @@ def train_epoch(dialogues: Sequence[Dialogue]) -> dict[str, float]:
     def bot_turns(some: Sequence[Dialogue]) -> int:
         return sum(turn.is_bot for dialogue in some for turn in dialogue.turns)
 
-    ours = bot_turns(dialogues) / best_seconds(epoch, 2)
+    update(training_rows(packed, dialogues[:1]), 1e-4, 1)
+    ours = bot_turns(dialogues) / best_seconds(epoch, 1)
     by_turn, architecture = build(SMALL)
     rows = sorted(training_rows(by_turn, dialogues[:3]), key=len)
     batches = [

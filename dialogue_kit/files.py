@@ -38,6 +38,10 @@ def read_json(path: Path) -> Any:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if the block finishes."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a regular file")
+    # A link stays, and the file that it names is replaced.
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

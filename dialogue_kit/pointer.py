@@ -65,7 +65,7 @@ class Pointer(nn.Layer):
         # Both sides start with about half the mass: the sentinel faces hundreds of positions.
         self.gate = nn.Linear(width, 1, zero, nn.initializer.Constant(7.0 if sentinel else 0.0))
         # A match starts with a bonus, so whole names are copied from the first steps on.
-        start = nn.initializer.Assign([2.0] * _MATCH_FEATURES + [0.0] * hint_count)
+        start = nn.initializer.Assign(np.array([2] * _MATCH_FEATURES + [0] * hint_count, "float32"))
         self.bonus = nn.Linear(width, _MATCH_FEATURES + hint_count, zero, start)
 
     def keys(self, states: Tensor) -> Tensor:

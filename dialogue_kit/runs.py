@@ -10,11 +10,20 @@ from typing import Any
 import yaml
 
 from dialogue_kit import __version__
+from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, sha256, write_json, write_text
 from dialogue_kit.settings import Settings, flatten, load_settings
 
 FORMAT_VERSION = 1
+HOW_TO_RESUME = "the same command resumes, without --overwrite"
+# These say how a run is computed or used, not what it learns.
+_CHANGEABLE = (
+    "decoding.",
+    "training.processes",
+    "training.cpu_pass_tokens",
+    "training.save_seconds",
+)
 
 
 def fingerprint(files: Mapping[str, Sequence[Path]]) -> dict[str, list[dict[str, str]]]:
@@ -78,14 +87,19 @@ class Run:
                 partial.unlink()
             yield
 
-    def check_same(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
-        """Refuse to continue the run with other settings or data than it began with."""
+    def reopen(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
+        """Take up changeable settings. Refuse any other change of settings or data."""
         recorded = self.read_manifest(package)["data"]
         old = flatten(load_settings(type(recipe), self.recipe).model_dump())
-        differences = [
-            f"{name} was {old[name]}, not {value}"
+        changes = {
+            name: value
             for name, value in flatten(recipe.model_dump()).items()
             if old[name] != value
+        }
+        differences = [
+            f"{name} was {old[name]}, not {value}"
+            for name, value in changes.items()
+            if not name.startswith(_CHANGEABLE)
         ]
         differences += [
             f"its {role} data differs"
@@ -97,6 +111,10 @@ class Run:
                 f"{self.folder} holds another run ({'; '.join(differences[:3])})."
                 " Choose another --out, or pass --overwrite to replace it"
             )
+        for name, value in changes.items():
+            say(f"{name} was {old[name]}, and is now {value}")
+        if changes:
+            self._write_recipe(recipe)
 
     def clear(self) -> None:
         """Remove what training wrote, and leave any other file in the folder alone."""
@@ -106,8 +124,11 @@ class Run:
             shutil.rmtree(self.visualdl)
 
     def begin(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
+        self._write_recipe(recipe)
+        manifest = {"format_version": FORMAT_VERSION, "package": package, "release": __version__}
+        write_json(self.manifest, {**manifest, "data": data})
+
+    def _write_recipe(self, recipe: Settings) -> None:
         write_text(
             self.recipe, yaml.safe_dump(recipe.model_dump(), sort_keys=False, allow_unicode=True)
         )
-        manifest = {"format_version": FORMAT_VERSION, "package": package, "release": __version__}
-        write_json(self.manifest, {**manifest, "data": data})

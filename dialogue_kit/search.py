@@ -29,11 +29,11 @@ class Rules:
 
 
 class Hypothesis(NamedTuple):
-    """`tokens` ends with the end token once finished. `count` is how many samples drew it."""
+    """`tokens` ends with the end token once finished. `draws` is how many samples drew it."""
 
     tokens: tuple[int, ...] = ()
     log_probability: float = 0.0
-    count: int = 1
+    draws: int = 1
     parent: int = 0
 
     def score(self, length_penalty: float) -> float:
@@ -80,7 +80,7 @@ def sample(
             logs = np.log(probabilities)
             cumulative = np.exp((logs - logs[0]) / temperature).cumsum()
             draws = cumulative.searchsorted(
-                generators[prompt].random(hypothesis.count) * cumulative[-1]
+                generators[prompt].random(hypothesis.draws) * cumulative[-1]
             )
             finished += [
                 _extended(hypothesis, tokens[choice], float(logs[choice]), count)
@@ -100,7 +100,7 @@ def _extended(hypothesis: Hypothesis, token: int, log_probability: float, count:
 def _search(
     decoder: Decoder, rules: Rules, advance: _Advance, *, options: int, count: int
 ) -> list[list[Hypothesis]]:
-    pools = [[Hypothesis(count=count, parent=prompt)] for prompt in range(decoder.prompt_count)]
+    pools = [[Hypothesis(draws=count, parent=prompt)] for prompt in range(decoder.prompt_count)]
     for _ in range(rules.max_tokens):
         live = [
             (prompt, one)

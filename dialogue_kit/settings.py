@@ -72,7 +72,8 @@ def _parse(text: str, path: Path) -> dict[Any, Any]:
         for event in yaml.parse(text):
             # A few nested aliases expand to more settings than memory holds.
             if isinstance(event, yaml.AliasEvent):
-                raise yaml.MarkedYAMLError(None, None, "aliases are not allowed", event.start_mark)
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise InputError(f"{path}:{line}: aliases are not allowed")
         if not isinstance(yaml.compose(text), yaml.MappingNode):
             raise InputError(f"{path}:1: a recipe is a mapping of settings, such as `seed: 1`")
         values = OmegaConf.to_container(OmegaConf.create(text), resolve=False)

@@ -24,6 +24,9 @@ class Items(NamedTuple):
     goals: list[Item]
     setting: list[Item]
     buckets: list[list[Item]]
+    # Each bucket's facts, and how many did not fit in any.
+    facts: list[tuple[Fact, ...]]
+    left_out: int
 
 
 def visible(background: Background, settings: Input) -> Background:
@@ -74,13 +77,14 @@ def background_items(background: Background, vocabulary: Vocabulary, settings: I
         whole = item(group, *zip((Field.SUBJECT, Field.PREDICATE, Field.OBJECT), fact, strict=True))
         facts.append(whole.head(min(settings.fact_tokens, settings.bucket_capacity - 1)))
     order = _knowledge_order(background.knowledge, facts, settings)
-    buckets = list(
-        filled((facts[index] for index in order), lambda fact: fact.size, settings.bucket_capacity)
-    )
+    buckets = list(filled(order, lambda index: facts[index].size, settings.bucket_capacity))
+    buckets = buckets[: settings.max_buckets] or [[]]
     return Items(
         goals,
         [entry for entry in setting if entry.tokens],
-        buckets[: settings.max_buckets] or [[]],
+        [[facts[index] for index in bucket] for bucket in buckets],
+        [tuple(background.knowledge[index] for index in bucket) for bucket in buckets],
+        len(facts) - sum(map(len, buckets)),
     )
 
 
@@ -127,7 +131,7 @@ def _knowledge_order(
     seen: dict[tuple[str, str], int] = {}
     rounds = {}
     for index in indexes:
-        key = knowledge[index][:2]
+        key = unsegment(knowledge[index].subject), unsegment(knowledge[index].predicate)
         seen[key] = seen.get(key, -1) + 1
         rounds[index] = seen[key] * (2 if facts[index].group == _FIRST_FACT_GROUP else 1)
     return sorted(indexes, key=rounds.__getitem__)

@@ -1,6 +1,5 @@
 """A conversation with a run, on the background of a dialogue from a corpus."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dialogue_kit.corpora import read_dialogues
@@ -18,10 +17,19 @@ def read_scenario(path: Path, number: int) -> Dialogue:
     raise InputError(f"{path}: has no dialogue {number}; choose from 1 to {count}")
 
 
-def converse(responder: Responder, scenario: Dialogue, utterances: Iterable[str]) -> Iterator[str]:
-    """A reply to each utterance. The user speaks first; the scenario's own turns are not used."""
-    history: list[Turn] = []
-    for utterance in utterances:
-        history.append(Turn(utterance.strip(), is_bot=False))
-        history.append(Turn(responder.reply(scenario.background, history), is_bot=True))
-        yield history[-1].text
+class Conversation:
+    """Whoever opens the scenario opens this. The scenario's own words are not used."""
+
+    def __init__(self, responder: Responder, scenario: Dialogue) -> None:
+        self.responder, self.background = responder, scenario.background
+        self.history: list[Turn] = []
+        bot_opens = not scenario.turns or scenario.turns[0].is_bot
+        self.opening = self._speak() if bot_opens else None
+
+    def reply(self, utterance: str) -> str:
+        self.history.append(Turn(utterance.strip(), is_bot=False))
+        return self._speak()
+
+    def _speak(self) -> str:
+        self.history.append(Turn(self.responder.reply(self.background, self.history), is_bot=True))
+        return self.history[-1].text

@@ -55,13 +55,16 @@ def _evaluate(given: argparse.Namespace, settings: list[str]) -> None:
 
 def _chat(given: argparse.Namespace, settings: list[str]) -> None:
     runtime.start()
-    from ernie_gen_rec.chat import converse, read_scenario
+    from ernie_gen_rec.chat import Conversation, read_scenario
     from ernie_gen_rec.responder import Responder
 
     scenario = read_scenario(given.file, given.dialogue)
-    for reply in converse(Responder.load(given.run, settings), scenario, sys.stdin):
+    conversation = Conversation(Responder.load(given.run, settings), scenario)
+    if conversation.opening and not given.json:
+        print(f"bot: {conversation.opening}", flush=True)
+    for reply in map(conversation.reply, sys.stdin):
         if given.json:
-            print_result({"reply": reply}, as_json=True)
+            print_result({"reply": reply, "opening": conversation.opening}, as_json=True)
         else:
             print(f"bot: {reply}", flush=True)
 

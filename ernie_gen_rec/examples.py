@@ -2,16 +2,17 @@
 
 import itertools
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dialogue_kit.metrics import facts_used
-from dialogue_kit.records import Dialogue
+from dialogue_kit.records import Dialogue, Fact, Turn
 from dialogue_kit.spool import Spool
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.augmentation import Names, rewritten, without_some_facts
+from ernie_gen_rec.background import Items
 from ernie_gen_rec.flows import FlowRow, with_flows
 from ernie_gen_rec.layout import Layout, Window
 from ernie_gen_rec.rows import Field, Row
@@ -34,7 +35,12 @@ class RowExamples:
         *,
         training: bool,
     ) -> None:
-        self.layout, self.recipe, self.spans = layout, recipe, spans
+        self.recipe, self.spans = recipe, spans
+        # Each bucket is stored apart, so that building a row costs only its own facts. A lone
+        # bucket is filled afresh, as those left out may fit once others have been dropped.
+        apart = layout.settings.max_buckets != 1
+        self.layout = layout.changed(knowledge_order="file") if apart else layout
+        self.overflowing = 0
         self.with_user_turns = training and layout.packed and recipe.objective.user_weight > 0
         self.spool, self.names = Spool(), Names()
         entries = array("q")
@@ -43,25 +49,24 @@ class RowExamples:
             if training and recipe.augmentation.drop_facts:
                 dialogue = _with_used_facts(dialogue)
             self.names.add(dialogue.background)
-            number = self.spool.append(dialogue)
+            items = layout.items(dialogue.background)
+            self.overflowing += items.left_out > 0
+            numbers = [
+                self.spool.append(_with_knowledge(dialogue, facts) if apart else dialogue)
+                for facts in items.facts
+            ]
             # Unfinished dialogues never reach a goodbye, so whole ones may count for more.
-            repeats = (
-                recipe.augmentation.whole_dialogue_repeats
-                if training and not original.is_request
-                else 1
-            )
-            for window, bucket, length in self._parts(
-                dialogue, original.is_request and not training
-            ):
-                entries.extend(
-                    (number, window.first, window.targets[0], window.targets[-1], bucket, length)
-                    * repeats
-                )
-        self._entries = np.frombuffer(entries, "int64").reshape(-1, 6)
+            whole = training and not original.is_request
+            repeats = recipe.augmentation.whole_dialogue_repeats if whole else 1
+            only_last = original.is_request and not training
+            for window, bucket, length in self._parts(dialogue.turns, items, only_last):
+                ends = window.targets[0], window.targets[-1]
+                entries.extend((numbers[bucket], window.first, *ends, length) * repeats)
+        self._entries = np.frombuffer(entries, "int64").reshape(-1, 5)
         self.lengths = self._entries[:, -1]
 
     def row(self, index: int, generator: np.random.Generator | None) -> FlowRow:
-        number, first, first_target, last_target, bucket, _ = self._entries[index].tolist()
+        number, first, first_target, last_target, _ = self._entries[index].tolist()
         dialogue = self.spool[number]
         targets = [
             at
@@ -71,22 +76,19 @@ class RowExamples:
         if generator is not None:
             dialogue = self._augmented(dialogue, generator)
         items = self.layout.items(dialogue.background)
-        # Augmentation can leave fewer buckets than were counted.
-        row = self.layout.row(
-            items, bucket % len(items.buckets), dialogue.turns, Window(first, tuple(targets))
-        )
+        row = self.layout.row(items, 0, dialogue.turns, Window(first, tuple(targets)))
         if generator is None:
             return with_flows(row)
         flow_row = with_flows(row, self._span_starts(row, dialogue, generator))
         return replace(flow_row, inputs=noised(row, self.recipe.objective.noise, generator))
 
-    def _parts(self, dialogue: Dialogue, only_last: bool) -> Iterator[tuple[Window, int, int]]:
+    def _parts(
+        self, turns: Sequence[Turn], items: Items, only_last: bool
+    ) -> Iterator[tuple[Window, int, int]]:
         """Each row's window, bucket and estimated length."""
-        turns = dialogue.turns
         targets = [at for at, turn in enumerate(turns) if turn.is_bot or self.with_user_turns]
         if only_last:
             targets = [at for at in targets if at == len(turns) - 1]
-        items = self.layout.items(dialogue.background)
         fixed = sum(item.size for item in (*items.goals, *items.setting))
         ends = [0, *itertools.accumulate(len(turn.text) + 1 for turn in turns)]
         for window in self.layout.windows(turns, targets):
@@ -143,6 +145,10 @@ def noised(row: Row, rate: float, generator: np.random.Generator) -> np.ndarray:
     hit = (generator.random(len(row)) < rate) & (row.fields == Field.BOT)
     hit[: row.source_length] = False
     return np.where(hit, generator.integers(len(row.vocabulary.base), size=len(row)), row.ids)
+
+
+def _with_knowledge(dialogue: Dialogue, facts: tuple[Fact, ...]) -> Dialogue:
+    return replace(dialogue, background=replace(dialogue.background, knowledge=facts))
 
 
 def _with_used_facts(dialogue: Dialogue) -> Dialogue:

@@ -66,11 +66,11 @@ def forward(model: Recommender, rows: Sequence[FlowRow]) -> Outputs:
     for one, base, recent, queries, written in zip(
         rows, bases, recents, asking.split(sizes), paddle.exp(-losses).split(sizes), strict=False
     ):
-        stream = F.embedding(paddle.arange(int(base), int(base) + len(one.row)), states)
+        sources = F.embedding(paddle.arange(int(base), int(base) + len(one.row)), states)
         allowed = copyable(one.row, one.placeholders.starts)
         source = Source(
             one.row.ids,
-            model.pointer.keys(stream),
+            model.pointer.keys(sources),
             allowed,
             pointer_hints(one.row)[one.placeholders.slots],
         )

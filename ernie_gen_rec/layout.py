@@ -40,6 +40,9 @@ class Layout:
             )
         self.turn_tokens = min(settings.history_tokens - 1, positions - 2)
 
+    def changed(self, **settings: object) -> "Layout":
+        return Layout(self.vocabulary, self.settings.model_copy(update=settings), self.positions)
+
     def items(self, background: Background) -> Items:
         return background_items(background, self.vocabulary, self.settings)
 

@@ -34,7 +34,7 @@ class Recommender(nn.Layer):
         }
         self.ernie = ErnieForGeneration({**architecture, **dropouts})
         for layer in self.ernie.sublayers():
-            if isinstance(layer, nn.LayerNorm):
+            if isinstance(layer, nn.LayerNorm) and layer.bias is not None:
                 # PaddleNLP starts these biases at one, and ignores the configured epsilon.
                 layer.bias.set_value(paddle.zeros_like(layer.bias))
                 layer._epsilon = architecture["layer_norm_eps"]

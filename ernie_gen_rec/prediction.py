@@ -45,7 +45,8 @@ def replies_to(responder: Responder, path: Path) -> Iterator[str]:
 
 def predict(responder: Responder, path: Path, out: Path) -> None:
     """Write one reply a line, in the order of the input."""
-    if out.is_dir() or (out.exists() and out.samefile(path)) or Run(out.parent).owns(out):
+    target = out.resolve()
+    if (out.exists() and out.samefile(path)) or Run(target.parent).owns(target):
         raise InputError(f"{out}: the replies need a file of their own")
     with replacing(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{reply}\n" for reply in replies_to(responder, path))

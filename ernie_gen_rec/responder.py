@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dialogue_kit.buckets import filled
 from dialogue_kit.checkpoints import load_tensors
+from dialogue_kit.console import say
 from dialogue_kit.deduplication import deduplicate
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import Evidence, input_texts, stutters
@@ -31,7 +32,11 @@ _SEARCH_TOKENS = 8192
 
 class Responder:
     def __init__(self, bundle: Bundle) -> None:
-        self.bundle, self.layout, self.settings = bundle, bundle.layout, bundle.recipe.decoding
+        self.bundle, self.settings = bundle, bundle.recipe.decoding
+        self.layout = bundle.layout.changed(
+            bucket_capacity=self.settings.bucket_capacity or bundle.recipe.input.bucket_capacity
+        )
+        self._most_left_out = 0
         bundle.model.eval()
         self.encoder = Encoder(bundle.model)
         vocabulary = self.layout.vocabulary
@@ -93,6 +98,12 @@ class Responder:
             askers = {len(questions[index].history): index for index in group}
             last = questions[group[-1]]
             items = self.layout.items(last.background)
+            if items.left_out > self._most_left_out:
+                self._most_left_out = items.left_out
+                say(
+                    f"{items.left_out:,} of a dialogue's {len(last.background.knowledge):,} facts"
+                    " do not fit and are left out; raise decoding.bucket_capacity"
+                )
             for window in self.layout.windows((*last.history, Turn("", True)), list(askers)):
                 turns = (*last.history[: window.targets[-1]], Turn("", True))
                 for bucket in range(len(items.buckets)):
@@ -136,7 +147,7 @@ class Responder:
             token for token in hypothesis.tokens if token != self.rules.end
         )
         text = self.layout.vocabulary.detokenize(tokens, sources)
-        return Candidate(text, hypothesis.score(self.rules.length_penalty), hypothesis.count)
+        return Candidate(text, hypothesis.score(self.rules.length_penalty), hypothesis.draws)
 
     def _choose(self, candidates: Sequence[Candidate], sources: Sequence[str]) -> str:
         evidence = Evidence(sources) if self.settings.prefer_grounded else None

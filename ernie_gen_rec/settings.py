@@ -56,18 +56,18 @@ class Input(Settings):
     layout: Literal["turn", "packed"] = "turn"
     goals: Literal["contest", "ends", "full"] = "contest"
     knowledge_order: Literal["shortest", "relevance", "file"] = "shortest"
-    bucket_capacity: int = Field(360, ge=8, le=4096)
+    bucket_capacity: int = Field(default=360, ge=8, le=4096)
     max_buckets: PositiveInt | None = None
-    fact_tokens: int = Field(360, ge=8)
-    profile_tokens: int = Field(160, ge=0, le=1024)
-    history_tokens: int = Field(512, ge=8, le=4096)
-    reply_tokens: int = Field(80, ge=1, le=400)
+    fact_tokens: int = Field(default=360, ge=8)
+    profile_tokens: int = Field(default=160, ge=0, le=1024)
+    history_tokens: int = Field(default=512, ge=8, le=4096)
+    reply_tokens: int = Field(default=80, ge=1, le=400)
     isolate_items: bool = False
 
 
 class Objective(Settings):
     # λ. The span flow has the rest.
-    word_weight: float = Field(0.5, gt=0, le=1)
+    word_weight: float = Field(default=0.5, gt=0, le=1)
     span_share: Share = 1
     span_bigrams: NonNegativeInt = 200_000
     span_trigrams: NonNegativeInt = 50_000
@@ -85,15 +85,17 @@ class Augmentation(Settings):
 
 class Decoding(Settings):
     method: Literal["beam", "sample"] = "beam"
-    beams: int = Field(5, ge=1, le=256)
-    length_penalty: float = Field(1.3, ge=-10, le=10)
-    samples: int = Field(16, ge=1, le=256)
-    top_k: int = Field(20, ge=1, le=1000)
+    beams: int = Field(default=5, ge=1, le=256)
+    length_penalty: float = Field(default=1.3, ge=-10, le=10)
+    samples: int = Field(default=16, ge=1, le=256)
+    top_k: int = Field(default=20, ge=1, le=1000)
     temperature: PositiveFloat = 1
     no_repeat_ngram: NonNegativeInt = 0
     deduplicate: bool = True
     vote: Literal["buckets", "all"] = "buckets"
     prefer_grounded: bool = False
+    # In place of `input.bucket_capacity`: without gradients, a longer row is cheap.
+    bucket_capacity: int | None = Field(default=None, ge=8, le=16384)
 
 
 class Recipe(Settings):

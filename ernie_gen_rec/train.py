@@ -34,7 +34,7 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
     processes = process_count(recipe.training.processes, recipe.training.batch_size)
     with run.claimed():
         if run.begun and not overwrite:
-            run.check_same(PACKAGE, recipe, data)
+            run.reopen(PACKAGE, recipe, data)
         else:
             say("reading the corpora")
             preparation = Preparation(recipe, corpora)
@@ -72,6 +72,11 @@ def _train_process(recipe: Recipe, corpora: Corpora, run: Run) -> None:
             f"{len(target.lengths):,} training rows,"
             f" {len(bundle.layout.vocabulary):,} tokens in the vocabulary"
         )
+        if target.overflowing:
+            say(
+                f"{target.overflowing:,} training dialogues have more facts than"
+                " input.max_buckets buckets hold; their rows leave the last ones out"
+            )
     task = RecommenderTask(bundle.model, recipe.objective, bundle.labels)
     stages = plan_stages(recipe.training, target, external)
     Trainer(task, stages, dev, run, recipe.training, group, seed=recipe.seed).train()

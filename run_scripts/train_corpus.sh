@@ -8,7 +8,8 @@ print_usage() {
 usage: bash $0 [options] [key=value...]
 
 Installs what it needs, trains, predicts the test file, scores it and shows a few replies.
-With no corpus it runs the demo on synthetic data. The same command resumes a stopped run.
+With no corpus it runs the demo on synthetic data. The same command, without --overwrite,
+resumes a stopped run.
 
   --data DIR        train*.txt, dev.txt and test.txt (default: data/$corpus in the checkout)
   --recipe RECIPE   paper, cpu, demo or a YAML file (default: paper on a GPU, otherwise cpu)

@@ -43,7 +43,7 @@ class Cache:
         self._hypothesis, self._head = np.divmod(lanes, self.heads)
         self._shares = shares
         self._sizes = [self.heads * len(hypotheses[share.hypotheses]) for share in shares]
-        self._queries: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
+        self._queries: dict[int, tuple[Tensor, ...]] = {}
 
         # Indexes into the last step's lanes followed by this step's new rows.
         rows = self._lane_of.size * self._tokens + self._rows(new_tokens)
@@ -111,11 +111,10 @@ class Cache:
 
     def _rows(self, tokens: int) -> np.ndarray:
         """[lanes, tokens]: rows of a [hypotheses * tokens * heads, head_width] tensor."""
-        return (self._hypothesis[:, None] * tokens + np.arange(tokens)) * self.heads + self._head[
-            :, None
-        ]
+        places = self._hypothesis[:, None] * tokens + np.arange(tokens)
+        return places * self.heads + self._head[:, None]
 
-    def _query_indexes(self, asking: int) -> tuple[Tensor, Tensor, Tensor]:
+    def _query_indexes(self, asking: int) -> tuple[Tensor, ...]:
         if asking not in self._queries:
             rows = self._rows(asking)
             later = (

@@ -46,5 +46,5 @@ class _Multiply(PyLayer):
         return inputs * mask
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Any]:
         return gradient * context.saved_tensor()[0], None

@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import socket
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Group:
     def __init__(self) -> None:
         self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
         self.size = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
+        self._arrivals = 0
         if self.size > 1:
             # Paddle prints a table of its flags here.
             with contextlib.redirect_stderr(io.StringIO()):
@@ -28,6 +30,7 @@ class Group:
     def sum(self, values: np.ndarray) -> np.ndarray:
         if self.size == 1:
             return values
+        self._wait_for_all()
         tensor = paddle.to_tensor(values, dtype="float64")
         distributed.all_reduce(tensor)
         return tensor.numpy()
@@ -35,6 +38,7 @@ class Group:
     def sum_tensors(self, tensors: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         if self.size == 1:
             return tensors
+        self._wait_for_all()
         joined = paddle.concat([tensor.flatten() for tensor in tensors.values()])
         distributed.all_reduce(joined)
         parts = joined.split([int(tensor.size) for tensor in tensors.values()])
@@ -42,6 +46,15 @@ class Group:
             name: part.reshape(tensors[name].shape)
             for name, part in zip(tensors, parts, strict=True)
         }
+
+    def _wait_for_all(self) -> None:
+        """Gloo gives up on a process that is 30 seconds behind, and Paddle cannot change that."""
+        store = paddle.base.core.create_or_get_global_tcp_store()
+        self._arrivals += self.size
+        arrived = store.add("arrivals", 1)
+        while arrived < self._arrivals:
+            time.sleep(0.001)
+            arrived = store.add("arrivals", 0)
 
 
 def _confine_listeners() -> None:

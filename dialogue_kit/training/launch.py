@@ -15,6 +15,7 @@ from pathlib import Path
 
 from dialogue_kit import runtime
 from dialogue_kit.errors import InputError
+from dialogue_kit.runs import HOW_TO_RESUME
 
 
 def process_count(wanted: int | str, batch_size: int) -> int:
@@ -58,9 +59,7 @@ def launch(job: Callable[[], None], processes: int) -> None:
         if failure.exists():
             raise pickle.loads(failure.read_bytes())
         if statuses := [worker.returncode for worker in workers if worker.returncode]:
-            raise InputError(
-                f"a training process died (status {statuses[0]}); run the same command to resume"
-            )
+            raise InputError(f"a training process died (status {statuses[0]}); {HOW_TO_RESUME}")
 
 
 def _start(rank: int, processes: int, address: str) -> subprocess.Popen[bytes]:

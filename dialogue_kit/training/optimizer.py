@@ -4,6 +4,7 @@ Paddle's optimisers key theirs on generated names, which change with whatever wa
 """
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import paddle
 from paddle import Tensor
@@ -53,11 +54,12 @@ class Optimizer:
                 parameter.scale_(1 - rate * decay).subtract_(update.scale_(rate * size))
             else:
                 # The fused kernel behind paddle.optimizer.AdamW.
-                paddle._C_ops.adamw_(
+                arguments: tuple[Any, ...] = (
                     *(parameter, gradient, rates, mean, self.state[f"square/{name}"], None),
                     *(powers[0], powers[1], None, None, *_BETAS, _EPSILON),
                     *(1.0, decay, decay > 0, False, 1000, False, True, False),
                 )
+                paddle._C_ops.adamw_(*arguments)
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:

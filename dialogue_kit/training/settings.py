@@ -14,7 +14,7 @@ class Training(Settings):
     steps: PositiveInt | None = None
     # The first stage, on external corpora: its epochs, and its share of `minutes` and `steps`.
     external_epochs: PositiveFloat = 5
-    external_share: float = Field(0.25, gt=0, lt=1)
+    external_share: float = Field(default=0.25, gt=0, lt=1)
     external_dialogues: PositiveInt = 400_000
 
     batch_size: PositiveInt = 8
@@ -27,7 +27,7 @@ class Training(Settings):
     optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.01
-    warmup: float = Field(0.1, ge=0, lt=1)
+    warmup: float = Field(default=0.1, ge=0, lt=1)
     clip_norm: PositiveFloat = 1.0
     mixed_precision: bool = True
 

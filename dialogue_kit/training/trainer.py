@@ -20,7 +20,7 @@ from dialogue_kit.checkpoints import load_tensors, save_tensors
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
-from dialogue_kit.runs import Run
+from dialogue_kit.runs import HOW_TO_RESUME, Run
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.journal import Journal
 from dialogue_kit.training.schedule import Examples, Stage, deal, epoch_batches, rate_factor
@@ -28,6 +28,8 @@ from dialogue_kit.training.settings import Training
 from dialogue_kit.training.update import Task, Updater, mean_losses, total_losses
 
 _REPORT_SECONDS = 20
+# Under a time budget, evaluations before the last are skipped while they have taken more than this.
+_EVALUATION_SHARE = 0.1
 
 
 @dataclass
@@ -96,7 +98,7 @@ class Trainer:
     def _train_stage(self, stage: Stage, interrupted: threading.Event) -> None:
         place, settings = self.place, self.settings
         clock = saved = time.monotonic()
-        reported = -math.inf
+        reported, evaluating = -math.inf, 0.0
         totals = np.zeros((2, len(self.task.weights)))
         batches = self._batches(stage)
         while (start := stage.progress(place.stage_steps, place.stage_seconds)) < 1:
@@ -105,32 +107,34 @@ class Trainer:
             paddle.seed(int(self._generator(place.steps, self.group.rank).integers(2**31)))
             totals += self.update(next(batches), rate, place.stage_steps + 1)
 
-            # All processes follow the first one's clock and its Ctrl-C.
             now = time.monotonic()
-            elapsed, stop = self.group.sum(
-                np.array([now - clock, interrupted.is_set()]) * (self.group.rank == 0)
-            ).tolist()
+            elapsed, stop = self._leaders(now - clock, interrupted.is_set())
             clock = now
             place.steps, place.stage_steps = place.steps + 1, place.stage_steps + 1
-            place.seconds, place.stage_seconds = (
-                place.seconds + elapsed,
-                place.stage_seconds + elapsed,
-            )
+            place.seconds += elapsed
+            place.stage_seconds += elapsed
 
             end = stage.progress(place.stage_steps, place.stage_seconds)
-            evaluates = int(end * settings.evaluations) > int(start * settings.evaluations)
+            due = int(end * settings.evaluations) > int(start * settings.evaluations)
+            affordable = evaluating <= _EVALUATION_SHARE * end * stage.seconds
+            evaluates = end == 1 or (due and affordable)
             if evaluates or now - reported > _REPORT_SECONDS:
                 self._record("train", stage, totals)
                 totals, reported = np.zeros_like(totals), now
             if evaluates:
                 self._evaluate(stage)
+                evaluating += self._leaders(time.monotonic() - now)[0]
             if stop or now - saved >= settings.save_seconds:
                 self._save()
                 saved = time.monotonic()
             if stop:
                 if self.journal:
-                    say(f"saved after step {place.steps}; the same command resumes")
+                    say(f"saved after step {place.steps}; {HOW_TO_RESUME}")
                 raise KeyboardInterrupt
+
+    def _leaders(self, *values: float) -> list[float]:
+        """The first process's values: all follow its clock and its Ctrl-C."""
+        return self.group.sum(np.array(values, float) * (self.group.rank == 0)).tolist()
 
     def _batches(self, stage: Stage) -> Iterator[list]:
         """This process's rows of each batch, from where the stage stands."""
@@ -151,6 +155,8 @@ class Trainer:
         return np.random.default_rng([self.seed, self.place.stage, len(keys), *keys])
 
     def _evaluate(self, stage: Stage) -> None:
+        if self.journal:
+            say(f"evaluating on {len(self.dev.lengths):,} rows")
         indexes = range(self.group.rank, len(self.dev.lengths), self.group.size)
         totals = self.group.sum(total_losses(self.task, (self.dev.row(i, None) for i in indexes)))
         loss = float(totals[0, 0] / totals[1, 0])

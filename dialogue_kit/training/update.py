@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import paddle
@@ -46,7 +46,8 @@ def total_losses(task: Task, rows: Iterable[Any]) -> np.ndarray:
     totals = np.zeros((2, len(task.weights)))
     for chunk in filled(rows, len, 4096):
         losses = task.losses(chunk)
-        totals += [[float(losses.get(name, 0)) for name in task.weights], _counts(task, chunk)]
+        totals[0] += [float(losses.get(name, 0)) for name in task.weights]
+        totals[1] += _counts(task, chunk)
     return totals
 
 
@@ -74,7 +75,7 @@ class Updater:
         )
         self.mixed = settings.mixed_precision and runtime.on_gpu()
         # bfloat16 has float32's range. Older GPUs have only float16, whose small gradients vanish.
-        self.half = (
+        self.half: Literal["float16", "bfloat16"] = (
             "float16" if self.mixed and not paddle.amp.is_bfloat16_supported() else "bfloat16"
         )
         self.loss_scale = _FIRST_LOSS_SCALE if self.half == "float16" else 1.0

@@ -1,6 +1,8 @@
+# The best that we can do in an hour on two cores, from scratch. docs/results.md has its scores
+# and the trials behind these choices.
 model:
   backbone: scratch
-  layers: 4
+  layers: 3
   width: 192
   heads: 4
   dropout: 0.1
@@ -10,9 +12,9 @@ model:
   recency: 1
 vocabulary:
   new_tokens: 6000
-  min_count: 5
+  min_count: 5            # rarer characters are left to the pointer
 input:
-  layout: packed
+  layout: packed          # a row for each dialogue
   knowledge_order: relevance
   bucket_capacity: 1024
   max_buckets: 1
@@ -20,28 +22,29 @@ input:
   profile_tokens: 100
   history_tokens: 768
   reply_tokens: 120
-  isolate_items: true
+  isolate_items: true     # a fact reads only itself, which skips most of the attention
 objective:
   word_weight: 0.9
-  span_share: 0.15
+  span_share: 0.15        # the span flow runs on this share of replies
   goal_type_weight: 0.1
   goal_topic_weight: 0.02
   user_weight: 0.3
 augmentation:
-  drop_facts: 0.7
+  drop_facts: 0.7         # shorter rows, and different ones each epoch
   whole_dialogue_repeats: 2
 training:
-  epochs: 20
+  epochs: 10
   minutes: 55
   batch_size: 8
   processes: auto
   optimizer: muon
-  learning_rate: 3e-3
+  learning_rate: 5e-3
   weight_decay: 0.1
-  warmup: 0.05
+  warmup: 0.03
 decoding:
   method: sample
   samples: 16
   temperature: 0.8
-  vote: all
-  prefer_grounded: true
+  vote: all               # mutual F1 among the samples
+  bucket_capacity: 4096
+  prefer_grounded: true   # pass over a reply that invents a title or number, or stutters

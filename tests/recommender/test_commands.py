@@ -75,8 +75,10 @@ def test_chat_answers_each_line(demo, capsys, monkeypatch):
     run, _ = demo
     monkeypatch.setattr(sys, "stdin", io.StringIO("你好\n有什么推荐？\n"))
     main(["chat", str(run), str(run / "synthetic" / "test.txt"), "--dialogue", "2", "--json"])
-    replies = [json.loads(line)["reply"] for line in capsys.readouterr().out.splitlines()]
-    assert len(replies) == 2 and all(replies)
+    first, second = map(json.loads, capsys.readouterr().out.splitlines())
+    assert first["reply"] and second["reply"]
+    scenario = list(read_dialogues(run / "synthetic" / "test.txt"))[1]
+    assert bool(first["opening"]) == scenario.turns[0].is_bot
 
 
 @pytest.mark.parametrize(
@@ -84,6 +86,7 @@ def test_chat_answers_each_line(demo, capsys, monkeypatch):
     [
         ("predict {run} {test} --out {test}", "a file of their own"),
         ("predict {run} {test} --out {run}/model.safetensors", "a file of their own"),
+        ("predict {run} {test} --out {run}", "not a regular file"),
         ("predict {run} {test} --out {out} model.layers=1", "only decoding settings"),
         ("predict {run} {test} --out {out} decoding.beam=1", "did you mean decoding.beams"),
         ("predict {run} {run}/absent.txt --out {out}", "absent.txt: No such file"),

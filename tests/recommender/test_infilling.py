@@ -96,7 +96,8 @@ def test_a_beam_of_one_is_greedy_decoding_by_the_training_pass(variant):
 @variants
 @pytest.mark.parametrize("search", [(), SAMPLING], ids=["beam", "sample"])
 def test_a_reply_does_not_depend_on_the_batch_or_its_order(variant, search):
-    bundle = tiny_bundle(*variant, *search)
+    # A random model repeats itself, and without blocking would give every sample one reply.
+    bundle = tiny_bundle(*variant, *search, "decoding.no_repeat_ngram=2")
     samples = [sample for seed in range(3) for sample in random_dialogue(seed, 4 + seed).samples()]
     together = list(Responder(bundle).replies(samples))
     assert len(set(together)) > 1

@@ -176,3 +176,13 @@ def test_a_used_fact_is_never_dropped():
         for seed in range(20)
     }
     assert kept == {used, SMALL.background.knowledge}
+
+
+@pytest.mark.parametrize("order", ["shortest", "relevance"])
+def test_training_rows_are_the_rows_of_prediction_in_every_bucket(order):
+    bundle = tiny_bundle("paper", "input.bucket_capacity=24", f"input.knowledge_order={order}")
+    dialogues = [random_dialogue(seed) for seed in range(5)]
+    examples = RowExamples(dialogues, bundle.layout, bundle.recipe, set(), training=True)
+    expected = [text_of(row) for dialogue in dialogues for row in rows_of(bundle, dialogue)]
+    assert len(expected) > 15
+    assert [text_of(examples.row(i, None).row) for i in range(len(examples.lengths))] == expected

@@ -9,15 +9,20 @@ from ernie_tools import randomize
 from paddlenlp.transformers import BertTokenizer, ErnieConfig, ErnieForMaskedLM, ErnieForPretraining
 from safetensors.numpy import save_file
 
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.layers.attention import Block, BlockAttention
+from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.vocabulary import SPECIAL_TOKENS
 from ernie_gen_rec.backbones import find_backbone
 from ernie_gen_rec.goals import GoalLabels
 from ernie_gen_rec.inputs import Inputs
 from ernie_gen_rec.model import Recommender
+from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.pretrained import load_pretrained
-from ernie_gen_rec.settings import Model
+from ernie_gen_rec.responder import Responder
+from ernie_gen_rec.settings import Model, load_recipe
+from ernie_gen_rec.train import train
 
 
 def save_ernie(folder, rows, kind=ErnieForPretraining):
@@ -189,6 +194,21 @@ def test_older_configurations_and_safetensors_load(folder):
     config.unlink()
     weights.unlink()
     assert (our_logits(load(folder)[0], [1, 5, 2]).numpy() == expected).all()
+
+
+def test_the_paper_recipe_starts_from_its_backbone_and_then_does_without_it(
+    folder, tmp_path_factory
+):
+    data, run = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("run")
+    write_corpus("durecdial", data, dialogues=10)
+    backbone = load(folder)[0].ernie.pos_emb.weight.numpy()
+    settings = [f"model.backbone={folder}", "training.steps=3", "training.evaluations=1"]
+    train(load_recipe("paper", settings), Corpora([data / "train.txt"], data / "dev.txt"), run)
+    shutil.rmtree(folder)
+    responder = Responder.load(run)
+    assert 0 < np.abs(responder.bundle.model.ernie.pos_emb.weight.numpy() - backbone).max() < 1e-3
+    assert len(responder.layout.vocabulary) == 8 + 36
+    assert responder.reply(next(read_dialogues(data / "test.txt")).background, [])
 
 
 def test_an_incomplete_folder_names_what_it_lacks(folder):

@@ -4,15 +4,19 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training import trainer
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.launch import launch
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe
@@ -209,7 +213,42 @@ def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
     run = trained(files, tmp_path, "model.width=16", "training.epochs=null", "training.minutes=0.2")
     assert json.loads(run.summary.read_text())["seconds"] == 12
-    assert [entry["stage"] for entry in log_of(run) if entry["split"] == "dev"][-1] == "target"
+    # Every step and evaluation takes a second, so only the first and last evaluations are afforded.
+    assert [(e["stage"], e["seconds"]) for e in log_of(run) if e["split"] == "dev"] == [
+        ("external", 1),
+        ("external", 3),
+        ("target", 5),
+        ("target", 12),
+    ]
+
+
+def lagging():
+    group = Group()
+    time.sleep(33 * group.rank)
+    assert group.sum(np.ones(1)) == 2
+
+
+def test_a_process_waits_for_another_past_the_timeout_of_gloo():
+    launch(lagging, 2)
+
+
+def test_how_a_run_decodes_can_change_without_training_it_again(files, tmp_path, capsys):
+    run = trained(files, tmp_path, *SHORT)
+    written = run.weights.stat().st_mtime_ns
+    trained(files, tmp_path, *SHORT, "decoding.beams=2", "training.save_seconds=1")
+    assert "decoding.beams was 3, and is now 2" in capsys.readouterr().err
+    assert Responder.load(tmp_path).settings.beams == 2
+    assert run.weights.stat().st_mtime_ns == written
+
+
+def test_facts_that_are_left_out_are_reported(files, tmp_path, capsys):
+    trained(files, tmp_path, *SHORT, "input.max_buckets=1", "input.bucket_capacity=16")
+    assert "22 training dialogues have more facts" in capsys.readouterr().err
+    background = next(read_dialogues(files.dev)).background
+    Responder.load(tmp_path).reply(background, [])
+    assert "do not fit" in capsys.readouterr().err
+    Responder.load(tmp_path, ["decoding.bucket_capacity=4096"]).reply(background, [])
+    assert not capsys.readouterr().err
 
 
 def test_a_run_is_never_overwritten_unasked(files, tmp_path):
