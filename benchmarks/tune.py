@@ -10,7 +10,7 @@ from dialogue_kit.files import read_json
 
 BASE = (
     "training.minutes=2 training.evaluations=1 training.learning_rate=3e-3"
-    " model.layers=4 model.width=192 augmentation.swap_names=0"
+    " training.warmup=0.05 model.layers=4 model.width=192"
 )
 # What each trial changes. {data} is the folder of corpora.
 TRIALS = {
@@ -38,19 +38,11 @@ def main() -> None:
     given = parser.parse_args()
     corpus = given.data / "durecdial"
     files = [part for path in sorted(corpus.glob("train*")) for part in ("--train", path)]
+    files += ["--dev", corpus / "dev.txt"]
     result = {}
     for name in given.trials:
         changes = [part.format(data=given.data) for part in f"{BASE} {TRIALS[name]}".split()]
-        command = [
-            "train",
-            "--recipe",
-            "cpu",
-            *files,
-            "--dev",
-            corpus / "dev.txt",
-            "--out",
-            given.out / name,
-        ]
+        command = ["train", "--recipe", "cpu", *files, "--out", given.out / name]
         subprocess.run([sys.executable, "-m", "ernie_gen_rec", *command, *changes], check=True)
         summary = read_json(given.out / name / "summary.json")
         result[name] = {
