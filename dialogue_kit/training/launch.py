@@ -1,9 +1,9 @@
 """Starting the processes of a data-parallel job on this machine, and ending them together."""
 
+import _thread
 import contextlib
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
@@ -40,20 +40,21 @@ def launch(job: Callable[[], None], processes: int) -> None:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        Path(folder, "job").write_bytes(pickle.dumps(job))
         failure = Path(folder, "failure")
         workers = [
-            stack.enter_context(_start(rank, processes, address)) for rank in range(processes)
+            stack.enter_context(_start(rank, processes, address, folder))
+            for rank in range(processes)
         ]
         for worker in workers:
             stack.callback(worker.kill)
-            assert worker.stdin
-            pickle.dump((job, failure), worker.stdin)
-            worker.stdin.flush()
         try:
             _wait(workers)
         except KeyboardInterrupt:
             # The first process saves, and tells the others to stop. A second Ctrl-C kills them.
-            workers[0].send_signal(signal.SIGINT)
+            assert workers[0].stdin
+            with contextlib.suppress(BrokenPipeError):
+                os.write(workers[0].stdin.fileno(), b"!")
             _wait(workers)
             raise
         if failure.exists():
@@ -62,7 +63,7 @@ def launch(job: Callable[[], None], processes: int) -> None:
             raise InputError(f"a training process died (status {statuses[0]}); {HOW_TO_RESUME}")
 
 
-def _start(rank: int, processes: int, address: str) -> subprocess.Popen[bytes]:
+def _start(rank: int, processes: int, address: str, folder: str) -> subprocess.Popen[bytes]:
     settings = {
         "PADDLE_DISTRI_BACKEND": "nccl" if runtime.on_gpu() else "gloo",
         "PADDLE_MASTER": address,
@@ -76,7 +77,7 @@ def _start(rank: int, processes: int, address: str) -> subprocess.Popen[bytes]:
     }
     defaults = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", "GLOG_minloglevel": "2"}
     return subprocess.Popen(
-        [sys.executable, "-m", __name__],
+        [sys.executable, "-m", __name__, folder],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         env={**defaults, **os.environ, **settings},
@@ -90,24 +91,26 @@ def _wait(workers: list[subprocess.Popen[bytes]]) -> None:
         time.sleep(0.1)
 
 
-def _work() -> None:
+def _follow_parent() -> None:
+    """A byte on standard input is Ctrl-C: a real signal would break Paddle's sockets mid-read."""
+    while os.read(sys.stdin.fileno(), 1):
+        _thread.interrupt_main()
+    os._exit(1)
+
+
+def _work(folder: Path) -> None:
+    threading.Thread(target=_follow_parent, daemon=True).start()
     runtime.start()
-    job, failure = pickle.load(sys.stdin.buffer)
-
-    def exit_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(1)
-
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    job = pickle.loads((folder / "job").read_bytes())
     try:
         job()
     except (InputError, OSError) as error:
-        partial = failure.with_suffix(f".{os.getpid()}")
+        partial = folder / f"failure.{os.getpid()}"
         partial.write_bytes(pickle.dumps(error))
-        partial.replace(failure)
+        partial.replace(folder / "failure")
         os._exit(1)
 
 
 if __name__ == "__main__":
     with contextlib.suppress(KeyboardInterrupt):
-        _work()
+        _work(Path(sys.argv[1]))

@@ -85,7 +85,7 @@ def test_samples_follow_the_tempered_top_k_distribution(temperature):
     )
     firsts = Counter()
     for one in found:
-        firsts[one.tokens[0]] += one.count
+        firsts[one.tokens[0]] += one.draws
     top = np.argsort(-chances(7, (), 50)[2:])[:4] + 2
     expected = chances(7, (), 50)[top] ** (1 / temperature)
     assert firsts.total() == 20000 and set(firsts) == set(top)

@@ -64,7 +64,7 @@ def test_a_moved_run_predicts_and_scores_the_same(demo, tmp_path, capsys):
 
 def test_perplexity_on_dev_is_that_of_the_best_checkpoint(demo, capsys):
     run, _ = demo
-    main(["evaluate", str(run), "decoding.beams=1", str(run / "synthetic" / "dev.txt"), "--json"])
+    main(["evaluate", str(run), str(run / "synthetic" / "dev.txt"), "decoding.beams=1", "--json"])
     best = json.loads((run / "summary.json").read_text())["best_loss"]
     assert json.loads(capsys.readouterr().out)["perplexity"] == pytest.approx(
         math.exp(best), rel=1e-4

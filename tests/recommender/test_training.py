@@ -140,7 +140,11 @@ def test_a_kill_in_the_middle_of_a_save_resumes_to_the_same_weights(
 def stopped(arguments, how):
     """Run the command until its first evaluation, then signal it. Returns its status and output."""
     process = subprocess.Popen(
-        [sys.executable, "-m", "ernie_gen_rec", *arguments], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-m", "ernie_gen_rec", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     seen = ""
     while "dev:" not in seen and (line := process.stderr.readline()):
