@@ -20,8 +20,9 @@ class Group:
     def __init__(self) -> None:
         self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
         self.size = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
-        self._arrivals = 0
         if self.size > 1:
+            # How many sums each process has reached, in a file that they all map.
+            self._arrivals = np.memmap(os.environ["DIALOGUE_ARRIVALS"], "int64", "r+")
             # Paddle prints a table of its flags here.
             with contextlib.redirect_stderr(io.StringIO()):
                 distributed.init_parallel_env()
@@ -49,12 +50,9 @@ class Group:
 
     def _wait_for_all(self) -> None:
         """Gloo gives up on a process that is 30 seconds behind, and Paddle cannot change that."""
-        store = paddle.base.core.create_or_get_global_tcp_store()
-        self._arrivals += self.size
-        arrived = store.add("arrivals", 1)
-        while arrived < self._arrivals:
+        self._arrivals[self.rank] += 1
+        while self._arrivals.min() < self._arrivals[self.rank]:
             time.sleep(0.001)
-            arrived = store.add("arrivals", 0)
 
 
 def _confine_listeners() -> None:

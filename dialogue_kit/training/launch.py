@@ -41,6 +41,7 @@ def launch(job: Callable[[], None], processes: int) -> None:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         Path(folder, "job").write_bytes(pickle.dumps(job))
+        Path(folder, "arrivals").write_bytes(bytes(8 * processes))
         failure = Path(folder, "failure")
         workers = [
             stack.enter_context(_start(rank, processes, address, folder))
@@ -73,6 +74,7 @@ def _start(rank: int, processes: int, address: str, folder: str) -> subprocess.P
         "PADDLE_TRAINERS_NUM": str(processes),
         "FLAGS_selected_gpus": str(rank),
         "OMP_NUM_THREADS": str(max(1, runtime.thread_count() // processes)),
+        "DIALOGUE_ARRIVALS": str(Path(folder, "arrivals")),
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
     defaults = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", "GLOG_minloglevel": "2"}
