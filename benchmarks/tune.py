@@ -10,7 +10,7 @@ from dialogue_kit.files import read_json
 
 BASE = (
     "training.minutes=2 training.evaluations=1 training.learning_rate=3e-3"
-    " training.warmup=0.05 model.layers=4 model.width=192"
+    " training.warmup=0.05 training.weight_decay=0.1 model.layers=4 model.width=192"
 )
 # What each trial changes. {data} is the folder of corpora.
 TRIALS = {

@@ -3,7 +3,7 @@
 model:
   backbone: scratch
   layers: 3
-  width: 192
+  width: 256
   heads: 4
   dropout: 0.1
   attention_dropout: 0
@@ -39,7 +39,7 @@ training:
   processes: auto
   optimizer: muon
   learning_rate: 5e-3
-  weight_decay: 0.1
+  weight_decay: 0.2
   warmup: 0.03
 decoding:
   method: sample
