@@ -43,7 +43,7 @@ training:
   warmup: 0.03
 decoding:
   method: sample
-  samples: 16
+  samples: 32
   temperature: 0.8
   vote: all               # mutual F1 among the samples
   bucket_capacity: 4096

@@ -59,7 +59,7 @@ decoding:
   method: sample
   beams: 5
   length_penalty: 1.3
-  samples: 16
+  samples: 32
   top_k: 20
   temperature: 0.8
   no_repeat_ngram: 0
