@@ -57,7 +57,8 @@ def launch(job: Callable[[], None], processes: int) -> None:
             with contextlib.suppress(BrokenPipeError):
                 os.write(workers[0].stdin.fileno(), b"!")
             _wait(workers)
-            raise
+            if not failure.exists():
+                raise
         if failure.exists():
             raise pickle.loads(failure.read_bytes())
         if statuses := [worker.returncode for worker in workers if worker.returncode]:
@@ -114,5 +115,8 @@ def _work(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(KeyboardInterrupt):
+    try:
         _work(Path(sys.argv[1]))
+    except KeyboardInterrupt:
+        # A failure of any other process would end the first in the middle of its save.
+        sys.exit(130 if os.environ["PADDLE_TRAINER_ID"] == "0" else 0)

@@ -226,6 +226,15 @@ def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
     ]
 
 
+def interrupted_alone():
+    raise KeyboardInterrupt
+
+
+def test_an_interrupted_worker_does_not_pass_for_a_finished_one():
+    with pytest.raises(InputError, match="status 130"):
+        launch(interrupted_alone, 2)
+
+
 def lagging():
     group = Group()
     time.sleep(33 * group.rank)
