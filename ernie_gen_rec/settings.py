@@ -10,6 +10,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    field_validator,
     model_validator,
 )
 
@@ -33,6 +34,11 @@ class Model(Settings):
     structure_embeddings: bool = False
     recency: NonNegativeFloat = 0
 
+    @field_validator("backbone")
+    @classmethod
+    def _scratch_in_any_case(cls, backbone: str) -> str:
+        return SCRATCH if backbone.lower() == SCRATCH else backbone
+
     @model_validator(mode="after")
     def _has_shape(self) -> Self:
         if self.backbone == SCRATCH:
@@ -42,7 +48,8 @@ class Model(Settings):
                 )
         elif self.width or self.heads:
             raise ValueError(
-                "a backbone has its own width and heads: set model.width=null model.heads=null"
+                f"{self.backbone!r} is not {SCRATCH!r}, so it is a backbone with its own width and"
+                " heads: set model.width=null model.heads=null"
             )
         return self
 

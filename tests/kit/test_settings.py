@@ -79,3 +79,7 @@ def test_a_bad_override_is_quoted(override, message):
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
     assert [name for name in flatten(Recipe().model_dump()) if f"`{name}`" not in manual] == []
+
+
+def test_scratch_may_be_in_any_case():
+    assert load_recipe("demo", ["model.backbone=Scratch"]) == load_recipe("demo")
