@@ -56,6 +56,13 @@ class Sample:
     reference: Turn | None = None
 
 
+class Probe(NamedTuple):
+    """An utterance that could stand in for the user's last, and whether it leaves the topic."""
+
+    text: str
+    switches: bool
+
+
 @dataclass(frozen=True)
 class Dialogue:
     """A whole conversation, or with `is_request` a history that asks for one more bot turn.
@@ -67,6 +74,7 @@ class Dialogue:
     turns: tuple[Turn, ...]
     is_request: bool = False
     reference: Turn | None = None
+    probes: tuple[Probe, ...] = ()
 
     @property
     def known_turns(self) -> tuple[Turn, ...]:

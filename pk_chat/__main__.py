@@ -1,0 +1,3 @@
+from pk_chat.cli import main
+
+main()
