@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dialogue_kit.corpora import chitchat, duconv, durecdial, durecdial2, kdconv, persona, plain
+from dialogue_kit.corpora import (
+    chitchat,
+    duconv,
+    durecdial,
+    durecdial2,
+    ga_dialogue,
+    kdconv,
+    persona,
+    plain,
+)
 from dialogue_kit.corpora.fields import Record, check_keys, unknown_keys
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Dialogue
@@ -29,6 +38,7 @@ FORMATS = (
     Format("persona", persona.KEYS, persona.recognises, persona.read),
     Format("kdconv", kdconv.KEYS, kdconv.recognises, kdconv.read),
     Format("chitchat", chitchat.KEYS, chitchat.recognises, chitchat.read),
+    Format("ga_dialogue", ga_dialogue.KEYS, ga_dialogue.recognises, ga_dialogue.read),
     _PLAIN,
 )
 

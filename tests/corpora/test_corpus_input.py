@@ -65,7 +65,7 @@ def test_the_way_of_saving_changes_nothing(read, saving):
         ([""], "1: the file holds no dialogues"),
         (["[]"], "1: the file holds no dialogues"),
         (["hello __eou__ hi"], "1: not a known format"),
-        ([{"context": ["一"], "knowledge": []}], "1: not a known format"),
+        ([{"context": "一", "knowledge": []}], "1: not a known format"),
         ([{"messages": [{"role": "user", "content": "一"}]}], "1: not a known format"),
         ([PLAIN, "", '{"turns": ["一"'], "3: not valid JSON"),
         ([PLAIN, "null"], "2: a record must be an object"),

@@ -54,9 +54,7 @@ def test_every_record_is_read_without_its_markers(corpora, name):
         assert not [turn for turn in dialogue.known_turns if marker.match(turn.text)]
 
 
-@pytest.mark.parametrize(
-    "name", ["ga_dialogue/dev.txt", "dailydialog/dialogues_test.txt", "personachat/dev.txt"]
-)
+@pytest.mark.parametrize("name", ["dailydialog/dialogues_test.txt", "personachat/dev.txt"])
 def test_other_corpora_are_refused(corpora, name):
     with pytest.raises(InputError, match=":1: not a known format"):
         describe(corpora / name)
