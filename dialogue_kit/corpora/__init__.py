@@ -1,13 +1,17 @@
 """Read any supported corpus into `Dialogue`s. docs/data.md describes the formats."""
 
 from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 from dialogue_kit.corpora.fields import as_record
-from dialogue_kit.corpora.formats import Format, recognise
+from dialogue_kit.corpora.formats import recognise
 from dialogue_kit.corpora.json_values import read_values
+from dialogue_kit.corpora.text_formats import OPENING_LINES, opens_json, recognise_text
+from dialogue_kit.corpora.text_lines import filled_lines, is_blank, located
 from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_lines
 from dialogue_kit.records import Dialogue
 
 __all__ = ["describe", "read_dialogues"]
@@ -25,22 +29,46 @@ def describe(path: Path) -> dict[str, Any]:
     A conversation that is read once for each speaker counts as one dialogue.
     """
     description: dict[str, Any] = {"format": "", "dialogues": 0, "samples": 0}
-    for file_format, dialogues in _read_records(path):
-        description["format"] = file_format.name
+    for format_name, dialogues in _read_records(path):
+        description["format"] = format_name
         description["dialogues"] += 1
         description["samples"] += sum(1 for dialogue in dialogues for _ in dialogue.samples())
     return description
 
 
-def _read_records(path: Path) -> Iterator[tuple[Format, list[Dialogue]]]:
+def _read_records(path: Path) -> Iterator[tuple[str, list[Dialogue]]]:
+    """Each record's format and dialogues."""
+    is_empty = True
+    for record in _read_text_or_json(path):
+        is_empty = False
+        yield record
+    if is_empty:
+        raise InputError(f"{path}:1: the file holds no dialogues")
+
+
+def _read_text_or_json(path: Path) -> Iterator[tuple[str, list[Dialogue]]]:
+    # The file is opened once, so that it may be a pipe.
+    lines = dropwhile(lambda numbered: is_blank(numbered[1]), read_lines(path))
+    opening = list(islice(lines, 1))
+    if not opening:
+        return
+    if not opens_json(opening[0][1]):
+        opening += islice(lines, OPENING_LINES - 1)
+    text_format = recognise_text(path, list(filled_lines(opening)))
+    if text_format is None:
+        yield from _read_json(path, chain(opening, lines))
+        return
+    for dialogue in text_format.read(path, filled_lines(chain(opening, lines))):
+        yield text_format.name, [dialogue]
+
+
+def _read_json(
+    path: Path, lines: Iterator[tuple[int, str]]
+) -> Iterator[tuple[str, list[Dialogue]]]:
     file_format = None
-    for line, value in read_values(path):
-        try:
+    for line, value in read_values(path, lines):
+        with located(path, line):
             record = as_record(value, "a record")
             file_format = recognise(record, file_format)
             dialogues = file_format.read(record)
-        except InputError as error:
-            raise InputError(f"{path}:{line}: {error}") from None
-        yield file_format, dialogues
-    if file_format is None:
-        raise InputError(f"{path}:1: the file holds no dialogues")
+        yield file_format.name, dialogues

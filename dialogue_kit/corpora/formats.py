@@ -1,10 +1,11 @@
-"""Which format a record is in. To add one, write a module like duconv.py and list it here."""
+"""Which format a JSON record is in. To add one, write a module like duconv.py and list it here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from dialogue_kit.corpora import (
     chitchat,
+    dailydialog,
     duconv,
     durecdial,
     durecdial2,
@@ -39,6 +40,7 @@ FORMATS = (
     Format("kdconv", kdconv.KEYS, kdconv.recognises, kdconv.read),
     Format("chitchat", chitchat.KEYS, chitchat.recognises, chitchat.read),
     Format("ga_dialogue", ga_dialogue.KEYS, ga_dialogue.recognises, ga_dialogue.read),
+    Format("dailydialog", dailydialog.KEYS, dailydialog.recognises, dailydialog.read),
     _PLAIN,
 )
 

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import read_lines
 
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 
@@ -38,18 +37,14 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_values(path: Path) -> Iterator[tuple[int, Any]]:
-    """JSON Lines is streamed. An array, or objects spread over lines, is read whole."""
-    lines = dropwhile(lambda numbered: _PADDING.fullmatch(numbered[1]), read_lines(path))
-    first = next(lines, None)
-    if first is None:
-        return
+def read_values(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+    """JSON Lines is streamed. An array, or objects spread over lines, is read whole.
+
+    `lines` begins at the file's first that is not blank.
+    """
+    first = next(lines)
     number, line = first
     opening = line[_skip_padding(line, 0) :]
-    if not opening.startswith(("{", "[")):
-        raise InputError(
-            f"{path}:{number}: not a known format: expected JSON, found {opening[:20]!r}"
-        )
     if opening.startswith("[") or _is_unfinished(opening):
         yield from _Scanner(path, number, _join(path, chain([first], lines))).records()
     else:

@@ -36,6 +36,8 @@ RECORDS = [
     {"p1_persona": ["鹅"], "p2_persona": ["鸭"], "conversation": ["p1 : 一", "p2 : 二"]},
     {"profile": {"persona_0": "鹅"}, "history": ["一"], "response": "二"},
     {"history": "一", "response": "二", "knowledge": [1, 2]},
+    {"knowledge": [["鹅", "会", "看家"]], "context": ["一", "二"]},
+    {"fold": "test", "topic": "work", "dialogue": [{"text": "一", "act": "inform"}]},
 ]
 
 
@@ -64,7 +66,9 @@ def test_the_way_of_saving_changes_nothing(read, saving):
     [
         ([""], "1: the file holds no dialogues"),
         (["[]"], "1: the file holds no dialogues"),
-        (["hello __eou__ hi"], "1: not a known format"),
+        (["hello"], "1: not a known format"),
+        (["My dialogues", PLAIN], "1: 'My dialogues' is not like the JSON records from line 2"),
+        (["{turns: []}", PLAIN], "1: not valid JSON"),
         ([{"context": "一", "knowledge": []}], "1: not a known format"),
         ([{"messages": [{"role": "user", "content": "一"}]}], "1: not a known format"),
         ([PLAIN, "", '{"turns": ["一"'], "3: not valid JSON"),
@@ -153,7 +157,8 @@ def test_damaged_records_are_read_or_refused(save):
         except InputError as error:
             assert str(error).encode().startswith(f"{path}:1: ".encode())
         else:
-            assert all(turn.text.encode() for d in dialogues for turn in d.known_turns)
+            texts = [turn.text.encode() for d in dialogues for turn in d.known_turns]
+            assert all(texts) or "context" in record
 
 
 def test_a_cut_dialogue_is_a_sample_of_the_whole(read):

@@ -5,7 +5,6 @@ import pytest
 
 from dialogue_kit.corpora import describe, read_dialogues
 from dialogue_kit.corpora.goals import read_plan
-from dialogue_kit.errors import InputError
 
 COUNTS = {
     "durecdial/train.txt": ("durecdial", 527, 3987),
@@ -54,10 +53,51 @@ def test_every_record_is_read_without_its_markers(corpora, name):
         assert not [turn for turn in dialogue.known_turns if marker.match(turn.text)]
 
 
-@pytest.mark.parametrize("name", ["dailydialog/dialogues_test.txt", "personachat/dev.txt"])
-def test_other_corpora_are_refused(corpora, name):
-    with pytest.raises(InputError, match=":1: not a known format"):
-        describe(corpora / name)
+def lines_of(path):
+    return path.read_text(encoding="utf-8").rstrip("\n").split("\n")
+
+
+def replies_in(path):
+    return [s.reference.text for dialogue in read_dialogues(path) for s in dialogue.samples()]
+
+
+@pytest.mark.parametrize(("split", "count"), [("train", 358), ("dev", 39), ("test", 59)])
+def test_ga_dialogue_has_its_released_bot_turns(corpora, split, count):
+    path = corpora / f"ga_dialogue/{split}.txt"
+    replies = [
+        text.strip() for line in lines_of(path) for text in json.loads(line)["context"][1::2]
+    ]
+    assert replies_in(path) == replies
+    assert tuple(describe(path).values()) == ("ga_dialogue", count, len(replies))
+
+
+@pytest.mark.parametrize(
+    ("split", "count"), [("train", 11118), ("validation", 1000), ("test", 1000)]
+)
+def test_dailydialog_has_a_reply_for_each_two_markers(corpora, split, count):
+    path = corpora / f"dailydialog/dialogues_{split}.txt"
+    replies = sum(line.count("__eou__") // 2 for line in lines_of(path))
+    assert tuple(describe(path).values()) == ("dailydialog", count, replies)
+
+
+@pytest.mark.parametrize(("split", "count"), [("train", 750), ("dev", 100), ("test", 150)])
+def test_personachat_keeps_every_reply_and_persona_line(corpora, split, count):
+    path = corpora / f"personachat/{split}.txt"
+    lines = lines_of(path)
+    replies = [line.split("\t")[1] for line in lines if "\t" in line]
+    assert replies_in(path) == replies
+    assert sum(len(d.background.profile) for d in read_dialogues(path)) == len(lines) - len(replies)
+    assert tuple(describe(path).values()) == ("personachat", count, len(replies))
+
+
+def test_dailydialog_in_platos_form_gives_the_same_samples(corpora, read):
+    path = corpora / "dailydialog/dialogues_test.txt"
+    samples = [sample for dialogue in read_dialogues(path) for sample in dialogue.samples()]
+    lines = [
+        " __eou__ ".join(turn.text for turn in sample.history) + f"\t{sample.reference.text}"
+        for sample in samples
+    ]
+    assert [sample for dialogue in read(*lines) for sample in dialogue.samples()] == samples
 
 
 def test_contest_cuts_agree_with_their_whole_dialogues(corpora):

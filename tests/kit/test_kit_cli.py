@@ -56,6 +56,48 @@ def test_a_corpus_adds_the_other_measures(score, corpus):
 
 
 @pytest.mark.parametrize(
+    "corpus",
+    [
+        '{"knowledge": [], "context": ["hi", "yes", "and", "no"]}',
+        "hi __eou__ yes __eou__ and __eou__ no __eou__",
+        "1 your persona: i row.\n2 hi\tyes\n3 and\tno",
+        "1 hi\tyes\t\tyes|no\n2 and\tno\t\tyes|no",
+        "hi\tyes\nhi __eou__ yes __eou__ and\tno",
+        "\thi\tyes\r\n\r\na __eou__ b\tand\tno\r\n",
+        "history\treply\nhi\tyes\nand\tno",
+    ],
+)
+def test_pk_chats_corpora_are_references(score, corpus):
+    result = score("yes\nno\n", corpus)
+    assert (result["samples"], result["f1"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tb\nc\n",
+        "a\tb\nc\td\n",
+        "1 apple\n2 pears\n",
+        "1 a\tb\n2 c\td\n",
+        "a __eou__\nb __eou__\n",
+        'a\n{"b": 1}\n',
+    ],
+)
+def test_plain_references_may_hold_tabs_and_numbers(score, text):
+    result = score(text.replace("\t", " "), text)
+    assert result["f1"] == 1
+    assert "samples" not in result
+
+
+@pytest.mark.parametrize(("text", "is_noted"), [("a\tb\nc\td\n", True), ("a\tb\nc\n", False)])
+def test_references_that_might_be_columns_draw_a_note(tmp_path, capsys, text, is_noted):
+    path = tmp_path / "references.txt"
+    path.write_text(text)
+    main(["score", str(path), str(path), "--protocol", "plato"])
+    assert ("add a header" in capsys.readouterr().err) == is_noted
+
+
+@pytest.mark.parametrize(
     ("replies", "references", "words"),
     [
         ("甲\n", "甲\n乙\n", ["1 replies", "2 references"]),
@@ -63,6 +105,10 @@ def test_a_corpus_adds_the_other_measures(score, corpus):
         ("甲\n", CORPUS, ["1 replies", "2 references"]),
         ("甲\n", CORPUS[:-5], ["references.txt:1"]),
         (CORPUS, "甲\n", ["replies first"]),
+        ("a __eou__ b\tc\n", "c\n", ["replies first"]),
+        ("a\nb\n", "Title\na __eou__ b __eou__\n", ["references.txt:1", "title"]),
+        ("a\nb\nc\n", f"Title\n{CORPUS}\n{CORPUS}\n", ["references.txt:1", "title"]),
+        ("a\nb\n", "a __eou__ b\tc\nd\n", ["references.txt:2", "columns"]),
         ("", "", ["no replies"]),
         ("你好\n".encode("gbk"), "你好\n", ["replies.txt:1", "UTF-8"]),
     ],
