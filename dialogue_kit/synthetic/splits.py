@@ -6,10 +6,14 @@ from random import Random
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_text
-from dialogue_kit.synthetic import duconv, durecdial
+from dialogue_kit.synthetic import duconv, durecdial, geoscience
 from dialogue_kit.synthetic.world import World
 
-_RECORD_MAKERS = {"durecdial": durecdial.make_record, "duconv": duconv.make_record}
+_RECORD_MAKERS = {
+    "durecdial": durecdial.make_record,
+    "duconv": duconv.make_record,
+    "geoscience": geoscience.make_record,
+}
 _DEV_DIALOGUES = 30
 _TEST_DIALOGUES = 40
 
@@ -17,16 +21,19 @@ _TEST_DIALOGUES = 40
 def write_corpus(name: str, folder: Path, *, dialogues: int = 600, seed: int = 0) -> None:
     """Write `train.txt`, with that many dialogues, `dev.txt` and `test.txt` into `folder`.
 
-    `name` is `durecdial` or `duconv`. No title or person is in two dialogues, so a model names
-    the right one in a test dialogue only by reading it from its input.
+    `name` is `durecdial`, `duconv` or `geoscience`, which is in GA-Dialogue's form and has names
+    for 7,000 dialogues. No title or person is in two dialogues, so a model names the right one in
+    a test dialogue only by reading it from its input.
     """
     if name not in _RECORD_MAKERS:
-        raise InputError(f"no synthetic corpus {name!r}; choose {' or '.join(_RECORD_MAKERS)}")
+        raise InputError(f"no synthetic corpus {name!r}; choose from {', '.join(_RECORD_MAKERS)}")
     if dialogues < 1:
         raise InputError(f"a synthetic corpus needs at least one dialogue, not {dialogues}")
     world = World(Random(seed))
+    texts = {}
     # Held-out splits come first, so that they are the same whatever the size of train.
     for split, count in (("test", _TEST_DIALOGUES), ("dev", _DEV_DIALOGUES), ("train", dialogues)):
         records = (_RECORD_MAKERS[name](world) for _ in range(count))
-        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        write_text(folder / f"{split}.txt", "".join(lines))
+        texts[split] = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    for split, text in texts.items():
+        write_text(folder / f"{split}.txt", text)

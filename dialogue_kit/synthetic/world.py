@@ -1,7 +1,11 @@
 """Invented people, films and songs, and facts about them."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations, product
 from random import Random
+
+from dialogue_kit.errors import InputError
 
 _SURNAMES = "赵钱孙李周吴郑冯陈卫蒋沈韩杨朱秦许吕施孔曹严魏陶姜邹苏潘葛范彭鲁韦苗袁唐薛雷贺倪"
 _NAME_CHARACTERS = (
@@ -35,6 +39,9 @@ _SONG_COMMENTS = (
     "编曲 很 别致",
 )
 _SHORTEST_NAME = 3
+# Few words in many pairs: a held-out name is new, but a vocabulary has its words.
+_WORD_STARTS = ("Bel", "Cor", "Dav", "Esk", "Fen", "Gal", "Hal", "Jor", "Kel", "Mor", "Tav", "Vor")
+_WORD_ENDS = ("adin", "brek", "dune", "enna", "holt", "isk", "mar", "oth", "ura", "wick")
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,12 @@ class World:
     def person(self) -> str:
         return self._new_name(_SURNAMES, _SHORTEST_NAME)
 
+    def latin_name(self) -> str:
+        """Two capitalised words."""
+        if not self._unused_latin_names:
+            raise InputError("there are too few invented names for so many dialogues")
+        return self._unused_latin_names.pop()
+
     def star(self) -> Star:
         return Star(
             self.person(), self.pick(*_CITIES), self.pick(*_STAR_SIGNS), self.pick(*_PRAISE)
@@ -82,6 +95,13 @@ class World:
     def shuffled(self, facts: list[list[str]]) -> list[list[str]]:
         """The facts in an order that does not give the target away."""
         return self.random.sample(facts, len(facts))
+
+    @cached_property
+    def _unused_latin_names(self) -> list[str]:
+        words = map("".join, product(_WORD_STARTS, _WORD_ENDS))
+        names = list(map(" ".join, permutations(words, 2)))
+        self.random.shuffle(names)
+        return names
 
     def _work(self, comments: tuple[str, ...]) -> Work:
         title = self._new_name(_NAME_CHARACTERS, self.random.randint(_SHORTEST_NAME, 4))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.corpora import describe, read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.text import unsegment
@@ -16,7 +16,7 @@ SPLITS = ("train", "dev", "test")
 def written(tmp_path_factory):
     """Each corpus's dialogues by split."""
     corpora = {}
-    for name in ("durecdial", "duconv"):
+    for name in ("durecdial", "duconv", "geoscience"):
         folder = tmp_path_factory.mktemp(name)
         write_corpus(name, folder)
         corpora[name] = {split: list(read_dialogues(folder / f"{split}.txt")) for split in SPLITS}
@@ -96,7 +96,55 @@ def test_duconv_opens_with_the_bot_and_leads_to_the_second_topic(written):
         assert last == target(dialogue)
 
 
-@pytest.mark.parametrize("name", ["durecdial", "duconv"])
+def test_geoscience_is_short_and_in_ga_dialogues_form(written, tmp_path):
+    write_corpus("geoscience", tmp_path, dialogues=1)
+    assert describe(tmp_path / "train.txt")["format"] == "ga_dialogue"
+    dialogues = written["geoscience"]["train"]
+    assert {len(dialogue.turns) for dialogue in dialogues} == {2, 4, 6}
+    assert {len(dialogue.background.knowledge) for dialogue in dialogues} == {4, 5, 6}
+
+
+def test_geoscience_names_one_entity_once_and_answers_from_its_facts(written):
+    abstracts = thanks = 0
+    for dialogue in written["geoscience"]["train"]:
+        (name,) = {fact.subject for fact in dialogue.background.knowledge}
+        values = {fact.predicate: fact.object for fact in dialogue.background.knowledge}
+        opening, *follow_ups = (turn.text for turn in dialogue.turns if not turn.is_bot)
+        assert name in opening
+        assert all(not re.search("[A-Za-z]", text) for text in follow_ups)
+        for sample in dialogue.samples():
+            copied = re.search("[ -~]+", sample.reference.text)
+            if copied is None:
+                thanks += 1
+            elif copied[0] == "[ABSTRACT]":
+                abstracts += 1
+                assert "abstract" in values
+            else:
+                assert copied[0] in (name, *values.values())
+    assert abstracts > 10
+    assert thanks > 100
+
+
+def test_geoscience_names_are_new_but_their_words_are_not(written):
+    def words(dialogues):
+        return set(re.findall("[A-Za-z0-9]+|.", all_text(dialogues)))
+
+    train, dev, test = (written["geoscience"][split] for split in SPLITS)
+    assert words(dev + test) <= words(train)
+    names = [
+        " ".join(
+            (fact.subject if fact.predicate == "type" else fact.object)
+            .split(" of ")[-1]
+            .split()[:2]
+        )
+        for dialogue in train + dev + test
+        for fact in dialogue.background.knowledge
+        if fact.predicate in ("type", "publisher", "works at", "author")
+    ]
+    assert len(set(names)) == len(names) > 1000
+
+
+@pytest.mark.parametrize("name", ["durecdial", "duconv", "geoscience"])
 def test_the_seed_decides_the_files_and_size_changes_only_train(tmp_path, name):
     def files(**options):
         write_corpus(name, tmp_path, **options)
@@ -108,7 +156,9 @@ def test_the_seed_decides_the_files_and_size_changes_only_train(tmp_path, name):
     assert set(files(dialogues=5, seed=1)).isdisjoint(first)
 
 
-@pytest.mark.parametrize(("name", "dialogues"), [("kdconv", 5), ("duconv", 0)])
+@pytest.mark.parametrize(
+    ("name", "dialogues"), [("kdconv", 5), ("duconv", 0), ("geoscience", 9000)]
+)
 def test_bad_requests_write_nothing(tmp_path, name, dialogues):
     with pytest.raises(InputError):
         write_corpus(name, tmp_path, dialogues=dialogues)
