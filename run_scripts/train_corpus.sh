@@ -1,7 +1,27 @@
-# What train_durecdial.sh and train_duconv.sh share. Source it and call train_corpus.
+# What the train_*.sh scripts share. Source it and call train_corpus.
 # ${list[@]+"${list[@]}"} is "${list[@]}" for bash 3.2, where an empty list counts as unset.
 set -euo pipefail
 source "$(dirname -- "${BASH_SOURCE[0]}")/setup.sh"
+
+# All that differs between the scripts. The patterns match file names, in lower case.
+choose_model() {
+    if [[ "$corpus" == pk_chat ]]; then
+        program=pk-chat demo=(demo)
+        recipes="paper, cpu, demo, plato, plato_unidirectional"
+        own_options='--mix|--graph'
+        own_usage="  --mix PATH        another corpus: a file, or a folder's train and dev files; may be repeated
+  --graph GRAPH     a knowledge graph, passed on to pk-chat train"
+        # It takes many corpora, each with its own names: film_train.json, dialogues_validation.txt.
+        prefix_pattern='.+_' dev_pattern='dev|valid|validation' type_pattern='txt|jsonl?|tsv'
+    else
+        program=ernie-gen-rec demo=(demo --corpus "$corpus")
+        recipes="paper, cpu, demo"
+        own_options='--external'
+        own_usage="  --external FILE   another corpus, for the paper's first stage; may be repeated"
+        # The contest keeps several corpora in one folder, so no other prefix will do.
+        prefix_pattern="${corpus}_" dev_pattern='dev' type_pattern='txt|jsonl?'
+    fi
+}
 
 print_usage() {
     cat <<EOF
@@ -12,9 +32,10 @@ With no corpus it runs the demo on synthetic data. The same command, without --o
 resumes a stopped run.
 
   --data DIR        train*.txt, dev.txt and test.txt (default: data/$corpus in the checkout)
-  --recipe RECIPE   paper, cpu, demo or a YAML file (default: paper on a GPU, otherwise cpu)
+  --recipe RECIPE   $recipes or a YAML file
+                    (default: paper on a GPU, otherwise cpu)
   --out RUN         the run's folder (default: runs/$corpus-RECIPE in the checkout)
-  --external FILE   another corpus, for the paper's first stage; may be repeated
+$own_usage
   --overwrite       replace the run that is in that folder
   --help            show this text
   key=value         override a setting of the recipe
@@ -22,15 +43,21 @@ EOF
 }
 
 parse_options() {
-    data="" recipe="" out="" external=() passed_on=()
+    local takes_value="^(--data|--recipe|--out|$own_options)(=|\$)"
+    data="" recipe="" out="" mixed=() model_options=() passed_on=()
     while (($#)); do
-        case "$1" in
-            -h | --help) print_usage && exit ;;
-            --data=* | --recipe=* | --out=* | --external=*) set_option "${1%%=*}" "${1#*=}" ;;
-            --data | --recipe | --out | --external) set_option "$1" "${2:-}" && shift ;;
-            --overwrite | [!-]*=*) passed_on+=("$1") ;;
-            *) fail "unknown argument $1; see --help" ;;
-        esac
+        if [[ "$1" =~ $takes_value ]]; then
+            case "$1" in
+                *=*) set_option "${1%%=*}" "${1#*=}" ;;
+                *) set_option "$1" "${2:-}" && shift ;;
+            esac
+        else
+            case "$1" in
+                -h | --help) print_usage && exit ;;
+                --overwrite | [!-]*=*) passed_on+=("$1") ;;
+                *) fail "unknown argument $1; see --help" ;;
+            esac
+        fi
         shift
     done
 }
@@ -46,23 +73,38 @@ set_option() {
             ;;
         --external)
             [[ -f "$2" ]] || fail "--external: no such file: $2"
-            external+=(--external "$2")
+            model_options+=("$1" "$2")
             ;;
+        --mix)
+            [[ -f "$2" || -d "$2" ]] || fail "--mix: no such file or folder: $2"
+            mixed+=("$2")
+            ;;
+        --graph) model_options+=("$1" "$2") ;;
     esac
 }
 
-# Official names may start with the corpus's, in any case. The contest keeps several corpora in
-# one folder, so no other prefix will do.
+# Prints train, dev, test or test_1 for a file of a corpus, and nothing for any other.
+split_of() {
+    local name
+    local pattern="^($prefix_pattern)?(train.*|$dev_pattern|test|test_1)\.($type_pattern)\$"
+    # KdConv's graph and DailyDialog's labels.
+    local other='^(kb|dialogues_(act|emotion|topic))_'
+    name="$(printf '%s' "${1##*/}" | tr '[:upper:]' '[:lower:]')"
+    [[ -f "$1" && ! "$name" =~ $other && "$name" =~ $pattern ]] || return 0
+    case "${BASH_REMATCH[2]}" in
+        train*) echo train ;;
+        test*) echo "${BASH_REMATCH[2]}" ;;
+        *) echo dev ;;
+    esac
+}
+
 find_corpus_files() {
-    local file name first_test=""
+    local file first_test=""
     [[ -d "$data" ]] || fail "--data: no such folder: $data"
     train=() dev_file="" test_file=""
     for file in "${data%/}"/*; do
-        [[ -f "$file" ]] || continue
-        name="$(printf '%s' "${file##*/}" | tr '[:upper:]' '[:lower:]')"
-        case "$name" in *.txt | *.json | *.jsonl) name="${name%.*}" ;; *) continue ;; esac
-        case "${name#"${corpus}_"}" in
-            train*) train+=(--train "$file") ;;
+        case "$(split_of "$file")" in
+            train) train+=(--train "$file") ;;
             dev)
                 [[ -z "$dev_file" ]] || fail "two dev files: $dev_file and $file; keep one"
                 dev_file="$file"
@@ -77,14 +119,40 @@ find_corpus_files() {
     test_file="${test_file:-$first_test}"
     [[ -n "${train[*]:-}" && -n "$dev_file" ]] ||
         fail "$data needs train*.txt and dev.txt (or ${corpus}_train.txt and ${corpus}_dev.txt)"
+    dev=(--dev "$dev_file")
+}
+
+# A file that is used twice would count double, or leak what is held out into training.
+mix_file() {
+    local used
+    for used in "${train[@]}" "${dev[@]}" "$test_file"; do
+        [[ ! "$2" -ef "$used" ]] || fail "--mix: $2 is already in use"
+    done
+    case "$1" in
+        train) train+=(--train "$2") ;;
+        dev) dev+=(--dev "$2") ;;
+    esac
+}
+
+mix_in() {
+    local file split count="${#train[@]}"
+    if [[ ! -d "$1" ]]; then
+        mix_file train "$1"
+        return
+    fi
+    for file in "${1%/}"/*; do
+        split="$(split_of "$file")"
+        case "$split" in train | dev) mix_file "$split" "$file" ;; esac
+    done
+    ((${#train[@]} > count)) || fail "--mix: $1 has no training file, such as train.txt"
 }
 
 run_demo() {
-    [[ "${recipe:-demo}" == demo && -z "${external[*]:-}" ]] ||
-        fail "--recipe and --external need a corpus: give --data DIR, or put one in $ROOT/data/$corpus"
+    [[ "${recipe:-demo}" == demo && -z "${mixed[*]:-}${model_options[*]:-}" ]] ||
+        fail "${own_options//|/, } and --recipe need a corpus: give --data DIR, or put one in $ROOT/data/$corpus"
     set_up
     say "No --data, and no corpus in $ROOT/data/$corpus: running the demo on synthetic data."
-    ernie-gen-rec demo --corpus "$corpus" --out "${out:-$ROOT/runs/$corpus-demo}" \
+    "$program" "${demo[@]}" --out "${out:-$ROOT/runs/$corpus-demo}" \
         ${passed_on[@]+"${passed_on[@]}"}
     say "That was synthetic data. For the real corpus, with train.txt, dev.txt and test.txt in DIR:"
     say "  bash $(printf '%q' "$0") --data DIR"
@@ -110,13 +178,13 @@ print(sum(sample.reference is None for dialogue in dialogues for sample in dialo
 }
 
 predict() {
-    ernie-gen-rec predict "$out" "$1" --out "$2" --show 5
+    "$program" predict "$out" "$1" --out "$2" --show 5
     say "The replies to $1 are in $2"
 }
 
 score() {
     local scores partial="$out/.scores.json.partial"
-    scores="$(ernie-gen-rec evaluate "$out" "$1" --replies "$2" --json)"
+    scores="$("$program" evaluate "$out" "$1" --replies "$2" --json)"
     printf '%s\n' "$scores" >"$partial"
     mv -f -- "$partial" "$out/scores.json"
     say "Scores on $1, saved in $out/scores.json:"
@@ -142,9 +210,10 @@ predict_and_score() {
 }
 
 train_corpus() {
-    local recipe_name
+    local path recipe_name
     corpus="$1"
     shift
+    choose_model
     parse_options "$@"
     # Anything in the default folder means that the user wants it: a part of a corpus is an error.
     if [[ -z "$data" && -n "$(ls "$ROOT/data/$corpus/" 2>/dev/null)" ]]; then
@@ -155,12 +224,15 @@ train_corpus() {
         return
     fi
     find_corpus_files
+    for path in ${mixed[@]+"${mixed[@]}"}; do
+        mix_in "$path"
+    done
     set_up
     recipe="${recipe:-$(default_recipe)}"
     recipe_name="${recipe##*/}"
     out="${out:-$ROOT/runs/$corpus-${recipe_name%.*}}"
     say "Training recipe $recipe on $data into $out"
-    ernie-gen-rec train --recipe "$recipe" "${train[@]}" ${external[@]+"${external[@]}"} \
-        --dev "$dev_file" --out "$out" ${passed_on[@]+"${passed_on[@]}"}
+    "$program" train --recipe "$recipe" "${train[@]}" "${dev[@]}" --out "$out" \
+        ${model_options[@]+"${model_options[@]}"} ${passed_on[@]+"${passed_on[@]}"}
     predict_and_score
 }

@@ -1,4 +1,4 @@
-"""The run scripts, in a copy of the checkout, with fakes for pip, the driver and our command."""
+"""The run scripts, in a copy of the checkout, with fakes for pip, the driver and our commands."""
 
 import json
 import os
@@ -32,7 +32,8 @@ record "$@"
 case "$*" in
     "venv "*)
         mkdir -p "$2/bin" && touch "$2/pyvenv.cfg"
-        cp "$0" "$2/bin/python" && cp "$bin/ernie-gen-rec.fake" "$2/bin/ernie-gen-rec" ;;
+        cp "$0" "$2/bin/python"
+        for name in ernie-gen-rec pk-chat; do cp "$bin/command.fake" "$2/bin/$name"; done ;;
     "pip "*" uninstall "*) for package in "${@:5}"; do rm -f "$bin/$package"; done ;;
     "pip "*" --editable "*) touch "$bin/paddlepaddle" ;;
     "pip "*" paddlepaddle-gpu=="*) touch "$bin/paddlepaddle-gpu" ;;
@@ -43,6 +44,7 @@ esac
 FAKE_COMMAND = r"""
 [[ "$1" != evaluate ]] || printf '{"f1": '
 record "$@"
+echo "${0##*/}" >> "$CALLS.programs"
 job="$1"
 while (($#)) && [[ "$1" != --out ]]; do shift; done
 case "$job" in
@@ -70,7 +72,7 @@ class Checkout:
         for name in ("pyproject.toml", "constraints.txt"):
             shutil.copy(ROOT / name, self.root)
         self.fake("python3.11", FAKE_PYTHON)
-        self.fake("ernie-gen-rec.fake", FAKE_COMMAND)
+        self.fake("command.fake", FAKE_COMMAND)
         self.fake("nvidia-smi", FAKE_NVIDIA_SMI)
 
     def fake(self, name, body):
@@ -100,6 +102,10 @@ class Checkout:
         """The last run's calls to these jobs, or all of them."""
         calls = [line.split("\t") for line in self.log.read_text().splitlines()]
         return [call for call in calls if not jobs or call[0] in jobs]
+
+    def programs(self):
+        """Which of our commands have been called."""
+        return set(self.log.with_suffix(".programs").read_text().split())
 
     def paddle_builds(self):
         return [path.name for path in (self.root / ".venv/bin").glob("paddlepaddle*")]
@@ -202,6 +208,7 @@ def test_with_data_it_trains_predicts_and_scores_once(checkout):
     assert values(train, "--train") == ["my data/train.txt", "my data/train_histories.txt"]
     assert values(train, "--dev") == ["my data/dev.txt"]
     assert "--overwrite" not in train
+    assert checkout.programs() == {"ernie-gen-rec"}
     assert predict[1:3] == evaluate[1:3] == [str(run), "my data/test.txt"]
     assert values(evaluate, "--replies") == values(predict, "--out")
     assert json.loads((run / "scores.json").read_text()) == json.loads(result.stdout) == {"f1": 0.5}
@@ -282,6 +289,7 @@ def test_a_failed_step_stops_the_script_and_spares_earlier_scores(checkout):
         (["--external", "nothing.txt"], "no such file"),
         (["--recipe", "nothing.yaml"], "no such file"),
         (["--recipe", "paper"], "need a corpus"),
+        (["--mix", "my data"], "unknown argument"),
         (["--epochs=3"], "unknown argument"),
         (["my data"], "unknown argument"),
     ],
@@ -299,9 +307,83 @@ def test_part_of_a_corpus_in_the_default_folder_does_not_fall_back_to_the_demo(c
     assert not checkout.calls()
 
 
-def test_help_installs_nothing(checkout):
-    assert "--data DIR" in checkout.run("train_durecdial.sh", "--help").stdout
+@pytest.mark.parametrize(("corpus", "option"), [("durecdial", "--external"), ("pk_chat", "--mix")])
+def test_help_installs_nothing_and_lists_the_scripts_own_options(checkout, corpus, option):
+    words = set(checkout.run(f"train_{corpus}.sh", "--help").stdout.split())
+    assert words & {"--data", "--external", "--mix"} == {"--data", option}
     assert not checkout.calls()
+
+
+def test_pk_chat_runs_its_own_demo(checkout):
+    checkout.run("train_pk_chat.sh", "--overwrite", "a=b")
+    out = str(checkout.root / "runs/pk_chat-demo")
+    assert checkout.calls("demo", "train") == [["demo", "--out", out, "--overwrite", "a=b"]]
+    assert checkout.programs() == {"pk-chat"}
+
+
+def test_pk_chat_mixes_files_and_folders_into_its_default_corpus(checkout):
+    data = checkout.corpus(folder=checkout.root / "data/pk_chat")
+    held_out = ("kb_travel.json", "kb_train.json", "travel_test.json", "test_1.txt")
+    checkout.corpus("film_train.json", "travel_dev.json", *held_out, folder="kd conv")
+    checkout.corpus("mine.txt")
+    mixed = ("--mix", "kd conv/", "--mix=my data/mine.txt")
+    checkout.run("train_pk_chat.sh", *mixed, "--graph", "my graph", "--recipe", "plato")
+    train, evaluate = checkout.calls("train", "evaluate")
+    files = [f"{data}/train.txt", "kd conv/film_train.json", "my data/mine.txt"]
+    assert values(train, "--train") == files
+    assert values(train, "--dev") == [f"{data}/dev.txt", "kd conv/travel_dev.json"]
+    assert values(train, "--graph") == ["my graph"]
+    assert evaluate[1:3] == [str(checkout.root / "runs/pk_chat-plato"), f"{data}/test.txt"]
+    assert checkout.programs() == {"pk-chat"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["dialogues_train.txt", "dialogues_validation.txt", "dialogues_test.txt"],
+        ["train.json", "valid.json", "test.json"],
+        ["Train.tsv", "Dev.tsv", "Test.tsv"],
+    ],
+)
+def test_pk_chat_finds_each_corpus_by_its_own_names(checkout, names):
+    checkout.corpus(*names, "dialogues_act_train.txt", "dialogues_emotion_test.txt")
+    checkout.run("train_pk_chat.sh", "--data", "my data")
+    train, evaluate = checkout.calls("train", "evaluate")
+    used = [*values(train, "--train"), *values(train, "--dev"), evaluate[2]]
+    assert used == [f"my data/{name}" for name in names]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--mix", "nowhere"], "no such file or folder"),
+        (["--mix", "my data"], "need a corpus"),
+        (["--graph", "graph.db"], "need a corpus"),
+        (["--external", "my data/dev.txt"], "unknown argument"),
+        (["--data", "my data", "--mix", "."], "has no training file"),
+        (["--data", "my data", "--mix", "./my data"], "already in use"),
+        (["--data", "my data", "--mix", "my data/test.txt"], "already in use"),
+    ],
+)
+def test_pk_chats_bad_arguments_are_one_error_before_any_installing(checkout, arguments, message):
+    checkout.corpus()
+    (line,) = checkout.run("train_pk_chat.sh", *arguments, succeeds=False).stderr.splitlines()
+    assert message in line
+    assert not checkout.calls()
+
+
+@pytest.mark.parametrize("name", ["ga_dialogue", "personachat", "dailydialog"])
+def test_pk_chat_takes_the_real_folders(checkout, corpora, name):
+    mixed = [f"--mix={corpora / other}" for other in ("duconv", "durecdial", "kdconv")]
+    checkout.run("train_pk_chat.sh", "--data", corpora / name, *mixed)
+    train, evaluate = checkout.calls("train", "evaluate")
+    folders = {
+        option: [Path(file).parent.name for file in values(train, option)]
+        for option in ("--train", "--dev")
+    }
+    assert folders["--train"] == [name, *["duconv"] * 2, *["durecdial"] * 2, *["kdconv"] * 3]
+    assert folders["--dev"] == [name, "duconv", "durecdial", "kdconv"]
+    assert evaluate[2].endswith("test.txt")
 
 
 def test_the_test_script_runs_every_check_and_stops_at_a_failure(checkout):
