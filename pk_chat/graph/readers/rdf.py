@@ -1,0 +1,104 @@
+"""N-Triples and Turtle, through pyoxigraph. Labels become names."""
+
+import codecs
+import gzip
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
+
+from dialogue_kit.errors import InputError
+from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, Staging
+from pk_chat.graph.store import UNNAMED
+
+# In order of preference.
+_LABEL_PREDICATES = (
+    "http://www.w3.org/2004/02/skos/core#prefLabel",
+    "http://www.w3.org/2000/01/rdf-schema#label",
+    "http://xmlns.com/foaf/0.1/name",
+    "http://schema.org/name",
+    "https://schema.org/name",
+    "http://www.w3.org/2004/02/skos/core#altLabel",
+)
+# The object of these is an address to give in full, not a node to name.
+_ADDRESS_PREDICATES = {"homepage", "page", "url", "website", "doi", "mbox", "email"}
+# Gives relative IRIs such as <#me> a meaning that does not depend on where the file is kept.
+_BASE_IRI = "file:///"
+
+
+def read_rdf(path: Path, staging: Staging, *, language: str, file_hash: str) -> None:
+    name = path.name.lower()
+    is_turtle = name.removesuffix(".gz").endswith(".ttl")
+    reader = _Reader(staging, language.lower(), file_hash, renumbers_blanks=is_turtle)
+    try:
+        with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
+            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                file.seek(0)
+            syntax = RdfFormat.TURTLE if is_turtle else RdfFormat.N_TRIPLES
+            for quad in parse(file, syntax, base_iri=_BASE_IRI):  # type: ignore[arg-type]
+                reader.stage(quad.subject, quad.predicate.value, quad.object)
+    except SyntaxError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid RDF: {error.msg}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged or not gzipped: {error}") from None
+    except MemoryError as error:
+        raise InputError(f"{path}: a term is too long: {error}") from None
+
+
+class _Reader:
+    def __init__(
+        self, staging: Staging, language: str, file_hash: str, *, renumbers_blanks: bool
+    ) -> None:
+        self._staging, self._language, self._file_hash = staging, language, file_hash
+        # The parser gives Turtle's [] a random id, which a second import would not repeat.
+        self._blank_numbers: dict[str, int] | None = {} if renumbers_blanks else None
+
+    def stage(self, subject: Any, predicate: str, value: Any) -> None:
+        staging = self._staging
+        if isinstance(value, Literal):
+            target: int | str = value.value.strip()
+            if target and predicate in _LABEL_PREDICATES:
+                rank = self._rank(predicate, value.language)
+                staging.node(self._identity(subject), str(target), rank)
+                staging.label_statements += 1
+                return
+        elif isinstance(value, NamedNode) and _local_name(predicate) in _ADDRESS_PREDICATES:
+            target = value.value
+        elif isinstance(value, NamedNode | BlankNode):
+            target = self._node(value)
+        else:
+            staging.skipped["statement about another triple"] += 1
+            return
+        relation = staging.node(f"iri {predicate}", _local_name(predicate), STAND_IN)
+        staging.add(self._node(subject), relation, target)
+
+    def _node(self, term: NamedNode | BlankNode) -> int:
+        if isinstance(term, BlankNode):
+            return self._staging.node(self._identity(term), UNNAMED, PLACEHOLDER)
+        name = _local_name(term.value)
+        if name != term.value:
+            name = name.replace("_", " ").strip() or name
+        return self._staging.node(self._identity(term), name, STAND_IN)
+
+    def _identity(self, term: NamedNode | BlankNode) -> str:
+        if isinstance(term, NamedNode):
+            return f"iri {term.value}"
+        numbers = self._blank_numbers
+        own = term.value if numbers is None else numbers.setdefault(term.value, len(numbers))
+        return f"blank {self._file_hash} {own}"
+
+    def _rank(self, predicate: str, language: str | None) -> int:
+        if language is None:
+            distance = 1
+        else:
+            distance = 0 if self._language in (language, language.partition("-")[0]) else 2
+        return distance * len(_LABEL_PREDICATES) + _LABEL_PREDICATES.index(predicate)
+
+
+@lru_cache(maxsize=4096)
+def _local_name(iri: str) -> str:
+    """What follows an IRI's last / or #, or all of it if that would say nothing."""
+    return unquote(iri[max(iri.rfind("/"), iri.rfind("#")) + 1 :]).strip() or iri

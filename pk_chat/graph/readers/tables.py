@@ -1,0 +1,131 @@
+"""CSV and TSV, as spreadsheets save them and people type them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from dialogue_kit.console import say
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_lines
+from pk_chat.graph.readers.columns import PARTS, Columns, role_of
+from pk_chat.graph.staging import Staging
+
+Row = tuple[int, list[str]]
+
+# In order of preference: a value is least likely to hold the first.
+_SEPARATORS = "\t,;|"
+_SAMPLE_ROWS = 50
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def read_table(path: Path, staging: Staging) -> None:
+    samples = {separator: _sample(path, separator) for separator in _SEPARATORS}
+    separator = _choose_separator(path, samples)
+    sample = samples[separator]
+    header_line, headings = _find_header(sample) or (0, [])
+    try:
+        columns = Columns(headings or PARTS, "column")
+    except InputError as error:
+        raise InputError(f"{path}:{header_line}: {error}") from None
+    if sample and not headings:
+        _check_first_row(path, *sample[0])
+    for number, cells in _rows(path, separator):
+        if number < header_line:
+            staging.skipped["line above the header"] += 1
+        # A header may come again where files were joined.
+        elif cells != headings:
+            try:
+                columns.stage(cells, staging)
+            except InputError as error:
+                raise InputError(f"{path}:{number}: {error}") from None
+
+
+def _rows(path: Path, separator: str) -> Iterator[Row]:
+    """The rows that are not blank, each with the line that it starts on."""
+    # Joining files that Windows saved leaves byte order marks at the start of lines.
+    lines = (line.lstrip("\ufeff") + "\n" for _, line in read_lines(path))
+    if separator == "\t":
+        return _tab_rows(lines)
+    return _quoted_rows(path, lines, separator)
+
+
+def _tab_rows(lines: Iterator[str]) -> Iterator[Row]:
+    # Dumps leave quotation marks bare ("Weird Al" Yankovic), which `csv` would misread.
+    for number, line in enumerate(lines, 1):
+        cells = list(map(str.strip, line.split("\t")))
+        if '"' in line:
+            cells = list(map(_unquote, cells))
+        if any(cells):
+            yield number, cells
+
+
+def _unquote(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"').strip() if quoted else cell
+
+
+def _quoted_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if any(cells):
+                yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}:{number}: not valid CSV: {error}; check the row's quotation marks"
+        ) from None
+
+
+def _sample(path: Path, separator: str) -> list[Row]:
+    rows: list[Row] = []
+    # Under the wrong separator an error means nothing, and under the right one it comes again.
+    with suppress(InputError):
+        rows.extend(islice(_rows(path, separator), _SAMPLE_ROWS))
+    return rows
+
+
+def _choose_separator(path: Path, samples: dict[str, list[Row]]) -> str:
+    for separator, sample in samples.items():
+        if _find_header(sample):
+            return separator
+    triples = {
+        separator: sum(len(cells) >= len(PARTS) for _, cells in sample)
+        for separator, sample in samples.items()
+    }
+    best, *rivals = (each for each in _SEPARATORS if triples[each] == max(triples.values()))
+    if not triples[best]:
+        return "\t" if path.suffix.lower() == ".tsv" else ","
+    if rivals and best != "\t":
+        raise InputError(
+            f"{path}:{samples[best][0][0]}: the separator could be {best!r} or {rivals[0]!r}; "
+            "add a header of subject, predicate and object"
+        )
+    return best
+
+
+def _find_header(sample: list[Row]) -> Row | None:
+    """The first row of headings, unless a row that could be a triple comes before it."""
+    for number, cells in sample:
+        roles = set(map(role_of, cells))
+        if roles.issuperset(PARTS):
+            return number, cells
+        if sum(map(bool, cells)) >= len(PARTS):
+            break
+    return None
+
+
+def _check_first_row(path: Path, number: int, cells: list[str]) -> None:
+    # One letter proves nothing, and nor does a predicate such as "name" on its own.
+    are_headings = [len(cell) > 1 and role_of(cell) is not None for cell in cells]
+    if are_headings[0] or sum(are_headings) > 1:
+        raise InputError(
+            f"{path}:{number}: this looks like a header, but not of triples; give each fact "
+            "its own row, under the headings subject, predicate and object"
+        )
+    say(f"No header found, so line {number} is read as a triple: {' | '.join(cells)[:200]}")
