@@ -67,6 +67,8 @@ def _cells(line: str) -> list[str]:
 
 
 def _columns_of(cells: list[str]) -> tuple[str, ...]:
+    if (headings := _headings(cells)) in _COLUMNS.values():
+        return headings
     for width in sorted(_COLUMNS, reverse=True):
         if width <= len(cells) and not any(cells[width:]):
             return _COLUMNS[width]
@@ -77,16 +79,17 @@ def _columns_of(cells: list[str]) -> tuple[str, ...]:
 def _headings(cells: list[str]) -> tuple[str, ...]:
     """The columns that a header names; none if the line is not one."""
     names = [re.sub(r"[ _-]utterances?$", "", cell.lower()) for cell in cells if cell]
-    if len(names) < 2 or not all(name in _HEADINGS for name in names):
+    if sum(name in _HEADINGS for name in names) < 2:
         return ()
-    return tuple(_HEADINGS[name] for name in names)
+    return tuple(_HEADINGS.get(name, name[:40]) for name in names)
 
 
 def _is_header(cells: list[str], columns: tuple[str, ...]) -> bool:
     headings = _headings(cells)
     if headings and headings != columns:
         raise InputError(
-            f"the header names {', '.join(headings)}, but the columns must be {', '.join(columns)}"
+            f"the header names {', '.join(headings[:10])}, "
+            f"but the columns must be {', '.join(columns)}"
         )
     return bool(headings)
 

@@ -53,9 +53,10 @@ def recognise_text(path: Path, opening: Sequence[tuple[int, str]]) -> TextFormat
             f"{path}:{first_number}: not a known format: expected JSON, or text with __eou__, "
             f"tabs or 'your persona:', but found {shown}"
         )
+    tab_hint = "; columns must be parted by tabs" if found and re.search("[,;]", first) else ""
     raise InputError(
         f"{path}:{first_number}: {shown} is not like the {found.name if found else 'JSON'} "
-        f"records from line {start} on; if it is a title, remove it"
+        f"records from line {start} on; if it is a title, remove it{tab_hint}"
     )
 
 

@@ -90,6 +90,7 @@ def test_only_a_spreadsheets_quoting_is_undone(read, line, expected):
 def test_a_header_is_not_a_request(read):
     header = "Knowledge\tContext\tResponse"
     assert read(header, PLATO[0], header, PLATO[1]) == read(*PLATO)
+    assert read("history\treply\t", "a\tb\t") == read("a\tb")
 
 
 def other_case(line):
@@ -119,6 +120,11 @@ def test_a_title_is_named(refusal, lines, title):
     message = refusal("", title, "", *lines)
     assert message.startswith("2: ")
     assert "from line 4 on; if it is a title" in message
+
+
+@pytest.mark.parametrize("lines", [["a __eou__ b,c"], ["history;reply", "a __eou__ b;c"]])
+def test_other_separators_are_refused_for_want_of_tabs(refusal, lines):
+    assert " tab" in refusal(*lines)
 
 
 @pytest.mark.parametrize("lines", [DAILY, PERSONA, PLATO])
@@ -154,6 +160,7 @@ def test_text_is_streamed(save, lines):
         (["a\tb __eou__ c"], "1: column 2, the reply, holds __eou__"),
         (["a __eou__ __eou__ b\tc"], "1: utterance 2 of the history is blank"),
         (["reply\thistory", "a\tb"], "1: the header names reply, history"),
+        (["history\treply\tnote", "a\tb\tc"], "1: the header names history, reply, note"),
         (["history\treply"], "1: the file holds no dialogues"),
     ],
 )
