@@ -18,7 +18,7 @@ def open_graph(location: str, *, name_property: str = "name") -> Iterator[Store]
     `name_property` holds the names in a Neo4j graph that was not made by `import_file`.
     """
     if is_server(location):
-        from pk_chat.graph.neo4j_store import open_neo4j
+        from pk_chat.graph.neo4j_opening import open_neo4j
 
         opening = open_neo4j(location, name_property)
     else:

@@ -38,11 +38,11 @@ def import_file(path: Path, location: str, *, language: str = "en") -> dict[str,
 
 
 def _import_into_neo4j(path: Path, location: str, language: str) -> dict[str, int]:
-    from pk_chat.graph import neo4j_import
+    from pk_chat.graph import bolt, neo4j_import
 
     # By way of SQLite, so that the whole file is checked before the server is written to.
     with (
-        neo4j_import.connect(location) as server,
+        bolt.connect(location) as server,
         tempfile.TemporaryDirectory() as folder,
         sqlite_import.transaction(Path(folder) / "graph") as database,
     ):

@@ -10,6 +10,7 @@ from pk_chat.graph.staging import Staging
 
 _RDF_SUFFIXES = (".nt", ".ttl", ".nt.gz", ".ttl.gz")
 _TABLE_SUFFIXES = (".csv", ".tsv")
+_JSON_SUFFIXES = (".json", ".jsonl")
 _ADVICE = {
     (".gz", ".bz2", ".xz", ".zip"): "unpack it first; only .nt.gz and .ttl.gz are read packed",
     (".xls", ".xlsx", ".ods"): "save the sheet as CSV in UTF-8",
@@ -30,7 +31,8 @@ def read_graph(path: Path, staging: Staging, *, language: str, file_hash: str) -
     opening = next((line.strip() for _, line in read_lines(path) if line.strip()), "")
     if not opening:
         raise InputError(f"{path}:1: the file holds no triples")
-    if opening.startswith(("{", "[")) and not name.endswith(_TABLE_SUFFIXES):
+    looks_like_json = opening.startswith(("{", "[")) and not name.endswith(_TABLE_SUFFIXES)
+    if looks_like_json or name.endswith(_JSON_SUFFIXES):
         read_json_file(path, staging, opening)
     else:
         read_table(path, staging)

@@ -32,6 +32,7 @@ class Columns:
 
     def __init__(self, headings: Sequence[str], kind: str) -> None:
         places: dict[str, int] = {}
+        self._unknown: dict[int, str] = {}
         for place, heading in enumerate(headings):
             role = role_of(heading)
             if role in places:
@@ -39,7 +40,7 @@ class Columns:
             if role:
                 places[role] = place
             elif heading:
-                raise InputError(f"unknown {kind} {heading[:40]!r}; the {kind}s are {_EXPECTED}")
+                self._unknown[place] = f"value of the unknown {kind} {heading[:40]!r}"
         if missing := [part for part in PARTS if part not in places]:
             raise InputError(f"no {kind} holds the {missing[0]}; the {kind}s are {_EXPECTED}")
         self._subject, self._predicate, self._object = (places[part] for part in PARTS)
@@ -50,7 +51,7 @@ class Columns:
 
     def stage(self, cells: Sequence[str], staging: Staging) -> None:
         if len(cells) != self._width or self._has_gaps:
-            self._check_width(cells)
+            self._check_other_cells(cells, staging)
         name, predicate = cells[self._subject], cells[self._predicate]
         if not name or not predicate:
             raise InputError(f"the {'predicate' if name else 'subject'} is blank")
@@ -68,11 +69,13 @@ class Columns:
         else:
             raise InputError("the object has an id, but its name is blank")
 
-    def _check_width(self, cells: Sequence[str]) -> None:
+    def _check_other_cells(self, cells: Sequence[str], staging: Staging) -> None:
         if len(cells) < self._width:
             raise InputError(f"expected {self._width} fields, but found {len(cells)}")
         for place, cell in enumerate(cells):
-            if cell and place not in self._used:
+            if cell and place in self._unknown:
+                staging.skipped[self._unknown[place]] += 1
+            elif cell and place not in self._used:
                 raise InputError(
                     f"field {place + 1}, {cell[:40]!r}, is no part of the triple; "
                     "remove it, or quote the value that it belongs to"

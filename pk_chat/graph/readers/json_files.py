@@ -49,7 +49,7 @@ def _is_one_triple(line: str) -> bool:
         return False
     if isinstance(value, tuple):
         return {role_of(key) for key, _ in value}.issuperset(PARTS)
-    return bool(value) and not isinstance(value[0], list | tuple)
+    return isinstance(value, list) and bool(value) and not isinstance(value[0], list | tuple)
 
 
 def _document_values(path: Path) -> Iterator[tuple[int, Any]]:

@@ -18,6 +18,8 @@ Row = tuple[int, list[str]]
 # In order of preference: a value is least likely to hold the first.
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 50
+# PLATO's corpora can have three columns too.
+_DIALOGUE_MARK = re.compile(r"__eou__|^\d+ your persona:")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -30,10 +32,17 @@ def read_table(path: Path, staging: Staging) -> None:
         columns = Columns(headings or PARTS, "column")
     except InputError as error:
         raise InputError(f"{path}:{header_line}: {error}") from None
+    if any(_DIALOGUE_MARK.search(cell) for _, cells in sample for cell in cells):
+        raise InputError(f"{path}: these are dialogues as text, which hold no triples")
     if sample and not headings:
         _check_first_row(path, *sample[0])
     for number, cells in _rows(path, separator):
         if number < header_line:
+            if sum(map(bool, cells)) >= len(PARTS):
+                raise InputError(
+                    f"{path}:{number}: this could be a title or a triple; "
+                    f"remove it, or move it below the header on line {header_line}"
+                )
             staging.skipped["line above the header"] += 1
         # A header may come again where files were joined.
         elif cells != headings:
@@ -110,14 +119,7 @@ def _choose_separator(path: Path, samples: dict[str, list[Row]]) -> str:
 
 
 def _find_header(sample: list[Row]) -> Row | None:
-    """The first row of headings, unless a row that could be a triple comes before it."""
-    for number, cells in sample:
-        roles = set(map(role_of, cells))
-        if roles.issuperset(PARTS):
-            return number, cells
-        if sum(map(bool, cells)) >= len(PARTS):
-            break
-    return None
+    return next((row for row in sample if set(map(role_of, row[1])).issuperset(PARTS)), None)
 
 
 def _check_first_row(path: Path, number: int, cells: list[str]) -> None:

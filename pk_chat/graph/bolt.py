@@ -1,0 +1,143 @@
+"""The connection to Neo4j. py2neo is no longer maintained, so only this module knows it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from py2neo import ConnectionProfile
+from py2neo.client import Connection
+from py2neo.errors import Neo4jError
+
+from dialogue_kit.errors import InputError
+
+CONNECT_SECONDS = 5.0
+READ_SECONDS = 20.0
+# For writes, and for queries that pass over a whole graph.
+BULK_SECONDS = 600.0
+
+_SCHEMES = ("bolt", "bolt+s", "bolt+ssc")
+_DEFAULT_PORT = 7687
+
+T = TypeVar("T")
+
+
+class Server:
+    """Runs queries, and turns any failure into an `InputError`.
+
+    It keeps one bare connection, because py2neo's pool waits for ever for a server that has gone.
+    After a failure the next query connects again, so a chat can outlast a restart.
+    """
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self._lock = threading.Lock()
+        self._connection: Connection | None = self._open()
+
+    def read(self, query: str, *, bulk: bool = False, **parameters: object) -> list[Any]:
+        """A query's rows. The server refuses one that would write."""
+        return self._run(query, parameters, BULK_SECONDS if bulk else READ_SECONDS, readonly=True)
+
+    def column(self, query: str, *, bulk: bool = False, **parameters: object) -> list[Any]:
+        return [row[0] for row in self.read(query, bulk=bulk, **parameters)]
+
+    def write(self, query: str, **parameters: object) -> None:
+        self._run(query, parameters, BULK_SECONDS, readonly=False)
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        # Saying goodbye to a server that has gone must not hide the error that told of it.
+        if connection:
+            with suppress(Exception):
+                _within(1, connection.close)
+
+    def _open(self) -> Connection:
+        auth = (os.environ.get("NEO4J_USER") or "neo4j", os.environ.get("NEO4J_PASSWORD", ""))
+        try:
+            profile = ConnectionProfile(self.address, auth=auth)
+            return _within(CONNECT_SECONDS, lambda: Connection.open(profile))
+        except Exception as error:
+            raise InputError(f"{self.address}: {_why_not_connected(error)}") from None
+
+    def _run(
+        self, query: str, parameters: dict[str, object], seconds: float, *, readonly: bool
+    ) -> list[Any]:
+        def run() -> list[Any]:
+            result = connection.auto_run(query, parameters, readonly=readonly)
+            connection.pull(result)
+            return list(iter(result.take, None))
+
+        with self._lock:
+            connection = self._connection = self._connection or self._open()
+            try:
+                return _within(seconds, run)
+            except Exception as error:
+                self.close()
+                raise InputError(f"{self.address}: {_why_not_answered(error, seconds)}") from None
+
+
+@contextmanager
+def connect(location: str) -> Iterator[Server]:
+    with closing(Server(_checked_address(location))) as server:
+        yield server
+
+
+def _checked_address(location: str) -> str:
+    """No message here repeats `location`, which may hold a password."""
+    if "@" in location:
+        raise InputError(
+            "a graph's address must not hold a user or a password; "
+            "set NEO4J_USER and NEO4J_PASSWORD instead"
+        )
+    with suppress(ValueError):
+        url = urlsplit(location)
+        has_more = url.path.strip("/") or url.query or url.fragment
+        if url.scheme in _SCHEMES and url.hostname and url.port != 0 and not has_more:
+            host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
+            return f"{url.scheme}://{host}:{url.port or _DEFAULT_PORT}"
+    raise InputError("a Neo4j address must be bolt://HOST:PORT, or bolt+s://HOST:PORT for TLS")
+
+
+def _why_not_connected(error: BaseException | None) -> str:
+    while error:
+        if isinstance(error, Neo4jError):
+            return _refusal(error)
+        error = error.__context__
+    return (
+        "no Neo4j answers there; check that the server is running, and that this is its Bolt port "
+        f"(usually {_DEFAULT_PORT})"
+    )
+
+
+def _why_not_answered(error: Exception, seconds: float) -> str:
+    if isinstance(error, Neo4jError):
+        return _refusal(error)
+    if isinstance(error, TimeoutError):
+        return f"Neo4j has not answered for {seconds:g} seconds"
+    if isinstance(error, UnicodeError):
+        return "text sent to Neo4j must be UTF-8"
+    return "lost the connection to Neo4j; check that the server is still running"
+
+
+def _refusal(error: Neo4jError) -> str:
+    if error.title == "Unauthorized":
+        return "Neo4j refused the user or the password; set NEO4J_USER and NEO4J_PASSWORD"
+    first_line = error.message.partition("\n")[0]
+    return f"Neo4j reports {error.title}: {first_line}"
+
+
+def _within(seconds: float, call: Callable[[], T]) -> T:
+    """py2neo has no time-outs, so it runs in a thread that can be left behind."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
