@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Lint, format and type checks, then the tests. Arguments go to pytest.
+#   DIALOGUE_TEST_NEO4J=1  also test against a temporary Neo4j (needs Java and Maven)
 set -euo pipefail
 source "$(dirname -- "${BASH_SOURCE[0]}")/setup.sh"
 

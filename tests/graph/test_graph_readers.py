@@ -1,0 +1,129 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from dialogue_kit.errors import InputError
+from pk_chat.graph import Linker
+from pk_chat.graph.importing import import_file
+
+EXAMPLES = Path(__file__).parents[2] / "data/examples"
+TRIPLES = [("Old Mill", "address", "1 Weir Lane, Ely"), ("Old Mill", "fee", "4.50")]
+CSV = 'Old Mill,address,"1 Weir Lane, Ely"\nOld Mill,fee,4.50\n'
+TSV = "Old Mill\taddress\t1 Weir Lane, Ely\nOld Mill\tfee\t4.50\n"
+HEADER = "subject,predicate,object\n"
+OBJECTS = [dict(zip(("head", "Relation", "tail"), each, strict=True)) for each in TRIPLES]
+N_TRIPLES = """<http://example.org/m> <http://example.org/address> "1 Weir Lane, Ely" .
+<http://example.org/m> <http://example.org/terms#fee> "4.50" .
+<http://example.org/m> <http://www.w3.org/2000/01/rdf-schema#label> "Old Mill"@en .
+"""
+TURTLE = '@prefix : <http://example.org/> .\n<Old_Mill> :address "1 Weir Lane, Ely"; :fee 4.50 .'
+
+SAME_TRIPLES = {
+    "bare.csv": CSV,
+    "header.csv": HEADER + CSV,
+    "windows.csv": "\ufeff" + (HEADER + "\n,,\n" + CSV).replace("\n", "\r\n"),
+    "title.csv": "Mills, 2020\n\n" + HEADER.upper() + CSV,
+    "joined.csv": HEADER + CSV + "\ufeff" + HEADER + CSV,
+    "spaces.csv": 'Old Mill, address, "1 Weir Lane, Ely",\nOld Mill , fee, 4.50 ,\n',
+    "semicolons.csv": TSV.replace("\t", ";"),
+    "reordered.csv": ",值,实体,属性\n" + "".join(f',"{o}",{s},{p}\n' for s, p, o in TRIPLES),
+    "tabs.txt": TSV,
+    "quoted.tsv": TSV.replace("4.50", '"4.50"'),
+    "lists.jsonl": '["Old Mill", "address", "1 Weir Lane, Ely"]\n\n["Old Mill", "fee", 4.50]',
+    "objects.jsonl": "\n".join(map(json.dumps, OBJECTS)),
+    "lists.json": json.dumps(TRIPLES),
+    "objects.json": json.dumps(OBJECTS, indent=1),
+    "kb.json": json.dumps({"Old Mill": TRIPLES, "Weir": []}, indent=1),
+    "corpus.jsonl": json.dumps({"turns": ["Hi", "Hello"], "knowledge": [*TRIPLES, "It is old."]}),
+    "graph.nt": N_TRIPLES,
+    "graph.nt.gz": gzip.compress(N_TRIPLES.encode()),
+    "GRAPH.TTL": "\ufeff" + TURTLE,
+    "graph.ttl.gz": gzip.compress(TURTLE.encode()),
+}
+REFUSED = {
+    "empty.csv": ("\n", ":1: the file holds no triples"),
+    "header.csv": (HEADER, ": the file holds no triples"),
+    "short.csv": (CSV + "a,b\n", ":3: expected 3 fields, but found 2"),
+    "comma.csv": (CSV + "a,b,1,200\n", ":3: field 4, '200', is no part of the triple"),
+    "blank.csv": (CSV + ",b,c\n", ":3: the subject is blank"),
+    "quote.csv": (CSV + 'a,b,"c\nd,e,f\n', ":3: not valid CSV"),
+    "title.csv": ("Mills, Ely, 2020\n" + HEADER + CSV, ":1: this could be a title or a triple"),
+    "comment.jsonl": ('// mills\n["a", "b", "c"]', ":1: not valid JSON"),
+    "twice.csv": ("subject,head,predicate,object\n", ":1: two columns hold the subject"),
+    "wide.csv": ("name,address,fee\nOld Mill,Ely,4\n", ":1: this looks like a header"),
+    "either.csv": ("a;b;1,2,3\n", ":1: the separator could be ',' or ';'"),
+    "id.csv": ("s,p,o,object_id\na,b,,7\n", ":2: the object has an id, but its name is blank"),
+    "plato.txt": ("I ski .\tHi __eou__ Hello\tBye\n", ": these are dialogues as text"),
+    "gbk.csv": ("a,b,c\n故宫,门票,60\n".encode("gbk"), ":2: not UTF-8"),
+    "cut.jsonl": ('["a", "b", "c"]\n["a", "b"', ":2: not valid JSON"),
+    "pair.jsonl": ('["a", "b"]', ":1: a triple must be"),
+    "nested.jsonl": ('{"s": "a", "p": "b", "o": {"x": 1}}', ":1: 'o' must be text"),
+    "half.jsonl": ('["a", "b", "\\ud800"]', ":1: 'object' holds half of a character"),
+    "missing.jsonl": ('{"subject": "a", "object": "c"}', ":1: no key holds the predicate"),
+    "kb.json": ('{"a": [["a", "b"]]}', ":1: item 1 of 'a': a triple must have three parts"),
+    "chat.jsonl": ('{"turns": ["Hi", "Hello"]}', ": the file holds no triples"),
+    "bad.nt": (N_TRIPLES + "<a> b .\n", ":4: not valid RDF"),
+    "cut.nt.gz": (gzip.compress(N_TRIPLES.encode())[:-9], ": damaged or not gzipped"),
+    "sheet.xlsx": ("PK", ": not a known format: save the sheet as CSV"),
+}
+
+
+@pytest.mark.parametrize("name", SAME_TRIPLES)
+def test_every_form_gives_the_same_triples(sqlite_graph, name):
+    sqlite_graph.add(SAME_TRIPLES[name], name)
+    assert sqlite_graph.triples() == TRIPLES
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_bad_input_is_refused_with_its_place_and_leaves_no_store(sqlite_graph, tmp_path, name):
+    content, message = REFUSED[name]
+    with pytest.raises(InputError) as error:
+        sqlite_graph.add(content, name)
+    assert str(error.value).startswith(f"{tmp_path / name}{message}")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_what_is_left_out_is_counted_and_reported(sqlite_graph, capsys):
+    counts = sqlite_graph.add("Mills\nsubject,predicate,object,note\n" + CSV + "a,b,,ask\n")
+    assert (counts["read"], counts["skipped"]) == (2, 3)
+    output = capsys.readouterr()
+    assert "Skipped 1: blank object" in output.err
+    assert "Skipped 1: value of the unknown column 'note'" in output.err
+    assert not output.out
+
+
+def test_bare_quotation_marks_in_a_tsv_are_kept(sqlite_graph):
+    sqlite_graph.add('"Red" Adair\tsaid\t"go\nAl\theight\t6\'2"\n', "a.tsv")
+    assert sqlite_graph.triples() == [('"Red" Adair', "said", '"go'), ("Al", "height", "6'2\"")]
+
+
+def test_a_homepage_keeps_its_whole_address(sqlite_graph):
+    sqlite_graph.add("<Mill> <homepage> <http://example.org/mill/index.html> .", "a.ttl")
+    assert sqlite_graph.triples() == [("Mill", "homepage", "http://example.org/mill/index.html")]
+
+
+def test_a_segmented_corpus_is_joined_and_another_is_left_alone(sqlite_graph):
+    import_file(EXAMPLES / "duconv.txt", sqlite_graph.location)
+    plain = {
+        "turns": ["要玩多久？", "不用很久。"],
+        "knowledge": [["老磨坊", "时长", "1小时 - 2小时"]],
+    }
+    sqlite_graph.add(json.dumps(plain), "plain.jsonl")
+    expected = {("纸船渡口", "评分", "8.4"), ("老磨坊", "时长", "1小时 - 2小时")}
+    assert expected <= set(sqlite_graph.triples())
+
+
+def test_scenarios_with_one_name_and_different_facts_are_different_nodes(sqlite_graph):
+    scenarios = [
+        {"knowledge": [["table1-1.png", "dpi", dpi]], "context": ["Hi", "Hello"]}
+        for dpi in ("150", "300", "150")
+    ]
+    sqlite_graph.add("\n".join(map(json.dumps, scenarios)), "scenarios.txt")
+    assert [node.degree for node in Linker(sqlite_graph.open()).link("table1-1.png")] == [1, 1]
+
+
+def test_the_example_graph_imports_whole(sqlite_graph):
+    counts = import_file(EXAMPLES / "landmarks.csv", sqlite_graph.location)
+    assert (counts["entities"], counts["skipped"], counts["added"]) == (12, 0, counts["read"])
