@@ -2,6 +2,7 @@
 
 import json
 import sys
+import unicodedata
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -10,6 +11,11 @@ from dialogue_kit.errors import InputError
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """A user's data, which must not be able to send commands to a terminal."""
+    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
 
 
 def print_result(result: dict[str, Any], *, as_json: bool) -> None:

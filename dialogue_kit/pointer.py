@@ -54,9 +54,12 @@ class Pointer(nn.Layer):
 
     With `sentinel`, the gate competes with the positions in one softmax, so a good match opens it.
     Without, it is a sigmoid of the state alone, as in Eq. 3 of Deng et al.
+    With `bonuses`, a position's score also weighs `match_features` and the source's hints.
     """
 
-    def __init__(self, width: int, *, hint_count: int, sentinel: bool) -> None:
+    def __init__(
+        self, width: int, *, hint_count: int, sentinel: bool, bonuses: bool = True
+    ) -> None:
         super().__init__()
         self.sentinel = sentinel
         self.query = nn.Linear(width, _KEY_WIDTH)
@@ -66,19 +69,23 @@ class Pointer(nn.Layer):
         self.gate = nn.Linear(width, 1, zero, nn.initializer.Constant(7.0 if sentinel else 0.0))
         # A match starts with a bonus, so whole names are copied from the first steps on.
         start = nn.initializer.Assign(np.array([2] * _MATCH_FEATURES + [0] * hint_count, "float32"))
-        self.bonus = nn.Linear(width, _MATCH_FEATURES + hint_count, zero, start)
+        self.bonus = (
+            nn.Linear(width, _MATCH_FEATURES + hint_count, zero, start) if bonuses else None
+        )
 
     def keys(self, states: Tensor) -> Tensor:
         return linear(states, self.key) * _KEY_WIDTH**-0.5
 
     def forward(self, states: Tensor, recent: np.ndarray, source: Source) -> tuple[Tensor, Tensor]:
         """The gate [queries, 1] and the copy weights [queries, length], which sum to one."""
-        features = np.concatenate(
-            [match_features(source.ids, recent), source.hints], axis=1, dtype="float32"
-        )
-        bonus = paddle.bmm(linear(states, self.bonus).unsqueeze(1), paddle.to_tensor(features))
         scores = paddle.matmul(linear(states, self.query), source.keys, transpose_y=True)
-        scores = scores + bonus.squeeze(1) + paddle.to_tensor(~source.allowed * HIDDEN)
+        if self.bonus is not None:
+            features = np.concatenate(
+                [match_features(source.ids, recent), source.hints], axis=1, dtype="float32"
+            )
+            bonus = paddle.bmm(linear(states, self.bonus).unsqueeze(1), paddle.to_tensor(features))
+            scores = scores + bonus.squeeze(1)
+        scores = scores + paddle.to_tensor(~source.allowed * HIDDEN)
         gate = linear(states, self.gate).astype(scores.dtype)
         if self.sentinel:
             gate, weights = F.softmax(paddle.concat([gate, scores], axis=1)).split([1, -1], axis=1)

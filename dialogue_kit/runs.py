@@ -13,7 +13,7 @@ from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, sha256, write_json, write_text
-from dialogue_kit.settings import Settings, flatten, load_settings
+from dialogue_kit.settings import S, Settings, flatten, load_settings
 
 FORMAT_VERSION = 1
 HOW_TO_RESUME = "the same command resumes, without --overwrite"
@@ -71,6 +71,20 @@ class Run:
         if manifest["package"] != package:
             raise InputError(f"{self.folder}: a run of {manifest['package']}, not of {package}")
         return manifest
+
+    def trained_recipe(self, package: str, kind: type[S], overrides: Sequence[str]) -> S:
+        """The recipe of a run that has weights. Overrides may change `decoding` and `seed`."""
+        self.read_manifest(package)
+        recipe = load_settings(kind, self.recipe, overrides)
+        if fixed := [item for item in overrides if not item.startswith(("decoding.", "seed="))]:
+            raise InputError(
+                f"{fixed[0]}: only decoding settings and the seed can change after training"
+            )
+        if not self.weights.exists():
+            raise InputError(
+                f"{self.folder}: has no weights yet; run its training command again to resume"
+            )
+        return recipe
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -6,6 +6,8 @@ import functools
 import io
 import os
 import platform
+import resource
+import sys
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -68,6 +70,12 @@ def on_gpu() -> bool:
     import paddle
 
     return paddle.get_device().startswith("gpu")
+
+
+def peak_memory_mib() -> float:
+    """The most main memory that this process has held."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20
 
 
 def _keep_freed_memory() -> None:

@@ -57,20 +57,21 @@ def beam_search(decoder: Decoder, rules: Rules, *, beams: int) -> list[list[Hypo
         ]
         return sorted(candidates, key=lambda one: -one.score(rules.length_penalty))[:beams]
 
-    return _search(decoder, rules, advance, options=beams, count=1)
+    return _search(decoder, rules, advance, options=beams, draws=1)
 
 
 def sample(
     decoder: Decoder,
     rules: Rules,
     *,
-    samples: int,
+    samples: int | Sequence[int],
     top_k: int,
     temperature: float,
     seeds: Sequence[int],
 ) -> list[list[Hypothesis]]:
     """Each prompt's distinct samples, best first. Samples that agree so far are decoded once.
 
+    samples: how many, for all prompts or for each.
     seeds: one for each prompt, so that its samples do not depend on the rest of the batch.
     """
     generators = [np.random.default_rng(seed) for seed in seeds]
@@ -89,7 +90,7 @@ def sample(
             ]
         return finished
 
-    return _search(decoder, rules, advance, options=top_k, count=samples)
+    return _search(decoder, rules, advance, options=top_k, draws=samples)
 
 
 def _extended(hypothesis: Hypothesis, token: int, log_probability: float, count: int) -> Hypothesis:
@@ -98,9 +99,13 @@ def _extended(hypothesis: Hypothesis, token: int, log_probability: float, count:
 
 
 def _search(
-    decoder: Decoder, rules: Rules, advance: _Advance, *, options: int, count: int
+    decoder: Decoder, rules: Rules, advance: _Advance, *, options: int, draws: int | Sequence[int]
 ) -> list[list[Hypothesis]]:
-    pools = [[Hypothesis(draws=count, parent=prompt)] for prompt in range(decoder.prompt_count)]
+    counts = np.broadcast_to(draws, decoder.prompt_count).tolist()
+    pools = [
+        [Hypothesis(draws=count, parent=prompt)] if count else []
+        for prompt, count in enumerate(counts)
+    ]
     for _ in range(rules.max_tokens):
         live = [
             (prompt, one)

@@ -24,11 +24,11 @@ def is_unsegmented(lines: Iterable[str]) -> bool:
 
 
 def segment(text: str) -> list[str]:
-    return [word for word in _jieba().cut(text) if not word.isspace()]
+    return [word for word in jieba_tokenizer().cut(text) if not word.isspace()]
 
 
 @cache
-def _jieba() -> Any:
+def jieba_tokenizer() -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import jieba

@@ -25,7 +25,7 @@ S = TypeVar("S", bound=Settings)
 
 def find_recipe(name: str, folder: Path) -> Path:
     """A recipe shipped in `folder`, or the user's file."""
-    shipped = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    shipped = _shipped(folder)
     if name in shipped:
         return shipped[name]
     if not Path(name).is_file():
@@ -33,11 +33,12 @@ def find_recipe(name: str, folder: Path) -> Path:
     return Path(name)
 
 
-def load_settings(kind: type[S], path: Path, overrides: Sequence[str] = ()) -> S:
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise InputError(f"{path}: a recipe may have at most {MAX_RECIPE_BYTES:,} bytes")
-    text = "\n".join(line for _, line in read_lines(path))
-    values = _parse(text, path)
+def load_settings(
+    kind: type[S], path: Path, overrides: Sequence[str] = (), shipped: Path | None = None
+) -> S:
+    """With `extends: NAME`, a recipe changes the one of that name in the folder `shipped`."""
+    text = _text(path)
+    values = _extended(path, text, shipped)
     for override in overrides:
         _apply(values, override)
     try:
@@ -65,6 +66,31 @@ def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         name = prefix + key
         flat.update(flatten(value, f"{name}.") if isinstance(value, dict) else {name: value})
     return flat
+
+
+def _text(path: Path) -> str:
+    if path.stat().st_size > MAX_RECIPE_BYTES:
+        raise InputError(f"{path}: a recipe may have at most {MAX_RECIPE_BYTES:,} bytes")
+    return "\n".join(line for _, line in read_lines(path))
+
+
+def _extended(path: Path, text: str, shipped: Path | None) -> dict[Any, Any]:
+    values = _parse(text, path)
+    if shipped is None or "extends" not in values:
+        return values
+    bases, name = _shipped(shipped), str(values.pop("extends"))
+    if name not in bases:
+        line = _line_of(["extends"], text)
+        raise InputError(f"{path}:{line}: extends must be one of {', '.join(bases)}")
+    merged = _extended(bases[name], _text(bases[name]), shipped)
+    for key, value in values.items():
+        both_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if both_sections else value
+    return merged
+
+
+def _shipped(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
 def _parse(text: str, path: Path) -> dict[Any, Any]:

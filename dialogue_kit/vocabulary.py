@@ -1,9 +1,11 @@
 """Text to tokens and back, and growing a vocabulary from corpus counts."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines, write_json
@@ -61,11 +63,9 @@ class Vocabulary:
         ]
 
     def tokenize(self, text: str) -> list[str]:
-        text = unsegment(text)
+        units = self._units(unsegment(text))
         if self.wordpiece:
-            units = _WORDPIECE_UNIT.findall(text.lower() if self.lower_case else text)
             return [piece for unit in units for piece in self._wordpieces(unit)]
-        units = _PLAIN_UNIT.findall(text)
         return [token for unit in units for token in ((unit,) if unit in self.ids else unit)]
 
     def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
@@ -78,20 +78,29 @@ class Vocabulary:
         spellings = {word.lower(): word for source in sources for word in _WORD.findall(source)}
         return _WORD.sub(lambda word: spellings.get(word[0], word[0]), text)
 
-    def expanded(self, texts: Iterable[str], *, min_count: int, limit: int) -> "Vocabulary":
+    def expanded(self, texts: Iterable[str], *, min_count: int, limit: int) -> Self:
         """This vocabulary, followed by the commonest tokens of `texts` that it lacks."""
         counts: Counter[str] = Counter()
         for text in texts:
             counts.update(self.tokenize(text))
             if not self.wordpiece:
-                counts.update(unit for unit in _PLAIN_UNIT.findall(unsegment(text)) if unit[1:])
+                counts.update(unit for unit in self._units(unsegment(text)) if unit[1:])
         new = [
             token
             for token, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
             if token not in self.ids
             and count >= (min_count if self.wordpiece or len(token) == 1 else MIN_WORD_COUNT)
         ]
-        return Vocabulary(self.tokens + new[:limit], wordpiece=self.wordpiece)
+        grown = copy.copy(self)
+        grown.tokens = self.tokens + new[:limit]
+        grown.ids = self.ids | {token: index for index, token in enumerate(new[:limit], len(self))}
+        return grown
+
+    def _units(self, text: str) -> list[str]:
+        """The words and single characters that tokens are made from."""
+        if self.wordpiece:
+            return _WORDPIECE_UNIT.findall(text.lower() if self.lower_case else text)
+        return _PLAIN_UNIT.findall(text)
 
     def _wordpieces(self, word: str) -> Iterator[str]:
         start = 0

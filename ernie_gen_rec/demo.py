@@ -1,13 +1,11 @@
-"""The whole job on a synthetic corpus, which needs no download."""
+"""The recommender's demo, on a synthetic DuRecDial or DuConv."""
 
-import tempfile
 from pathlib import Path
 from typing import Any, Literal
 
-from dialogue_kit.console import say
-from dialogue_kit.files import write_json
-from dialogue_kit.synthetic import write_corpus
-from ernie_gen_rec.prediction import evaluate, predict, show_replies
+from dialogue_kit.demo import demonstrate
+from dialogue_kit.prediction import predict, show_replies
+from ernie_gen_rec.evaluation import evaluate
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import Recipe
@@ -17,18 +15,13 @@ from ernie_gen_rec.train import train
 def run_demo(
     corpus: Literal["durecdial", "duconv"], recipe: Recipe, folder: Path, *, overwrite: bool = False
 ) -> dict[str, Any]:
-    """Train, predict and score in `folder`, which also gets the corpus, under `synthetic`."""
-    say(f"This is a demo on synthetic {corpus} dialogues. Its scores say nothing about real data.")
-    # The folder must not be written to until training has accepted it as a run.
-    with tempfile.TemporaryDirectory() as temporary:
-        data = Path(temporary)
-        write_corpus(corpus, data)
-        train(recipe, Corpora([data / "train.txt"], data / "dev.txt"), folder, overwrite=overwrite)
-    write_corpus(corpus, folder / "synthetic")
-    test, out = folder / "synthetic" / "test.txt", folder / "test_replies.txt"
-    responder = Responder.load(folder)
-    predict(responder, test, out)
-    show_replies(test, out, 5)
-    scores = {"data": "synthetic"} | evaluate(responder, test, replies=out)
-    write_json(folder / "scores.json", scores)
-    return scores
+    def learn(training: Path, dev: Path) -> None:
+        train(recipe, Corpora([training], dev), folder, overwrite=overwrite)
+
+    def test(samples: Path, out: Path) -> dict[str, Any]:
+        responder = Responder.load(folder)
+        predict(responder, samples, out)
+        show_replies(samples, out, 5)
+        return evaluate(responder, samples, replies=out)
+
+    return demonstrate(corpus, folder, learn, test)

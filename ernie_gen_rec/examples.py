@@ -42,7 +42,7 @@ class RowExamples:
         self.layout = layout.changed(knowledge_order="file") if apart else layout
         self.overflowing = 0
         self.with_user_turns = training and layout.packed and recipe.objective.user_weight > 0
-        self.spool, self.names = Spool(), Names()
+        self.spool, self.names = Spool[Dialogue](), Names()
         entries = array("q")
         for original in dialogues:
             dialogue = rewritten(original, unsegment)

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dialogue_kit.layers.attention import HIDDEN, Block
-from ernie_gen_rec.rows import NO_TURN, Row
+from dialogue_kit.layers.recency import NO_TURN, recency_bias
+from ernie_gen_rec.rows import Row
 
 # Queries in a block: enough for fast products, few enough to skip most of what is hidden.
 _BLOCK_QUERIES = 96
-# For the recency bias, the background is as far away as this many turns.
-_BACKGROUND_DISTANCE = 3
 
 
 class Flow(IntEnum):
@@ -119,19 +118,3 @@ class Reach(NamedTuple):
                 bias = recency if bias is None else np.add(recency, bias, out=recency)
             blocks.append(Block(part, keys, bias))
         return blocks
-
-
-def recency_slopes(recency: float, heads: int) -> np.ndarray:
-    """Half of the heads prefer recent turns, each less strongly than the one before."""
-    ranks = np.arange(heads)
-    return (recency * 0.25**ranks * (ranks < max(1, heads // 2))).astype("float32")
-
-
-def recency_bias(query_turns: np.ndarray, key_turns: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """[heads, queries, keys]: minus each head's slope times the distance in turns."""
-    turns, which = np.unique(query_turns, return_inverse=True)
-    distances = np.where(
-        key_turns == NO_TURN, _BACKGROUND_DISTANCE, np.abs(turns[:, None] - key_turns)
-    )
-    distances[turns == NO_TURN] = 0
-    return (-slopes[:, None, None] * distances.astype("float32")).take(which, axis=1)

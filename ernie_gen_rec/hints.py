@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ernie_gen_rec.rows import NO_TURN, Field, Row
+from dialogue_kit.layers.recency import NO_TURN
+from ernie_gen_rec.rows import Field, Row
 
 HINT_COUNT = 6
 

@@ -11,9 +11,9 @@ from paddle import Tensor
 
 from dialogue_kit.layers.attention import HIDDEN
 from dialogue_kit.layers.cache import Cache, Share
+from dialogue_kit.layers.recency import recency_bias
 from dialogue_kit.pointer import MATCH_WINDOW, Source
 from ernie_gen_rec.encoding import Encoder
-from ernie_gen_rec.flows import recency_bias
 from ernie_gen_rec.forward import copyable
 from ernie_gen_rec.hints import pointer_hints
 from ernie_gen_rec.inputs import LOOK_BACK, Inputs, embeddable, placeholder_inputs, row_inputs

@@ -10,9 +10,9 @@ from paddlenlp.transformers import ErnieForGeneration
 
 from dialogue_kit.layers.dense import affine, layer_norm, linear
 from dialogue_kit.layers.dropout import Dropout
+from dialogue_kit.layers.recency import recency_slopes
 from dialogue_kit.layers.transformer import TransformerLayer
 from dialogue_kit.pointer import Pointer
-from ernie_gen_rec.flows import recency_slopes
 from ernie_gen_rec.goals import GoalLabels
 from ernie_gen_rec.hints import HINT_COUNT
 from ernie_gen_rec.inputs import LOOK_BACK, Inputs

@@ -8,13 +8,12 @@ from pathlib import Path
 from dialogue_kit.buckets import filled
 from dialogue_kit.checkpoints import load_tensors
 from dialogue_kit.console import say
-from dialogue_kit.deduplication import deduplicate
-from dialogue_kit.errors import InputError
-from dialogue_kit.metrics import Evidence, input_texts, stutters
+from dialogue_kit.decoding import choose, search, search_rules
+from dialogue_kit.metrics import input_texts
 from dialogue_kit.records import Background, Sample, Turn
 from dialogue_kit.runs import Run
-from dialogue_kit.search import Hypothesis, Rules, beam_search, sample
-from dialogue_kit.settings import load_settings
+from dialogue_kit.search import Hypothesis
+from dialogue_kit.voting import Candidate, ranked
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.background import visible
 from ernie_gen_rec.bundle import Bundle
@@ -22,7 +21,6 @@ from ernie_gen_rec.encoding import Encoder
 from ernie_gen_rec.infilling import InfillingDecoder
 from ernie_gen_rec.rows import Row
 from ernie_gen_rec.settings import Recipe
-from ernie_gen_rec.voting import Candidate, ranked
 
 # These bound memory: the samples read ahead, and the hypotheses and source tokens of one search.
 _SAMPLES_AT_ONCE = 64
@@ -39,31 +37,15 @@ class Responder:
         self._most_left_out = 0
         bundle.model.eval()
         self.encoder = Encoder(bundle.model)
-        vocabulary = self.layout.vocabulary
-        self.rules = Rules(
-            start=vocabulary.start,
-            end=vocabulary.end,
-            max_tokens=self.layout.settings.reply_tokens,
-            banned=vocabulary.unwritable,
-            no_repeat_ngram=self.settings.no_repeat_ngram,
-            length_penalty=self.settings.length_penalty,
+        self.rules = search_rules(
+            self.settings, self.layout.vocabulary, self.layout.settings.reply_tokens
         )
 
     @classmethod
     def load(cls, folder: Path, overrides: Sequence[str] = ()) -> "Responder":
         """Open a run's best weights. Overrides may change `decoding` and `seed`."""
         run = Run(folder)
-        run.read_manifest(PACKAGE)
-        recipe = load_settings(Recipe, run.recipe, overrides)
-        if fixed := [item for item in overrides if not item.startswith(("decoding.", "seed="))]:
-            raise InputError(
-                f"{fixed[0]}: only decoding settings and the seed can change after training"
-            )
-        if not run.weights.exists():
-            raise InputError(
-                f"{folder}: has no weights yet; run its training command again to resume"
-            )
-        bundle = Bundle.untrained(run, recipe)
+        bundle = Bundle.untrained(run, run.trained_recipe(PACKAGE, Recipe, overrides))
         load_tensors(run.weights, dict(bundle.model.named_parameters()))
         return cls(bundle)
 
@@ -85,7 +67,8 @@ class Responder:
                     candidates[asker] += [
                         self._candidate(row, one, sources[asker]) for one in voters
                     ]
-            yield from map(self._choose, candidates, sources)
+            for some, texts in zip(candidates, sources, strict=True):
+                yield choose(ranked(some), texts, self.settings)
 
     def _question(self, sample: Sample) -> Sample:
         """A sample without its reference, its labels or its hidden goals."""
@@ -125,22 +108,12 @@ class Responder:
         )
 
     def _search(self, rows: Sequence[Row]) -> list[list[Hypothesis]]:
-        decoder, settings = InfillingDecoder(self.encoder, rows), self.settings
-        if settings.method == "beam":
-            return beam_search(decoder, self.rules, beams=settings.beams)
         seeds = [
             zlib.crc32(row.ids[: slot.start].tobytes()) + (self.bundle.recipe.seed << 32)
             for row in rows
             for slot in row.slots
         ]
-        return sample(
-            decoder,
-            self.rules,
-            samples=settings.samples,
-            top_k=settings.top_k,
-            temperature=settings.temperature,
-            seeds=seeds,
-        )
+        return search(InfillingDecoder(self.encoder, rows), self.rules, self.settings, seeds)
 
     def _candidate(self, row: Row, hypothesis: Hypothesis, sources: Sequence[str]) -> Candidate:
         tokens = row.vocabulary.decode(
@@ -148,19 +121,6 @@ class Responder:
         )
         text = self.layout.vocabulary.detokenize(tokens, sources)
         return Candidate(text, hypothesis.score(self.rules.length_penalty), hypothesis.draws)
-
-    def _choose(self, candidates: Sequence[Candidate], sources: Sequence[str]) -> str:
-        evidence = Evidence(sources) if self.settings.prefer_grounded else None
-        fallback = ""
-        for text in ranked(candidates):
-            if self.settings.deduplicate:
-                text = deduplicate(text, sources)
-            if text and not (
-                evidence and (evidence.invented_items(text) or stutters(text, sources))
-            ):
-                return text
-            fallback = fallback or text
-        return fallback
 
 
 def _conversations(questions: Sequence[Sample]) -> Iterator[list[int]]:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dialogue_kit.layers.recency import NO_TURN
 from dialogue_kit.records import Goal
 from dialogue_kit.vocabulary import CopyVocabulary, Vocabulary
-
-NO_TURN = -1
 
 
 class Field(IntEnum):

@@ -2,61 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal
 
 from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
-    field_validator,
-    model_validator,
 )
 
+from dialogue_kit.model_settings import Expansion, Network, Rate, Search, Share
 from dialogue_kit.settings import Settings, find_recipe, load_settings
 from dialogue_kit.training.settings import Training
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Rate = Annotated[float, Field(ge=0, lt=1)]
-SCRATCH = "scratch"
 
-
-class Model(Settings):
+class Model(Network):
     backbone: str = "PaddlePaddle/ernie-1.0-base-zh"
-    # With a pretrained backbone, `layers` keeps only its first ones.
-    layers: PositiveInt | None = None
-    width: PositiveInt | None = None
-    heads: PositiveInt | None = None
-    dropout: Rate = 0.1
-    attention_dropout: Rate = 0.1
-    pointer: Literal["none", "gate", "sentinel"] = "none"
-    structure_embeddings: bool = False
-    recency: NonNegativeFloat = 0
-
-    @field_validator("backbone")
-    @classmethod
-    def _scratch_in_any_case(cls, backbone: str) -> str:
-        return SCRATCH if backbone.lower() == SCRATCH else backbone
-
-    @model_validator(mode="after")
-    def _has_shape(self) -> Self:
-        if self.backbone == SCRATCH:
-            if not (self.layers and self.width and self.heads and self.width % self.heads == 0):
-                raise ValueError(
-                    "scratch needs layers, heads, and a width that is a multiple of heads"
-                )
-        elif self.width or self.heads:
-            raise ValueError(
-                f"{self.backbone!r} is not {SCRATCH!r}, so it is a backbone with its own width and"
-                " heads: set model.width=null model.heads=null"
-            )
-        return self
-
-
-class Expansion(Settings):
-    new_tokens: NonNegativeInt = 36
-    min_count: PositiveInt = 2
 
 
 class Input(Settings):
@@ -90,17 +51,10 @@ class Augmentation(Settings):
     whole_dialogue_repeats: PositiveInt = 1
 
 
-class Decoding(Settings):
-    method: Literal["beam", "sample"] = "beam"
-    beams: int = Field(default=5, ge=1, le=256)
+class Decoding(Search):
     length_penalty: float = Field(default=1.3, ge=-10, le=10)
-    samples: int = Field(default=16, ge=1, le=256)
-    top_k: int = Field(default=20, ge=1, le=1000)
-    temperature: PositiveFloat = 1
-    no_repeat_ngram: NonNegativeInt = 0
     deduplicate: bool = True
     vote: Literal["buckets", "all"] = "buckets"
-    prefer_grounded: bool = False
     # In place of `input.bucket_capacity`: without gradients, a longer row is cheap.
     bucket_capacity: int | None = Field(default=None, ge=8, le=16384)
 
@@ -118,4 +72,5 @@ class Recipe(Settings):
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     """`name` is `paper`, `cpu`, `demo` or a file; each override is `key=value`."""
-    return load_settings(Recipe, find_recipe(name, Path(__file__).parent / "recipes"), overrides)
+    shipped = Path(__file__).parent / "recipes"
+    return load_settings(Recipe, find_recipe(name, shipped), overrides, shipped)

@@ -14,6 +14,7 @@ from dialogue_kit.runs import Run, fingerprint
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.launch import launch, process_count
 from dialogue_kit.training.schedule import plan_stages
+from dialogue_kit.training.starting import start_or_reopen
 from dialogue_kit.training.trainer import Trainer
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.backbones import find_backbone
@@ -33,14 +34,8 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
     data = fingerprint({"train": corpora.train, "external": corpora.external, "dev": [corpora.dev]})
     processes = process_count(recipe.training.processes, recipe.training.batch_size)
     with run.claimed():
-        if run.begun and not overwrite:
-            run.reopen(PACKAGE, recipe, data)
-        else:
-            say("reading the corpora")
-            preparation = Preparation(recipe, corpora)
-            run.clear()
-            preparation.save(run)
-            run.begin(PACKAGE, recipe, data)
+        prepare = partial(Preparation, recipe, corpora)
+        start_or_reopen(run, PACKAGE, recipe, data, prepare, overwrite=overwrite)
         if run.summary.exists():
             say(f"{folder} is already trained")
             return
@@ -54,11 +49,7 @@ def _train_process(recipe: Recipe, corpora: Corpora, run: Run) -> None:
     if not run.state.exists() and (backbone := find_backbone(recipe.model)).weights:
         account = load_pretrained(bundle.model.ernie, backbone.weights, len(backbone.vocabulary))
         if group.rank == 0:
-            say(
-                f"{recipe.model.backbone}: {len(account.loaded)} tensors loaded,"
-                f" {len(account.unused)} not needed"
-                + ("; it has no masked-LM head, so that starts fresh" if account.fresh else "")
-            )
+            say(f"{recipe.model.backbone}: {account}")
 
     spans = _spans(bundle, corpora)
     examples = partial(RowExamples, layout=bundle.layout, recipe=recipe, spans=spans)

@@ -18,11 +18,12 @@ class Group:
     """This process and any that `launch` started with it."""
 
     def __init__(self) -> None:
-        self.rank = int(os.environ.get("PADDLE_TRAINER_ID", 0))
-        self.size = int(os.environ.get("PADDLE_TRAINERS_NUM", 1))
-        if self.size > 1:
+        self.rank, self.size = 0, 1
+        # Paddle's variables alone may be a cluster's, inherited by a job that is not ours.
+        if arrivals := os.environ.get("DIALOGUE_ARRIVALS"):
             # How many sums each process has reached, in a file that they all map.
-            self._arrivals = np.memmap(os.environ["DIALOGUE_ARRIVALS"], "int64", "r+")
+            self._arrivals = np.memmap(arrivals, "int64", "r+")
+            self.rank, self.size = int(os.environ["PADDLE_TRAINER_ID"]), len(self._arrivals)
             # Paddle prints a table of its flags here.
             with contextlib.redirect_stderr(io.StringIO()):
                 distributed.init_parallel_env()

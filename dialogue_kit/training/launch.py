@@ -15,6 +15,7 @@ from pathlib import Path
 
 from dialogue_kit import runtime
 from dialogue_kit.errors import InputError
+from dialogue_kit.files import replacing
 from dialogue_kit.runs import HOW_TO_RESUME
 
 
@@ -108,9 +109,8 @@ def _work(folder: Path) -> None:
     try:
         job()
     except (InputError, OSError) as error:
-        partial = folder / f"failure.{os.getpid()}"
-        partial.write_bytes(pickle.dumps(error))
-        partial.replace(folder / "failure")
+        with replacing(folder / "failure") as partial:
+            partial.write_bytes(pickle.dumps(error))
         os._exit(1)
 
 

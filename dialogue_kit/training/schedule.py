@@ -47,10 +47,12 @@ def plan_stages(settings: Training, target: Examples, external: Examples | None)
     ]
 
 
-def rate_factor(start: float, end: float, warmup: float) -> float:
+def rate_factor(start: float, end: float, warmup: float, *, decays: bool = True) -> float:
     """Linear warm-up and decay, for the step that takes progress from `start` to `end`."""
     middle = (start + end) / 2
-    return middle / warmup if middle < warmup else (1 - middle) / (1 - warmup)
+    if middle < warmup:
+        return middle / warmup
+    return (1 - middle) / (1 - warmup) if decays else 1.0
 
 
 def epoch_batches(

@@ -28,6 +28,7 @@ class Training(Settings):
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.01
     warmup: float = Field(default=0.1, ge=0, lt=1)
+    decay: Literal["linear", "none"] = "linear"
     clip_norm: PositiveFloat = 1.0
     mixed_precision: bool = True
 

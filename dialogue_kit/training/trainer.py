@@ -83,6 +83,7 @@ class Trainer:
                 if place.stage < len(self.stages):
                     self.update.optimizer.reset()
                 self._save()
+        peak_memory = self.group.sum(np.array([runtime.peak_memory_mib()], float))
         if self.journal:
             summary = {
                 key: getattr(place, key) for key in ("steps", "seconds", "best_step", "best_loss")
@@ -92,6 +93,7 @@ class Trainer:
                 "device": paddle.get_device(),
                 "cpu": runtime.cpu_info().get("model name"),
                 "processes": self.group.size,
+                "peak_memory_mib": round(float(peak_memory[0])),
             }
             write_json(self.run.summary, summary | {"parameters": size} | machine)
 
@@ -103,7 +105,8 @@ class Trainer:
         batches = self._batches(stage)
         while (start := stage.progress(place.stage_steps, place.stage_seconds)) < 1:
             end = stage.progress(place.stage_steps + 1, place.stage_seconds)
-            rate = settings.learning_rate * rate_factor(start, end, settings.warmup)
+            factor = rate_factor(start, end, settings.warmup, decays=settings.decay == "linear")
+            rate = settings.learning_rate * factor
             paddle.seed(int(self._generator(place.steps, self.group.rank).integers(2**31)))
             totals += self.update(next(batches), rate, place.stage_steps + 1)
 

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from dialogue_kit.prediction import replies_to
 from dialogue_kit.runs import Run
-from ernie_gen_rec.prediction import perplexity, replies_to
+from ernie_gen_rec.evaluation import perplexity
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe

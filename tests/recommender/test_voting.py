@@ -5,8 +5,8 @@ from ernie_tools import random_text, tiny_bundle
 from dialogue_kit.metrics import character_f1
 from dialogue_kit.records import Background, Fact, Turn
 from dialogue_kit.search import Hypothesis
+from dialogue_kit.voting import Candidate, mutual_f1, ranked
 from ernie_gen_rec.responder import Responder
-from ernie_gen_rec.voting import Candidate, mutual_f1, ranked
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,28 +1,26 @@
-"""Predicting and scoring a whole file."""
+"""Replying to every sample of a file, with any model."""
 
 import itertools
-import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, replacing
-from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.metrics.scoring_files import read_replies
 from dialogue_kit.records import Sample
 from dialogue_kit.runs import Run
 from dialogue_kit.text import unsegment
-from dialogue_kit.training.update import total_losses
-from ernie_gen_rec.examples import RowExamples
-from ernie_gen_rec.objective import RecommenderTask
-from ernie_gen_rec.responder import Responder
 
 _REPORT_SECONDS = 20
+
+
+class Responder(Protocol):
+    def replies(self, samples: Iterable[Sample]) -> Iterator[str]: ...
 
 
 def read_samples(path: Path) -> Iterator[Sample]:
@@ -52,38 +50,29 @@ def predict(responder: Responder, path: Path, out: Path) -> None:
         file.writelines(f"{reply}\n" for reply in replies_to(responder, path))
 
 
-def show_replies(path: Path, replies: Path, count: int) -> None:
+def show_replies(
+    path: Path,
+    replies: Path,
+    count: int,
+    readable: Callable[[str, Sample], str] = lambda text, _: text,
+) -> None:
     """Print the first `count` replies, each with what it answers and its reference."""
     pairs = zip(read_samples(path), read_lines(replies), strict=True)
     for sample, (_, reply) in itertools.islice(pairs, max(count, 0)):
         asked = unsegment(sample.history[-1].text) if sample.history else "(the bot opens)"
         say(f"\nuser:      {asked}")
-        say(f"bot:       {reply}")
+        say(f"bot:       {readable(reply, sample)}")
         if sample.reference:
-            say(f"reference: {unsegment(sample.reference.text)}")
+            say(f"reference: {readable(unsegment(sample.reference.text), sample)}")
 
 
-def evaluate(
-    responder: Responder, path: Path, *, protocol: str = "lin2021", replies: Path | None = None
-) -> dict[str, Any]:
-    """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
+def replies_to_score(
+    responder: Responder, path: Path, replies: Path | None
+) -> tuple[list[str], list[Sample]]:
+    """The replies in a file, or else fresh ones, with their samples, which all have references."""
     samples = list(read_samples(path))
     if missing := sum(sample.reference is None for sample in samples):
         raise InputError(f"{path}: {missing} of {len(samples)} samples have no reference reply")
-    texts = (
-        read_replies(replies, len(samples), path) if replies else list(replies_to(responder, path))
-    )
-    return evaluate_replies(texts, samples, protocol) | {"perplexity": perplexity(responder, path)}
-
-
-def perplexity(responder: Responder, path: Path) -> float:
-    """Per token of the word flow, end token included, over every bucket."""
-    bundle = responder.bundle
-    examples = RowExamples(
-        read_dialogues(path), bundle.layout, bundle.recipe, set(), training=False
-    )
-    task = RecommenderTask(bundle.model, bundle.recipe.objective, bundle.labels)
-    totals = total_losses(
-        task, (examples.row(index, None) for index in range(len(examples.lengths)))
-    )
-    return math.exp(totals[0, 0] / totals[1, 0])
+    if replies:
+        return read_replies(replies, len(samples), path), samples
+    return list(replies_to(responder, path)), samples
