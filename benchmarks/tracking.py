@@ -1,0 +1,131 @@
+"""Topic switches and the tracked entity, on KdConv's labelled dialogues.
+
+    python benchmarks/tracking.py RUN DIALOGUES --graph G --out FILE
+
+The dialogues are replayed with their own bot turns. Labels only score, with one exception: the
+topic-switch head and its baselines are told the entity that was in use before each utterance.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from dialogue_kit import runtime
+from dialogue_kit.console import print_result
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.files import write_json
+from dialogue_kit.metrics.f1 import f1_interval, pooled_f1
+from pk_chat.finding import Finder
+from pk_chat.graph import open_graph
+from pk_chat.scenes import entity_changes
+from pk_chat.tracking import Tracker
+
+
+def switch_scores(dialogues, finder, judge):
+    counts = {"head": [], "names_in_utterance": [], "names_in_last_two_turns": []}
+    for dialogue in dialogues:
+        rows = {name: np.zeros(3, int) for name in counts}
+        for at, entity, switches in entity_changes(dialogue.turns):
+            tracker, text = Tracker(finder, judge), dialogue.turns[at].text
+            tracker.history = list(dialogue.turns[:at])
+            facts = tracker.knowledge(finder.linker.exact(entity)[0], text)
+            named = [
+                any(one.nodes[0].name != entity for one in finder.linker.mentions(turn.text))
+                for turn in dialogue.turns[at - 1 : at + 1]
+            ]
+            guesses = judge(tracker.history, facts, text) >= 0.5, named[-1], any(named)
+            for name, guess in zip(counts, guesses, strict=True):
+                rows[name] += guess and switches, guess, switches
+        for name, row in rows.items():
+            counts[name].append(row)
+    scores = {"utterances": sum(len(list(entity_changes(one.turns))) for one in dialogues)}
+    for name, rows in counts.items():
+        right, guessed, real = np.array(rows).T
+        pairs = np.column_stack([2 * right, guessed + real])
+        scores["switches"] = int(real.sum())
+        scores[name] = {
+            "precision": right.sum() / max(guessed.sum(), 1),
+            "recall": right.sum() / real.sum(),
+            "f1": pooled_f1(pairs),
+            "f1_interval": f1_interval(pairs),
+        }
+    return scores
+
+
+def tracked_share(dialogues, entities_of):
+    """Of the bot's turns that use knowledge, the share that use the entity tracked until then."""
+    pairs = np.zeros((len(dialogues), 2), int)
+    for row, dialogue in zip(pairs, dialogues, strict=True):
+        for turn, entity in zip(dialogue.turns, entities_of(dialogue.turns), strict=True):
+            if turn.is_bot and turn.facts:
+                row += any(fact.subject == entity for fact in turn.facts), 1
+    return {
+        "share": pooled_f1(pairs),
+        "interval": f1_interval(pairs),
+        "turns": int(pairs[:, 1].sum()),
+    }
+
+
+def with_tracker(finder, judge):
+    def entities(turns):
+        tracker = Tracker(finder, judge)
+        for turn in turns:
+            yield tracker.node and tracker.node.name
+            (tracker.hear if turn.is_bot else tracker.follow)(turn.text)
+
+    return entities
+
+
+def with_last(find):
+    """Keep the last entity that `find` gave for any turn, the bot's too."""
+
+    def entities(turns):
+        entity = None
+        for turn in turns:
+            yield entity
+            entity = find(turn.text) or entity
+
+    return entities
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("run", type=Path)
+    parser.add_argument("dialogues", type=Path)
+    parser.add_argument("--graph", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    given = parser.parse_args()
+    runtime.start()
+    from pk_chat.conversation import Conversation
+
+    dialogues = list(read_dialogues(given.dialogues))
+    with open_graph(given.graph) as store:
+        tracker = Conversation.load(given.run, store).tracker
+        finder, judge = tracker.finder, tracker.judge
+
+        def last_name(text):
+            return next((one.nodes[0].name for one in finder.linker.mentions(text)[::-1]), None)
+
+        def by_method(name):
+            alone = Finder(store, {name: finder.methods[name]})
+            return lambda text: (
+                (found := alone.by_keywords(text)) and found.nodes and found.nodes[0].name
+            )
+
+        followers = {"chat": with_tracker(finder, judge), "last_name": with_last(last_name)}
+        followers["chat_without_head"] = with_tracker(finder, lambda *_: 0)
+        followers |= {name: with_last(by_method(name)) for name in finder.methods}
+        result = {
+            "dialogues": given.dialogues.name,
+            "topic_switch": switch_scores(dialogues, finder, judge),
+            "tracked_entity": {
+                name: tracked_share(dialogues, one) for name, one in followers.items()
+            },
+        }
+    write_json(given.out, result)
+    print_result(result, as_json=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""A chat over a graph: follow the entity, pick its facts, and reply (Deng et al., section 2)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dialogue_kit.errors import InputError
+from dialogue_kit.metrics import facts_used
+from dialogue_kit.records import Fact, Turn
+from pk_chat.finding import Finder
+from pk_chat.graph import Store
+from pk_chat.grounding import is_supported, states
+from pk_chat.keywords import keyword_methods
+from pk_chat.keywords.tagger import Tagger
+from pk_chat.knowledge import Knowledge
+from pk_chat.overlap import spoken_predicate
+from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, VALUES_SAID, Language, opening, statement
+from pk_chat.placeholders import filled_in
+from pk_chat.ranking import asked_predicates, quotation
+from pk_chat.relations import is_description, relation_of
+from pk_chat.responder import Responder
+from pk_chat.spelling import respelled
+from pk_chat.tracking import Step, Tracker
+from pk_chat.wording import asks, asks_same_again, in_chinese, is_filler
+
+MAX_UTTERANCE_CHARACTERS = 2000
+# Someone is waiting: a longer reply is a quotation, which needs no model.
+_REPLY_TOKENS = 100
+_FACTS_FOR_A_REMARK = 16
+_PREDICATES_OFFERED = 8
+
+
+class Answer(NamedTuple):
+    """`generated` is false for a set phrase, a quotation or a plain statement of facts."""
+
+    reply: str
+    entity: str | None
+    switched: bool
+    triples: Knowledge
+    generated: bool
+    # How many nodes have the name that the user gave.
+    namesakes: int
+
+
+class Conversation:
+    def __init__(self, responder: Responder, store: Store, tagger: Tagger | None = None) -> None:
+        self.responder = responder
+        finder = Finder(store, keyword_methods(tagger.keywords if tagger else None))
+        # PLATO has no topic-switch head, so there only a question that names an entity switches.
+        has_judge = responder.bundle.recipe.objective.switch_weight
+        self.tracker = Tracker(finder, responder.switch_probability if has_judge else lambda *_: 0)
+        self._last_asked: list[str] = []
+
+    @classmethod
+    def load(cls, folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
+        return cls(Responder.load(folder, overrides), store, Tagger.load(folder))
+
+    def answer(self, utterance: str) -> Answer:
+        if len(utterance) > MAX_UTTERANCE_CHARACTERS:
+            raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
+        utterance = " ".join(utterance.split())
+        step = self.tracker.follow(utterance)
+        language = CHINESE if in_chinese(utterance, step.words) else ENGLISH
+        reply, triples, generated = self._reply(step, language)
+        self.tracker.hear(reply)
+        entity = step.node.name if step.node else None
+        return Answer(reply, entity, step.switched, triples, generated, step.namesakes)
+
+    def _reply(self, step: Step, language: Language) -> tuple[str, Knowledge, bool]:
+        if step.node is None:
+            if step.words:
+                return language.no_entity.format(name=step.words), (), False
+            return language.no_topic if asks(step.question) else language.invitation, (), False
+        predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
+        asked = asked_predicates(step.question, predicates)
+        asks_nothing = is_filler(step.question)
+        if step.words and asks_nothing and self._last_asked and asks_same_again(step.question):
+            asked = [one for one in predicates if any(_alike(one, o) for o in self._last_asked)]
+        elif not asked and (
+            step.words if asks_nothing else step.switched and not asks(step.question)
+        ):
+            self._last_asked = []
+            asked = [next(filter(is_description, predicates), predicates[0])]
+            return self._state(asked, step, language)
+        elif not asked and not asks(step.question):
+            return self._remark(step, language)
+        if asked:
+            self._last_asked = asked
+            return self._state(asked, step, language)
+        if quoted := quotation(step.question, step.facts):
+            whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
+            return quoted.object, tuple(whole), False
+        offered = list(dict.fromkeys(map(spoken_predicate, predicates)))[:_PREDICATES_OFFERED]
+        known = language.known.format(predicates=language.comma.join(offered))
+        return (known if asks_nothing else language.no_fact + language.space + known), (), False
+
+    def _state(
+        self, predicates: Sequence[str], step: Step, language: Language
+    ) -> tuple[str, Knowledge, bool]:
+        """A sentence for each predicate: the model's if it holds the values, or else a plain one."""
+        assert step.node
+        used: list[Fact] = []
+        sentences, generated = [], True
+        for predicate in predicates:
+            facts = tuple(fact for fact in step.facts if fact.predicate == predicate)
+            facts = facts[: 1 if is_description(predicate) else VALUES_SAID]
+            said = tuple(fact._replace(object=opening(fact.object)) for fact in facts)
+            sound = []
+            if sum(len(fact.object) for fact in said) <= SHORT_VALUE:
+                sound = [one for one in self._candidates(said) if states(one, said, step.words)]
+            # A name that was guessed from a part or a typo is spelled out, so a wrong guess shows.
+            name = step.node.name if step.words or step.switched else ""
+            if step.switched:
+                sound = [one for one in sound if name.lower() in one.lower()]
+            plain = statement(said, language, name)
+            sentences.append(
+                respelled(sound[0], [name, *(f.object for f in said)]) if sound else plain
+            )
+            used += facts
+            generated &= bool(sound)
+        return language.space.join(sentences), tuple(used), generated
+
+    def _remark(self, step: Step, language: Language) -> tuple[str, Knowledge, bool]:
+        """The reply to thanks, a greeting or a comment."""
+        facts = step.facts[:_FACTS_FOR_A_REMARK]
+        earlier = {turn.text for turn in self.tracker.history}
+        for candidate in self._candidates(facts):
+            reply = filled_in(candidate, facts)
+            used = facts_used(reply, facts)
+            if is_supported(reply, used) and not (used and reply in earlier):
+                return reply, tuple(used), True
+        return language.anything_else, (), False
+
+    def _candidates(self, facts: Sequence[Fact]) -> list[str]:
+        history: list[Turn] = self.tracker.history[-3:]
+        return self.responder.candidates(history, tuple(facts), max_tokens=_REPLY_TOKENS)
+
+
+def _alike(predicate: str, other: str) -> bool:
+    relation = relation_of(predicate)
+    return predicate == other or (relation is not None and relation == relation_of(other))

@@ -1,0 +1,41 @@
+"""Whether a generated reply says what the graph does, and nothing else."""
+
+import re
+from collections.abc import Sequence
+
+from dialogue_kit.metrics import Evidence, stutters
+from dialogue_kit.records import Fact
+from pk_chat.overlap import grams, share_said, spoken_predicate
+from pk_chat.phrases import CHINESE, ENGLISH
+from pk_chat.spelling import squeezed
+from pk_chat.wording import is_filler
+
+_JOINING = re.compile("[和有为哟]|就|还|叫")
+_SMALL_TALK = {
+    squeezed(answer) for language in (CHINESE, ENGLISH) for _, answer in language.small_talk
+}
+_SHARE_FROM_FACTS = 0.75
+
+
+def states(reply: str, facts: Sequence[Fact], name: str) -> bool:
+    """Whether the reply holds every value, and beside them only names, predicates and filler.
+
+    name: the entity's, as the user wrote it.
+    """
+    values = [fact.object.rstrip("。.") for fact in facts]
+    labels = {name, *(part for f in facts for part in (f.subject, spoken_predicate(f.predicate)))}
+    rest, missing = reply, set(values)
+    for part in sorted({*values, *labels} - {""}, key=len, reverse=True):
+        rest, count = re.subn(r"\s*".join(map(re.escape, part.split())), " ", rest, flags=re.I)
+        missing -= {part} if count else set()
+    return not missing and is_filler(_JOINING.sub("", rest))
+
+
+def is_supported(reply: str, facts: Sequence[Fact]) -> bool:
+    """Whether a remark is small talk, or is drawn from the facts."""
+    if squeezed(reply) in _SMALL_TALK:
+        return True
+    sources = [part for fact in facts for part in fact]
+    known = frozenset().union(*map(grams, sources))
+    invents = Evidence(sources).invented_items(reply) or stutters(reply, sources)
+    return not invents and share_said(reply, known) >= _SHARE_FROM_FACTS

@@ -1,0 +1,69 @@
+"""The words that shape an utterance and name nothing. The lists are model-written."""
+
+import re
+
+from pk_chat.overlap import is_chinese
+
+# A full stop ends a clause only after a whole word, so initials and addresses stay whole.
+_CLAUSE_END = re.compile(r"[，。！？；…～!?;]+|(?<=[a-z]{2})\.(?: |$)|,(?=[^\x00-\x7f])")
+_ASKS = re.compile(
+    r"[?？吗呢]|什么|多[少久长大高]|哪|几[点个分号天]|谁|怎[么样]|如何|啥|咋|有没有|是不是|(.)不\1"
+    r"|想(知道|了解|问)|告诉|查一?下|请问|介绍|讲讲|说说"
+    r"|\b(what|where|when|who|which|why|how|tell me|give me|look up|like to know|i need)\b"
+    r"|^(is|are|does|do|did|can|could|has|was) ",
+    re.IGNORECASE,
+)
+_CHINESE_FILLER = (
+    "请问|麻烦|你好|您好|谢谢|对了|好的|另外|还有|再问|顺便|那么|然后|帮我|给我|告诉我?|能不能|可以|知不知道"
+    "|知道|了解|听说过?|去过|介绍|讲讲|讲|说说|聊聊|关于|说到|换成|查查?|问问?|一下|打算|准备|我们|咱们"
+    "|这个|那个|这里|那里|这儿|那儿|这边|那边|此处|此地|景点|地方|是什么|什么|是谁|是啥|怎么样|如何|的话"
+    "|[它他她这那该你您我想去在到能请的是吗呢呀啊吧嘛哦嗯哈啦了么]"
+)
+_ENGLISH_FILLER = (
+    "a|an|the|it|its|it's|this|that|they|their|them|he|his|him|she|her|there|you|i|me|we|my|please"
+    "|what|what's|who|where|when|which|how|is|are|was|do|does|did|can|could|would|like|to|of|and"
+    "|about|know|tell|heard|have|more|something|anything|ok|okay|so|then|now|also|too|hi|hello"
+    "|thanks|place|one"
+)
+_FILLER = rf"(?:{_CHINESE_FILLER}|\b(?:{_ENGLISH_FILLER})(?![\w'])|[\W_])"
+_ANY_FILLER = re.compile(_FILLER, re.IGNORECASE)
+_SAME_AGAIN = re.compile(r"呢\W*$|换成|\b(what|how) about\b|^\W*and\b", re.IGNORECASE)
+
+
+def clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()]
+
+
+def asks(text: str) -> bool:
+    return bool(_ASKS.search(text))
+
+
+def asks_same_again(text: str) -> bool:
+    """Whether a text with nothing but a name in it puts the last question again: 那天坛呢?"""
+    return bool(_SAME_AGAIN.search(text))
+
+
+def is_filler(text: str) -> bool:
+    return not _ANY_FILLER.sub("", text)
+
+
+def content_of(text: str) -> str:
+    """The text with spaces for its filler."""
+    return " ".join(_ANY_FILLER.sub(" ", text).split())
+
+
+def without_filler(text: str) -> str:
+    """The text from the first thing in it that is not filler to the last."""
+    start, end = 0, len(text)
+    spans = [found.span() for found in _ANY_FILLER.finditer(text)]
+    for first, last in spans:
+        start = last if first == start else start
+    for first, last in reversed(spans):
+        end = first if last == end else end
+    return text[start:end]
+
+
+def in_chinese(utterance: str, name: str) -> bool:
+    """Whether to answer in Chinese: as the user speaks or, if they gave only a name, as that is."""
+    rest = utterance.replace(name, "") if name else utterance
+    return is_chinese(rest if any(character.isalpha() for character in rest) else utterance)
