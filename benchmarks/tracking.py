@@ -7,6 +7,7 @@ topic-switch head and its baselines are told the entity that was in use before e
 """
 
 import argparse
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from dialogue_kit.files import write_json
 from dialogue_kit.metrics.f1 import f1_interval, pooled_f1
 from pk_chat.finding import Finder
 from pk_chat.graph import open_graph
+from pk_chat.phrases import SHORT_VALUE
+from pk_chat.ranking import asked_predicates
 from pk_chat.scenes import entity_changes
 from pk_chat.tracking import Tracker
 
@@ -51,6 +54,21 @@ def switch_scores(dialogues, finder, judge):
             "f1_interval": f1_interval(pairs),
         }
     return scores
+
+
+def predicate_scores(dialogues, finder):
+    """People's own questions, answered by one short fact: is its predicate the one picked?"""
+    marks = []
+    for dialogue in dialogues:
+        for question, reply in itertools.pairwise(dialogue.turns):
+            asked = question.text.endswith(("?", "？")) and len(reply.facts) == 1
+            if asked and len(reply.facts[0].object) <= SHORT_VALUE:
+                entity, predicate, _ = reply.facts[0]
+                known = {fact.predicate for fact in finder.facts(finder.linker.exact(entity)[0])}
+                picked = asked_predicates(question.text.replace(entity, " "), sorted(known))
+                marks.append((picked == [predicate], predicate in picked))
+    alone, among = np.mean(marks, axis=0)
+    return {"alone": alone, "among_those_picked": among, "questions": len(marks)}
 
 
 def tracked_share(dialogues, entities_of):
@@ -119,6 +137,7 @@ def main():
         result = {
             "dialogues": given.dialogues.name,
             "topic_switch": switch_scores(dialogues, finder, judge),
+            "asked_predicate": predicate_scores(dialogues, finder),
             "tracked_entity": {
                 name: tracked_share(dialogues, one) for name, one in followers.items()
             },

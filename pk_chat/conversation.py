@@ -17,7 +17,7 @@ from pk_chat.overlap import spoken_predicate
 from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, VALUES_SAID, Language, opening, statement
 from pk_chat.placeholders import filled_in
 from pk_chat.ranking import asked_predicates, quotation
-from pk_chat.relations import is_description, relation_of
+from pk_chat.relations import is_description
 from pk_chat.responder import Responder
 from pk_chat.spelling import respelled
 from pk_chat.tracking import Step, Tracker
@@ -49,7 +49,7 @@ class Conversation:
         # PLATO has no topic-switch head, so there only a question that names an entity switches.
         has_judge = responder.bundle.recipe.objective.switch_weight
         self.tracker = Tracker(finder, responder.switch_probability if has_judge else lambda *_: 0)
-        self._last_asked: list[str] = []
+        self._last_question = ""
 
     @classmethod
     def load(cls, folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
@@ -72,22 +72,21 @@ class Conversation:
                 return language.no_entity.format(name=step.words), (), False
             return language.no_topic if asks(step.question) else language.invitation, (), False
         predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
-        asked = asked_predicates(step.question, predicates)
-        asks_nothing = is_filler(step.question)
-        if step.words and asks_nothing and self._last_asked and asks_same_again(step.question):
-            asked = [one for one in predicates if any(_alike(one, o) for o in self._last_asked)]
-        elif not asked and (
-            step.words if asks_nothing else step.switched and not asks(step.question)
-        ):
-            self._last_asked = []
+        question = step.question
+        if step.words and is_filler(question) and asks_same_again(question):
+            question = self._last_question
+        asked = asked_predicates(question, predicates)
+        asks_nothing = is_filler(question)
+        if asked or (asks(question) and not asks_nothing):
+            self._last_question = question
+        elif step.switched or (step.words and asks_nothing):
+            self._last_question = ""
             asked = [next(filter(is_description, predicates), predicates[0])]
-            return self._state(asked, step, language)
-        elif not asked and not asks(step.question):
+        elif not asks(question):
             return self._remark(step, language)
         if asked:
-            self._last_asked = asked
             return self._state(asked, step, language)
-        if quoted := quotation(step.question, step.facts):
+        if quoted := quotation(question, step.facts):
             whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
             return quoted.object, tuple(whole), False
         offered = list(dict.fromkeys(map(spoken_predicate, predicates)))[:_PREDICATES_OFFERED]
@@ -97,7 +96,7 @@ class Conversation:
     def _state(
         self, predicates: Sequence[str], step: Step, language: Language
     ) -> tuple[str, Knowledge, bool]:
-        """A sentence for each predicate: the model's if it holds the values, or else a plain one."""
+        """A sentence for each predicate: the model's if it holds the values, else a plain one."""
         assert step.node
         used: list[Fact] = []
         sentences, generated = [], True
@@ -134,8 +133,3 @@ class Conversation:
     def _candidates(self, facts: Sequence[Fact]) -> list[str]:
         history: list[Turn] = self.tracker.history[-3:]
         return self.responder.candidates(history, tuple(facts), max_tokens=_REPLY_TOKENS)
-
-
-def _alike(predicate: str, other: str) -> bool:
-    relation = relation_of(predicate)
-    return predicate == other or (relation is not None and relation == relation_of(other))

@@ -45,12 +45,10 @@ class LatentDecoder:
         self.sources = []
         if model.pointer is not None:
             copied = [row.copy_source() for row in rows]
-            all_keys = passes.pointer_keys([tokens for tokens, _, _ in copied])
+            all_keys = passes.pointer_keys([one.tokens for one in copied])
             self.sources = [
-                Source(row.ids[tokens], own_keys, allowed, hints)
-                for row, (tokens, allowed, hints), own_keys in zip(
-                    rows, copied, all_keys, strict=True
-                )
+                Source(one.ids, own_keys, one.allowed, one.hints)
+                for one, own_keys in zip(copied, all_keys, strict=True)
             ]
         # Of each hypothesis: its prompt, and its last tokens, newest first.
         self.prompts = np.arange(self.prompt_count)

@@ -55,7 +55,9 @@ class PkChat(nn.Layer):
 
         self.slots = nn.Embedding(Slot.LATENT, width, weight_attr=small)
         self.latents = nn.Embedding(settings.latent_values, width, weight_attr=small)
-        self.posterior = nn.Linear(width, settings.latent_values, small)
+        # With small weights, Gumbel noise drowns the posterior, and z never means anything.
+        bold = nn.initializer.Normal(std=2 * width**-0.5)
+        self.posterior = nn.Linear(width, settings.latent_values, bold)
         self.prior = nn.Linear(width, settings.latent_values, small)
         self.bag_of_words = nn.Linear(width, architecture["vocab_size"], small)
         self.selection = nn.Linear(width, 1, small)

@@ -118,17 +118,17 @@ def label_log_probabilities(passes: Passes) -> Tensor:
 
     sizes, sources = [len(some) for some in labels], [row.copy_source() for row in rows]
     probabilities = []
-    for row, own_labels, (tokens, allowed, hints), keys, queries, chances in zip(
+    for row, own_labels, (_, ids, allowed, hints), keys, queries, chances in zip(
         rows,
         labels,
         sources,
-        passes.pointer_keys([tokens for tokens, _, _ in sources]),
+        passes.pointer_keys([source.tokens for source in sources]),
         states.split(sizes),
         paddle.exp(written).split(sizes),
         strict=True,
     ):
         which = np.repeat(np.arange(len(allowed)), [len(reply.labels) for reply in row.replies])
-        source = Source(row.ids[tokens], keys, allowed[which], hints[which])
+        source = Source(ids, keys, allowed[which], hints[which])
         probabilities.append(
             model.pointer.label_probabilities(
                 queries, _recent(row), source, own_labels, chances, len(vocabulary)

@@ -8,7 +8,7 @@ from pk_chat.knowledge import Knowledge, in_rounds
 from pk_chat.overlap import grams, share_said, spoken_predicate
 from pk_chat.phrases import SHORT_VALUE
 from pk_chat.relations import relation_of
-from pk_chat.wording import asks, clauses, content_of
+from pk_chat.wording import asking_clauses, clauses, content_of
 
 _AND = re.compile(r"[和跟、]|以及|还有|\band\b")
 _SENTENCE = re.compile(r".+?(?:[。！？]|[.!?](?= )|$)", re.DOTALL)
@@ -19,10 +19,7 @@ _TIED_PREDICATES = 2
 def asked_predicates(question: str, predicates: Sequence[str]) -> list[str]:
     """The predicates that a question asks for, in its order. It must not hold the entity's name."""
     found: list[str] = []
-    parts = clauses(question.lower())
-    # In "the tickets are cheap; where is it?", only the second half asks.
-    marked = [part for part in parts if asks(part)]
-    for some in (marked, parts):
+    for some in (asking_clauses(question.lower()), clauses(question.lower())):
         for part in (part for clause in some for part in _AND.split(clause)):
             scores = {predicate: _score(part, predicate) for predicate in predicates}
             best = max(scores.values(), default=0)

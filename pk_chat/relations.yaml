@@ -8,7 +8,7 @@ address:
   questions: ['{}在哪里？', '{}在什么地方？', '{}怎么走？', 'Where is {}?', 'Where can I find {}?']
 price:
   predicates: 门票.*|票价|.*价格|售价|费用|人均.*|.*price|cost|.*fee|admission|tickets?
-  cues: 票|价|钱|费|贵|便宜|花[销多]|几[块元]|多少[块元]|how much|cost|price|\bfee|ticket|admission|expensive|\bpay\b|\bfree\b
+  cues: 免费开?放?|票|价|钱|费|贵|便宜|花[销多]|几[块元]|多少[块元]|how much|cost|price|\bfee|ticket|admission|expensive|\bpay\b|\bfree\b
   questions: ['{}多少钱？', '{}贵不贵？', '{}收费吗？', 'How much does {} cost?', 'Is {} expensive?']
 phone:
   predicates: .*电话|联系方式|(tele)?phone( number)?|tel|contact
@@ -20,7 +20,7 @@ hours:
   questions: ['{}几点开门？', '{}什么时候开放？', 'When is {} open?', 'What time does {} close?']
 duration:
   predicates: .*(游玩|游览|参观)时[间长]|时长|片长|.*duration|run(ning )?time|visit (time|length)
-  cues: 多久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
+  cues: [多很]久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
   questions: ['{}要多久？', '{}需要多长时间？', 'How long does {} take?']
 neighbours:
   predicates: (周边|附近).*|near(by)?.*|(is )?(near|close to|next to)

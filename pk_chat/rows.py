@@ -52,6 +52,15 @@ class Verdict(NamedTuple):
     switches: bool
 
 
+class CopySource(NamedTuple):
+    """The tokens that any of a row's replies may copy; `allowed` and `hints` are by reply."""
+
+    tokens: np.ndarray
+    ids: np.ndarray
+    allowed: np.ndarray
+    hints: np.ndarray
+
+
 class Row:
     """Late pieces come last. `ids` are in `vocabulary`, which has the row's own rare tokens."""
 
@@ -105,17 +114,20 @@ class Row:
     def slots(self, *kinds: Slot) -> list[Piece]:
         return [piece for piece in self.pieces if piece.slot in kinds]
 
-    def copy_source(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The tokens that any reply may copy, and each reply's `allowed` and `hints` over them."""
+    def copy_source(self) -> CopySource:
         owns = [self.tokens_of(*reply.source) for reply in self.replies]
         # The first token keeps the source from being empty.
         tokens = np.unique(np.concatenate([[0], *owns]))
+        # Two end tokens keep a match from running between pieces, whose order differs by row.
+        is_mark = self.inputs.fields == Field.MARK
+        tokens = tokens.repeat(1 + is_mark[tokens])
+        ids = np.where(is_mark[tokens], self.vocabulary.base.end, self.ids[tokens])
         allowed = np.zeros((len(owns), len(tokens)), bool)
         hints = np.zeros((len(owns), len(self.replies[0].hints), len(tokens)), "float32")
         for index, (reply, own) in enumerate(zip(self.replies, owns, strict=True)):
-            allowed[index, tokens.searchsorted(own)] = self.inputs.fields[own] != Field.MARK
+            allowed[index, tokens.searchsorted(own)] = ~is_mark[own]
             hints[index][:, tokens.searchsorted(own)] = reply.hints
-        return tokens, allowed, hints
+        return CopySource(tokens, ids, allowed, hints)
 
     def blocks(self, queries: np.ndarray, slopes: np.ndarray) -> Iterator[Block]:
         """Attention from some tokens, in rising order, to all that they read."""

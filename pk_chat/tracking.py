@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dialogue_kit.records import Fact, Turn
+from dialogue_kit.segmentation import jieba_tokenizer
 from pk_chat.finding import Finder, Named
 from pk_chat.graph import Node
 from pk_chat.graph.generic import telling_words
@@ -12,7 +13,7 @@ from pk_chat.keywords.weighted import tagged_words
 from pk_chat.knowledge import Knowledge
 from pk_chat.overlap import grams, is_chinese
 from pk_chat.ranking import asked_predicates, ranked_facts
-from pk_chat.wording import asks, clauses, content_of, is_filler
+from pk_chat.wording import asks, clauses, content_of, is_filler, refers_back
 
 # The history, the current knowledge and a new utterance give the probability of a switch.
 Judge = Callable[[Sequence[Turn], Knowledge, str], float]
@@ -120,7 +121,8 @@ class Tracker:
             for keyword in method(last if asks(last) else utterance):
                 if is_filler(keyword) or keyword.lower() in known or not telling_words(keyword):
                     continue
-                if _is_proper(keyword) or not (proper or asked_predicates(keyword, predicates)):
+                ordinary = asked_predicates(keyword, predicates) or _is_one_word(keyword)
+                if _is_proper(keyword) or not (proper or ordinary or refers_back(utterance)):
                     return Named(keyword)
         return None
 
@@ -144,6 +146,11 @@ def _is_part_of_a_value(named: Named, text: str, facts: Sequence[Fact]) -> bool:
     start = text.find(named.words)
     around = text[max(start - 3, 0) : start + len(named.words) + 3]
     return len(around) > len(named.words) + 2 and any(around in fact.object for fact in facts)
+
+
+def _is_one_word(keyword: str) -> bool:
+    """Whether it is in jieba's dictionary, as 学生 and 周末 are."""
+    return bool(jieba_tokenizer().FREQ.get(keyword))
 
 
 def _is_proper(keyword: str) -> bool:

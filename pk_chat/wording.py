@@ -7,7 +7,7 @@ from pk_chat.overlap import is_chinese
 # A full stop ends a clause only after a whole word, so initials and addresses stay whole.
 _CLAUSE_END = re.compile(r"[，。！？；…～!?;]+|(?<=[a-z]{2})\.(?: |$)|,(?=[^\x00-\x7f])")
 _ASKS = re.compile(
-    r"[?？吗呢]|什么|多[少久长大高]|哪|几[点个分号天]|谁|怎[么样]|如何|啥|咋|有没有|是不是|(.)不\1"
+    r"[?？吗]|呢[。！!]?$|什么|多[少久长大高]|哪|几[点个分号天]|谁|怎[么样]|如何|啥|咋|有没有|是不是|(.)不\1"
     r"|想(知道|了解|问)|告诉|查一?下|请问|介绍|讲讲|说说"
     r"|\b(what|where|when|who|which|why|how|tell me|give me|look up|like to know|i need)\b"
     r"|^(is|are|does|do|did|can|could|has|was) ",
@@ -23,15 +23,26 @@ _ENGLISH_FILLER = (
     "a|an|the|it|its|it's|this|that|they|their|them|he|his|him|she|her|there|you|i|me|we|my|please"
     "|what|what's|who|where|when|which|how|is|are|was|do|does|did|can|could|would|like|to|of|and"
     "|about|know|tell|heard|have|more|something|anything|ok|okay|so|then|now|also|too|hi|hello"
-    "|thanks|place|one"
+    "|thanks|place|one|much|many"
 )
 _FILLER = rf"(?:{_CHINESE_FILLER}|\b(?:{_ENGLISH_FILLER})(?![\w'])|[\W_])"
 _ANY_FILLER = re.compile(_FILLER, re.IGNORECASE)
+_PRONOUN = re.compile(
+    r"[它他她]|[这那][里儿边个]|此[处地]|该|\b(its?|he|his|she|her|they|their|there)\b",
+    re.IGNORECASE,
+)
 _SAME_AGAIN = re.compile(r"呢\W*$|换成|\b(what|how) about\b|^\W*and\b", re.IGNORECASE)
 
 
 def clauses(text: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()]
+
+
+def asking_clauses(text: str) -> list[str]:
+    """In "the tickets are cheap; where is it?", only the second."""
+    ends = [*_CLAUSE_END.findall(text), ""]
+    pairs = zip(_CLAUSE_END.split(text), ends, strict=True)
+    return [clause for clause, end in pairs if asks(clause + end)]
 
 
 def asks(text: str) -> bool:
@@ -41,6 +52,10 @@ def asks(text: str) -> bool:
 def asks_same_again(text: str) -> bool:
     """Whether a text with nothing but a name in it puts the last question again: 那天坛呢?"""
     return bool(_SAME_AGAIN.search(text))
+
+
+def refers_back(text: str) -> bool:
+    return bool(_PRONOUN.search(text))
 
 
 def is_filler(text: str) -> bool:

@@ -39,6 +39,7 @@ def test_a_package_imports_only_itself_and_the_toolkit(package):
         "dialogue_kit.metrics",
         "dialogue_kit.synthetic",
         "ernie_gen_rec.cli",
+        "pk_chat.cli",
     ],
 )
 def test_loads_without_paddle(module):

@@ -23,7 +23,7 @@ def evaluate_replies(
         raise InputError(f"{missing} of {len(samples)} samples have no reference to score against")
     texts = [reference.text for reference in references]
     scores = score(replies, texts, protocol)
-    by_dialogue = np.add.reduceat(overlap_counts(replies, texts), _dialogue_starts(samples))
+    by_dialogue = np.add.reduceat(overlap_counts(replies, texts), dialogue_starts(samples))
     return {
         "samples": len(samples),
         "f1": scores.pop("f1"),
@@ -34,7 +34,7 @@ def evaluate_replies(
     }
 
 
-def _dialogue_starts(samples: Sequence[Sample]) -> list[int]:
+def dialogue_starts(samples: Sequence[Sample]) -> list[int]:
     """Turns of a dialogue are not independent, so the bootstrap draws them together."""
     return [
         index

@@ -14,8 +14,8 @@ from dialogue_kit.checkpoints import load_tensors
 from dialogue_kit.runs import Run
 from dialogue_kit.segmentation import HAN
 
-# Units are hashed, so the tagger needs no vocabulary. Id 0 is a unit hidden in training.
-_BUCKETS = 8192
+# Units are hashed, so the tagger needs no vocabulary.
+BUCKETS = 8192
 _WIDTH = 64
 _UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
 _SHAPES = [re.compile(shape) for shape in (f"[{HAN}]", "[A-Z]", r"\d", r"\w", ".")]
@@ -42,7 +42,7 @@ def features_of(units: Sequence[re.Match[str]]) -> np.ndarray:
     return np.array(
         [
             (
-                1 + zlib.crc32(unit[0].lower().encode()) % (_BUCKETS - 1),
+                zlib.crc32(unit[0].lower().encode()) % BUCKETS,
                 next(index for index, shape in enumerate(_SHAPES) if shape.match(unit[0])),
             )
             for unit in units
@@ -53,7 +53,7 @@ def features_of(units: Sequence[re.Match[str]]) -> np.ndarray:
 class Tagger(nn.Layer):
     def __init__(self) -> None:
         super().__init__()
-        self.units, self.shapes = nn.Embedding(_BUCKETS, _WIDTH), nn.Embedding(len(_SHAPES), _WIDTH)
+        self.units, self.shapes = nn.Embedding(BUCKETS, _WIDTH), nn.Embedding(len(_SHAPES), _WIDTH)
         self.lstm = nn.LSTM(_WIDTH, _WIDTH, direction="bidirect")
         self.emit = nn.Linear(2 * _WIDTH, len(Tag))
         # [from, to]. PaddleNLP's LinearChainCrf reads its matrix one way round to score a path and

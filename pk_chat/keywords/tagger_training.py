@@ -15,15 +15,15 @@ from dialogue_kit.training.schedule import plan_stages
 from dialogue_kit.training.settings import Training
 from dialogue_kit.training.trainer import Trainer
 from pk_chat.examples import Material
-from pk_chat.keywords.tagger import Tag, Tagger, features_of, tagger_run, units_of
+from pk_chat.keywords.tagger import BUCKETS, Tag, Tagger, features_of, tagger_run, units_of
 from pk_chat.scenes import Scene
 
 _SENTENCES_OF_A_CORPUS = 3000
 _SENTENCES_GENERATED = 10_000
 _DEV_SHARE = 50
-# Hiding a name's units makes the tagger find names by their place in the sentence.
-_HIDDEN_IN_NAMES = 0.3
-_HIDDEN_ELSEWHERE = 0.03
+# Units swapped for random ones make the tagger find names by their place in the sentence.
+_SWAPPED_IN_NAMES = 0.3
+_SWAPPED_ELSEWHERE = 0.03
 
 
 def labelled(text: str, names: Iterable[str]) -> np.ndarray:
@@ -48,8 +48,9 @@ class _Sentences:
     def row(self, index: int, generator: np.random.Generator | None) -> np.ndarray:
         row = self.rows[index].copy()
         if generator is not None:
-            rates = np.where(row[:, 2], _HIDDEN_IN_NAMES, _HIDDEN_ELSEWHERE)
-            row[generator.random(len(row)) < rates, 0] = 0
+            rates = np.where(row[:, 2], _SWAPPED_IN_NAMES, _SWAPPED_ELSEWHERE)
+            swapped = generator.random(len(row)) < rates
+            row[swapped, 0] = generator.integers(BUCKETS, size=swapped.sum())
         return row
 
 

@@ -29,7 +29,7 @@ objective:
   bag_of_words_weight: 0.1
   switch_weight: 0.5
   prior_weight: 0.05      # so that samples go to the latent values that fit the context
-  divergence_weight: 0.03 # or the posterior settles on one value within a few steps
+  divergence_weight: 0.02 # or the posterior settles on one value within a few steps
   hard_latent: true
   negatives: 0.25
 mixing:

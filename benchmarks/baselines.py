@@ -1,0 +1,102 @@
+"""PK-Chat, PLATO and unidirectional PLATO at one small budget, with a paired bootstrap.
+
+    python benchmarks/baselines.py --train F --dev F --test F --stop-words F \\
+        --runs DIR --out FILE [key=value...]
+
+Each model is its recipe, from scratch, with the settings below. The same command resumes.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from dialogue_kit import runtime
+from dialogue_kit.console import print_result
+from dialogue_kit.files import read_json, read_lines, write_json
+from dialogue_kit.metrics.evaluation import dialogue_starts
+from dialogue_kit.metrics.f1 import overlap_counts
+from dialogue_kit.metrics.plato import plato_tokens, sentence_bleu
+from dialogue_kit.prediction import predict, read_samples
+from pk_chat.settings import load_recipe
+
+RECIPES = ("paper", "plato", "plato_unidirectional")
+SMALL = [
+    *("model.backbone=scratch", "model.layers=2", "model.width=128", "model.heads=4"),
+    *("model.attention_dropout=0", "model.latent_values=3", "objective.divergence_weight=0.1"),
+    *("vocabulary.new_tokens=4000", "input.history_turns=3", "input.history_tokens=80"),
+    *("training.epochs=null", "training.steps=500", "training.batch_size=12"),
+    *("training.optimizer=muon", "training.learning_rate=5e-3", "training.weight_decay=0.1"),
+    *("training.warmup=0.05", "training.decay=linear", "training.clip_norm=1"),
+    *("training.processes=1", "training.evaluations=1", "keywords.tagger_steps=0"),
+    # All three rank alike, so that only the pointer, the switch loss and attention differ.
+    *("objective.selection_weight=0", "decoding.rank=likelihood", "decoding.beams=1"),
+]
+RESAMPLES = 2000
+
+
+def ratios_by_dialogue(replies, samples, stop_words):
+    """For each measure, [dialogues, 2]: a numerator and a denominator that can be summed."""
+    from pk_chat.evaluation import knowledge_overlap
+
+    references = [sample.reference.text for sample in samples]
+    pairs = list(zip(replies, references, strict=True))
+    bleu = np.array([sentence_bleu(*map(plato_tokens, pair)) for pair in pairs])
+    knowledge = [
+        knowledge_overlap([reply], [sample], stop_words)["f1"]
+        for reply, sample in zip(replies, samples, strict=True)
+    ]
+    means = {"bleu1": bleu[:, 0], "bleu2": bleu[:, 1], "plato_knowledge_f1": knowledge}
+    ratios = {name: np.column_stack([each, np.ones(len(pairs))]) for name, each in means.items()}
+    ratios["f1"] = overlap_counts(replies, references)
+    return {name: np.add.reduceat(one, dialogue_starts(samples)) for name, one in ratios.items()}
+
+
+def paired_bootstrap(first, second):
+    """The difference in a ratio, and its 95% interval over the same resampled dialogues."""
+    draws = np.random.default_rng(0).integers(len(first), size=(RESAMPLES, len(first)))
+
+    def difference(rows):
+        ours, theirs = first[rows].sum(axis=0), second[rows].sum(axis=0)
+        return float(ours[0] / ours[1] - theirs[0] / theirs[1])
+
+    interval = np.quantile([difference(rows) for rows in draws], [0.025, 0.975])
+    return {"difference": difference(slice(None)), "interval": interval.tolist()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for option in ("train", "dev", "test", "stop-words", "runs", "out"):
+        parser.add_argument(f"--{option}", type=Path, required=True)
+    parser.add_argument("settings", nargs="*", metavar="key=value")
+    given = parser.parse_args()
+    runtime.start()
+    from pk_chat.corpora import Corpora
+    from pk_chat.evaluation import evaluate
+    from pk_chat.responder import Responder
+    from pk_chat.train import train
+
+    stop_words = {line.strip() for _, line in read_lines(given.stop_words)} - {""}
+    samples, settings = list(read_samples(given.test)), [*SMALL, *given.settings]
+    result, ratios = {"settings": settings}, {}
+    for name in RECIPES:
+        run = given.runs / name
+        replies = run / f"{given.test.stem}_replies.txt"
+        train(load_recipe(name, settings), Corpora([given.train], [given.dev]), run)
+        responder = Responder.load(run)
+        predict(responder, given.test, replies)
+        result[name] = evaluate(responder, given.test, replies=replies, stop_words=stop_words)
+        result[name]["training"] = read_json(run / "summary.json")
+        texts = [line for _, line in read_lines(replies)]
+        ratios[name] = ratios_by_dialogue(texts, samples, stop_words)
+    for first, second in (RECIPES[:2], RECIPES[1:]):
+        result[f"{first} - {second}"] = {
+            measure: paired_bootstrap(ratios[first][measure], ratios[second][measure])
+            for measure in ratios[first]
+        }
+    write_json(given.out, result)
+    print_result(result, as_json=True)
+
+
+if __name__ == "__main__":
+    main()

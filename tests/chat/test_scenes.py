@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+from chat_tools import fresh_bundle
+
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.records import Background, Dialogue, Fact, Goal, Probe, Turn
+from pk_chat.examples import Material, SceneExamples
+from pk_chat.generation import generated_scenes
+from pk_chat.knowledge import folded
+from pk_chat.phrases import CHINESE, ENGLISH
+from pk_chat.pieces import Field
+from pk_chat.scenes import Ask, Check, Scene, entity_changes, scene_of
+from pk_chat.topics import Topics
+
+FEE, NEAR = Fact("云塔", "门票", "5元"), Fact("云塔", "周边", "石桥")
+HOURS = Fact("石桥", "开放时间", "全天")
+TOUR = (
+    Turn("云塔多少钱？", False),
+    Turn("5元。", True, facts=(FEE,)),
+    Turn("附近呢？", False),
+    Turn("有石桥。", True, facts=(NEAR,)),
+    Turn("那里几点开？", False),
+    Turn("全天。", True, facts=(HOURS,)),
+    Turn("谢谢", False),
+    Turn("不客气", True),
+)
+TRACKED = Dialogue(Background(knowledge=(FEE, NEAR, HOURS)), TOUR)
+
+
+def scene(dialogue, training=True):
+    return scene_of(dialogue, lambda _: (), training=training)
+
+
+def test_goals_situation_and_profile_become_knowledge_but_hidden_goals_do_not():
+    goals = tuple(Goal(f"类{n}", f"题{n}") for n in range(5))
+    profile = (("喜欢", "茶"), ("喜欢", "雨"), ("", "我 养 猫"))
+    second_fee = Fact("云塔", "门票", "学生 2 元")
+    assert folded(Background(goals, "在 家", profile, (FEE, second_fee, NEAR))) == (
+        Fact("#1", "类0", "题0"),
+        Fact("#2", "类3", "题3"),
+        Fact("#3", "类4", "题4"),
+        Fact("", "", "在家"),
+        Fact("", "", "我养猫"),
+        Fact("", "喜欢", "茶、雨"),
+        FEE,
+        NEAR,
+        Fact("云塔", "门票", "学生2元"),
+    )
+
+
+@pytest.mark.parametrize("recipe", ["paper", "cpu"])
+def test_a_long_title_does_not_crowd_out_the_value(recipe):
+    layout = fresh_bundle(recipe).layout
+    knowledge = (Fact("甲" * 900, "乙" * 900, "丙丁戊己庚辛"),)
+    (row, *_) = layout.prompt_rows([Turn("甲", False)], knowledge)
+    value = row.vocabulary.decode(row.ids[row.inputs.fields == Field.OBJECT])
+    assert "".join(value) == "丙丁戊己庚辛"
+
+
+def test_a_reply_that_is_cut_does_not_teach_the_end_token():
+    layout = fresh_bundle("paper").layout
+    rows = [layout.training_row(Scene((Turn("甲" * n, True),), (Ask(0, ()),))) for n in (11, 13)]
+    assert [row.replies[0].labels for row in rows] == [["甲"] * 11 + ["[SEP]"], ["甲"] * 12]
+
+
+def test_follow_ups_and_thanks_stay_and_a_reply_about_another_entity_switches():
+    assert list(entity_changes(TOUR)) == [(2, "云塔", False), (4, "云塔", True), (6, "石桥", False)]
+    _, asks, checks = scene(TRACKED)
+    assert [set(ask.knowledge) for ask in asks] == [{FEE, NEAR}] * 2 + [{HOURS}] * 2
+    assert (set(checks[1].knowledge), checks[1].switches) == ({FEE, NEAR}, True)
+
+
+def test_labels_do_not_choose_the_knowledge_outside_training():
+    assert {ask.knowledge for ask in scene(TRACKED, training=False).asks} == {(FEE, NEAR, HOURS)}
+
+
+def test_the_real_changes_of_entity_in_kdconv_are_a_fifth_of_its_utterances(corpora):
+    dialogues = read_dialogues(corpora / "kdconv" / "travel_dev.json")
+    labels = [change.switches for one in dialogues for change in entity_changes(one.turns)]
+    assert (sum(labels), len(labels)) == (84, 440)
+
+
+def test_a_request_trains_its_reply_and_its_probes():
+    probes = (Probe("然后呢", False), Probe("换个话题", True))
+    request = Dialogue(Background(), TOUR[6:7] * 3, True, Turn("好", True), probes)
+    _, asks, checks = scene(request)
+    assert [ask.at for ask in asks] == [3]
+    assert checks == (Check(2, (), "然后呢", False), Check(2, (), "换个话题", True))
+
+
+def test_negatives_are_about_another_entity_and_some_ask_the_same_question():
+    topics = Topics()
+    topics.hear("石桥几点开？", (HOURS,))
+    topics.hear("云塔在哪？", (FEE,))
+    topics.hear("你好", (HOURS,))
+    generator = np.random.default_rng(0)
+    drawn = {topics.negative(Check(0, (FEE,), "云塔多少钱？"), generator) for _ in range(100)}
+    assert drawn == {
+        None,
+        *(Check(0, (FEE,), text, True) for text in ("石桥多少钱？", "石桥几点开？")),
+    }
+
+
+@pytest.mark.parametrize("recipe", ["paper", "cpu"])
+def test_every_reply_and_label_of_a_long_dialogue_is_in_exactly_one_row(recipe):
+    whole = scene(Dialogue(TRACKED.background, TOUR * 7))
+    examples = SceneExamples(
+        [Material([whole], Topics())], fresh_bundle(recipe).layout, training=True
+    )
+    parts = [examples.scene(index) for index in range(len(examples.lengths))]
+    assert len(parts) > 1
+    assert tuple(ask for part in parts for ask in part.asks) == whole.asks
+    assert tuple(check for part in parts for check in part.checks) == whole.checks
+
+
+def test_balance_repeats_a_small_corpus_in_training_only():
+    layout = fresh_bundle("cpu", "mixing.balance=0.5").layout
+    materials = [Material([scene(TRACKED)] * count, Topics()) for count in (1, 9)]
+    sizes = [len(SceneExamples(materials, layout, training=flag).lengths) for flag in (True, False)]
+    assert sizes == [3 + 9, 1 + 9]
+
+
+def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled():
+    entities = [
+        (FEE, NEAR),
+        (HOURS, Fact("石桥", "地址", "河边")),
+        (Fact("Old Mill", "fee", "4 pounds"), Fact("Old Mill", "locatedIn", "Saltmere")),
+    ]
+    scenes = list(generated_scenes(entities, 300, 0))
+    assert scenes == list(generated_scenes(entities, 300, 0))
+    set_phrases = {
+        text
+        for language in (CHINESE, ENGLISH)
+        for text in (language.no_fact, *(answer for _, answer in language.small_talk))
+    }
+    for turns, asks, checks in scenes:
+        for ask, check in zip(asks, checks, strict=True):
+            answer, name = turns[ask.at].text, ask.knowledge[0].subject
+            assert answer in set_phrases or any(fact.object in answer for fact in ask.knowledge)
+            assert check.switches == (check.knowledge[0].subject != name)
+            assert not check.switches or name.lower() in check.text.lower()
+    assert len({turn.text for one in scenes for turn in one.turns if not turn.is_bot}) > 500
