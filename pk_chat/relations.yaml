@@ -20,7 +20,7 @@ hours:
   questions: ['{}几点开门？', '{}什么时候开放？', 'When is {} open?', 'What time does {} close?']
 duration:
   predicates: .*(游玩|游览|参观)时[间长]|时长|片长|.*duration|run(ning )?time|visit (time|length)
-  cues: [多很]久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
+  cues: 多久|很久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
   questions: ['{}要多久？', '{}需要多长时间？', 'How long does {} take?']
 neighbours:
   predicates: (周边|附近).*|near(by)?.*|(is )?(near|close to|next to)
