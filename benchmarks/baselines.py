@@ -24,6 +24,7 @@ RECIPES = ("paper", "plato", "plato_unidirectional")
 SMALL = [
     *("model.backbone=scratch", "model.layers=2", "model.width=128", "model.heads=4"),
     *("model.attention_dropout=0", "model.latent_values=3", "objective.divergence_weight=0.1"),
+    "model.structure_embeddings=true",
     *("vocabulary.new_tokens=4000", "input.history_turns=3", "input.history_tokens=80"),
     *("training.epochs=null", "training.steps=500", "training.batch_size=12"),
     *("training.optimizer=muon", "training.learning_rate=5e-3", "training.weight_decay=0.1"),

@@ -35,7 +35,7 @@ class Composer(ABC):
 
     @abstractmethod
     def posterior(self, at: int, knowledge: Knowledge, reply: str) -> Piece:
-        """A slot that reads a whole reply."""
+        """A slot that reads a whole reply, which is the last of its `reads`."""
 
     @abstractmethod
     def judge(self, at: int, knowledge: Knowledge, utterance: str) -> Piece:

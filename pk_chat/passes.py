@@ -44,6 +44,8 @@ class Passes:
             vectors = model.slots(paddle.to_tensor(kinds))
             if model.cues is not None:
                 vectors = vectors + model.cues(cues_of(slots))
+            if model.earlier is not None:
+                vectors = vectors + self._bags(slots)
             self._run([np.arange(row.early) for row in rows], slots, vectors, slots)
 
     def fork(self) -> "Passes":
@@ -76,6 +78,24 @@ class Passes:
         )
         states = self.model.finish(gathered(paddle.concat(self._sources), places))
         return self.model.pointer.keys(states).split([len(some) for some in tokens])
+
+    def _bags(self, slots: Chosen) -> Tensor:
+        """[slots, width]: for a posterior slot, the scaled sum of its reply's word embeddings.
+
+        Untrained attention brings the slot almost nothing of the reply, and z would go unused.
+        """
+        bags = [
+            row.inputs.ids[row.tokens_of(*slot.reads[-1:] * (slot.slot == Slot.POSTERIOR))]
+            for row, some in zip(self.rows, slots, strict=True)
+            for slot in some
+        ]
+        # A judging slot's bag is empty, and the pad token keeps all of them from being so.
+        ids = np.concatenate([*bags, [0]])
+        weights = np.zeros((len(bags), len(ids)), "float32")
+        for index, end in enumerate(np.cumsum([len(bag) for bag in bags])):
+            weights[index, end - len(bags[index]) : end] = max(len(bags[index]), 1) ** -0.5
+        words = self.model.plato.unified_transformer.embeddings.word_embeddings
+        return paddle.matmul(paddle.to_tensor(weights), words(paddle.to_tensor(ids)))
 
     def _places_of(self, pieces: Chosen) -> np.ndarray:
         rows = zip(self.rows, self.places, pieces, strict=True)

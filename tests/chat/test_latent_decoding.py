@@ -151,6 +151,7 @@ def test_different_latent_values_learn_different_replies_to_one_context():
         120,
         "model.latent_values=4",
         "objective.divergence_weight=0.1",
+        "model.structure_embeddings=true",
     )
     decoder = LatentDecoder(responder.model, responder.layout.prompt_rows([Turn("甲", False)], ()))
     best = [found[0] for found in beam_search(decoder, responder.rules, beams=1)]
