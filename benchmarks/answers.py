@@ -4,7 +4,8 @@
         [--trained-on FILE...] --out FILE
 
 One long conversation visits each entity: a question that names it, a follow-up, a question about a
-fact that it lacks, and one about an entity of the other graph. The phrasings are questions.json's.
+fact that it lacks, a remark, and a question about an entity of the other graph. The phrasings are
+questions.json's. --trained-on names the run's corpora, to score entities outside them apart.
 """
 
 import argparse
@@ -20,9 +21,12 @@ from dialogue_kit.console import print_result
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.records import Turn
+from dialogue_kit.segmentation import has_han
 from pk_chat.graph import Linker, open_graph
 from pk_chat.phrases import SHORT_VALUE
 from pk_chat.spelling import squeezed
+
+REMARKS = (["Thanks!", "That is interesting."], ["谢谢！", "听着挺有意思的。"])
 
 
 def holds(reply, values):
@@ -62,17 +66,22 @@ class Interview:
                     self.marks[f"named_{what}_of_entities_not_trained_on"].append(mark)
         if lacking := [predicate for predicate in self.phrasings if predicate not in values]:
             question, answer = self.ask("named", self.random.choice(lacking), name)
-            self.note(question, answer, {"missing_fact_gives_no_triple": not answer.triples})
+            refused = answer.entity == name and not answer.triples
+            self.note(question, answer, {"missing_fact_refused": refused})
+        self.answer(self.random.choice(REMARKS[has_han(question)]))
         if self.random.random() < 0.5:
             question, answer = self.ask("named", short[0], self.random.choice(self.strangers))
-            self.note(question, answer, {"missing_entity_gives_no_triple": not answer.triples})
+            self.note(question, answer, {"missing_entity_refused": answer.entity is None})
 
     def ask(self, kind, predicate, name):
         question = self.random.choice(self.phrasings[predicate][kind]).replace("{name}", name)
+        return question, self.answer(question)
+
+    def answer(self, utterance):
         start = time.perf_counter()
-        answer = self.conversation.answer(question)
+        answer = self.conversation.answer(utterance)
         self.seconds.append(time.perf_counter() - start)
-        return question, answer
+        return answer
 
     def note(self, question, answer, marks):
         for name, mark in marks.items():
@@ -108,7 +117,7 @@ def main():
         for node in list(store.entities(given.entities)):
             # A name that several nodes share has no one right answer.
             if len(linker.exact(node.name)) == 1:
-                is_new = squeezed(node.name) not in trained
+                is_new = bool(trained) and squeezed(node.name) not in trained
                 interview.visit(node.name, store.facts(node, per_predicate=3), is_new)
     result = {
         name: {"mean": float(np.mean(marks)), "of": len(marks)}

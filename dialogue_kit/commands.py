@@ -59,7 +59,9 @@ class Commands:
         # Settings may stand anywhere among the options, which argparse's positionals may not.
         given, settings = self.parser.parse_known_args(argv)
         if odd := [item for item in settings if item.startswith("-") or "=" not in item]:
-            self.parser.error(f"unknown argument {odd[0]}")
+            self.parser.error(f"unknown argument {odd[0].partition('=')[0]}")
+        if any("password" in item.partition("=")[0].lower() for item in settings):
+            self.parser.error("a password goes in the environment, before the command")
         run_command(lambda: given.job(given, settings))
 
 

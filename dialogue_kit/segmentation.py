@@ -8,9 +8,17 @@ from typing import Any
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 
+# A run of letters and digits, or any other character alone.
+UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
+
+_HAN = re.compile(f"[{HAN}]")
 _GAP = re.compile(rf"[{HAN}](\s*)(?=[{HAN}])")
 # A segmenter puts a space in about half of the gaps, and a writer in almost none.
 _MIN_SPACED_SHARE = 0.2
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAN.search(text))
 
 
 def is_unsegmented(lines: Iterable[str]) -> bool:

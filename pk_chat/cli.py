@@ -19,7 +19,7 @@ _GRAPH = "a store's file, or bolt://HOST:PORT"
 
 
 def _train(given: argparse.Namespace, settings: list[str]) -> None:
-    recipe = load_recipe(given.recipe, settings)
+    recipe = load_recipe(given.recipe or ("cpu" if given.train else "graph"), settings)
     runtime.start()
     from pk_chat.corpora import Corpora
     from pk_chat.train import train
@@ -83,7 +83,7 @@ def _lookup(given: argparse.Namespace, settings: list[str]) -> None:
 
 def _refuse(settings: list[str]) -> None:
     if settings:
-        raise InputError(f"{settings[0]}: this command takes no settings")
+        raise InputError("this command takes no key=value settings")
 
 
 def _demo(given: argparse.Namespace, settings: list[str]) -> None:
@@ -111,8 +111,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     train = commands.add(_train, "train a run, or resume it", overwrite)
     train.add_argument(
         "--recipe",
-        default="cpu",
-        help="cpu (the default), graph, paper, plato, plato_unidirectional, demo or a YAML file",
+        help="cpu (the default), graph (the default without --train), paper, plato,"
+        " plato_unidirectional, demo or a YAML file",
     )
     add_files(train, "--train", "a corpus")
     add_files(train, "--dev", "a corpus that picks the best checkpoint")

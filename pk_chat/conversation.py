@@ -7,25 +7,27 @@ from typing import NamedTuple
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Fact, Turn
-from pk_chat.finding import Finder
+from pk_chat.finding import VALUES_OF_A_PREDICATE, Finder
 from pk_chat.graph import Store
 from pk_chat.grounding import is_supported, states
 from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.tagger import Tagger
 from pk_chat.knowledge import Knowledge
 from pk_chat.overlap import spoken_predicate
-from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, VALUES_SAID, Language, opening, statement
+from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, Language, opening, statement
 from pk_chat.placeholders import filled_in
 from pk_chat.ranking import asked_predicates, quotation
 from pk_chat.relations import is_description
 from pk_chat.responder import Responder
 from pk_chat.spelling import respelled
+from pk_chat.strangers import asks_of_something_else
 from pk_chat.tracking import Step, Tracker
 from pk_chat.wording import asks, asks_same_again, in_chinese, is_filler
 
 MAX_UTTERANCE_CHARACTERS = 2000
 # Someone is waiting: a longer reply is a quotation, which needs no model.
 _REPLY_TOKENS = 100
+_VALUES_GENERATED = 3
 _FACTS_FOR_A_REMARK = 16
 _PREDICATES_OFFERED = 8
 
@@ -72,12 +74,15 @@ class Conversation:
                 return language.no_entity.format(name=step.words), (), False
             return language.no_topic if asks(step.question) else language.invitation, (), False
         predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
+        if not predicates:
+            return language.no_fact, (), False
         question = step.question
         if step.words and is_filler(question) and asks_same_again(question):
             question = self._last_question
-        asked = asked_predicates(question, predicates)
+        about_a_part = asks_of_something_else(question, step.facts)
+        asked = [] if about_a_part else asked_predicates(question, predicates)
         asks_nothing = is_filler(question)
-        if asked or (asks(question) and not asks_nothing):
+        if asked or about_a_part or (asks(question) and not asks_nothing):
             self._last_question = question
         elif step.switched or (step.words and asks_nothing):
             self._last_question = ""
@@ -89,7 +94,7 @@ class Conversation:
         if quoted := quotation(question, step.facts):
             whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
             return quoted.object, tuple(whole), False
-        offered = list(dict.fromkeys(map(spoken_predicate, predicates)))[:_PREDICATES_OFFERED]
+        offered = sorted(set(map(spoken_predicate, predicates)))[:_PREDICATES_OFFERED]
         known = language.known.format(predicates=language.comma.join(offered))
         return (known if asks_nothing else language.no_fact + language.space + known), (), False
 
@@ -102,10 +107,10 @@ class Conversation:
         sentences, generated = [], True
         for predicate in predicates:
             facts = tuple(fact for fact in step.facts if fact.predicate == predicate)
-            facts = facts[: 1 if is_description(predicate) else VALUES_SAID]
+            facts = facts[: 1 if is_description(predicate) else None]
             said = tuple(fact._replace(object=opening(fact.object)) for fact in facts)
             sound = []
-            if sum(len(fact.object) for fact in said) <= SHORT_VALUE:
+            if len(said) <= _VALUES_GENERATED and sum(len(f.object) for f in said) <= SHORT_VALUE:
                 sound = [one for one in self._candidates(said) if states(one, said, step.words)]
             # A name that was guessed from a part or a typo is spelled out, so a wrong guess shows.
             name = step.node.name if step.words or step.switched else ""
@@ -115,6 +120,7 @@ class Conversation:
             sentences.append(
                 respelled(sound[0], [name, *(f.object for f in said)]) if sound else plain
             )
+            sentences += [language.and_more] * (len(facts) >= VALUES_OF_A_PREDICATE)
             used += facts
             generated &= bool(sound)
         return language.space.join(sentences), tuple(used), generated

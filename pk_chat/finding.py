@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dialogue_kit.records import Fact
+from dialogue_kit.segmentation import has_han
 from pk_chat.graph import Linker, Node, Store
-from pk_chat.graph.generic import telling_words
 from pk_chat.keywords import Method
 from pk_chat.keywords.rules import rule_keywords
-from pk_chat.keywords.weighted import tagged_words
-from pk_chat.overlap import grams, is_chinese
+from pk_chat.overlap import grams
 from pk_chat.ranking import asked_predicates
-from pk_chat.wording import content_of, is_filler
+from pk_chat.strangers import unexplained, whole_name
+from pk_chat.wording import asking_clauses, content_of
 
 VALUES_OF_A_PREDICATE = 12
+# Each is looked at in its context, and a pasted list should not take seconds.
+_MAX_NAMES = 20
 
 
 class Named(NamedTuple):
@@ -33,25 +35,25 @@ class Finder:
 
     def names(self, text: str) -> list[Named]:
         """The whole names in a text, in order, each with any words that make it another name."""
-        found = [
-            self._in_context(text, start, Named(text[start:end], nodes))
-            for start, end, nodes in self.linker.mentions(text)
-        ]
-        # A film may be called 你好 or "It": such a name counts only as the whole text, or in marks.
+        mentions = self.linker.mentions(text)[-_MAX_NAMES:]
+        keywords = rule_keywords(text) if mentions else []
         return [
-            named
-            for named in found
-            if not (is_filler(named.words) or len(named.words) == 1)
-            or re.search(
-                f'[《“"]{re.escape(named.words)}[》”"]|^{re.escape(named.words)}(的|$)', text
-            )
+            self._longer(text[start:end], keywords) or self._whole(text, start, end, nodes)
+            for start, end, nodes in mentions
+            if _stands_out(text, start, end) or not _is_everyday(text[start:end], nodes[0].name)
+        ] or [
+            # A lone word in lower case may be a name where a question has its subject.
+            Named(text[start:end], nodes)
+            for start, end, nodes in mentions
+            if text[start:end] in keywords and unexplained(text[start:end], ())
         ]
 
     def by_keywords(self, text: str) -> Named | None:
         for method in self.methods.values():
             for keyword in method(text):
-                if nodes := self.linker.link(keyword):
-                    return self._in_context(text, text.find(keyword), Named(keyword, nodes))
+                if unexplained(keyword, ()) and (nodes := self.linker.link(keyword)):
+                    start = text.find(keyword)
+                    return self._whole(text, start, start + len(keyword), nodes, exact=False)
         return None
 
     def choose(self, named: Named, text: str) -> Node:
@@ -66,28 +68,47 @@ class Finder:
 
         return max(named.nodes, key=fit) if len(named.nodes) > 1 else named.nodes[0]
 
-    def _in_context(self, text: str, start: int, named: Named) -> Named:
-        """A name within a longer one is not meant: 沈阳故宫 is not Beijing's 故宫."""
-        for keyword in rule_keywords(text):
-            longer = named.words in keyword and named.words != keyword
-            if longer and (nodes := self.linker.link(keyword)):
+    def _longer(self, name: str, keywords: Sequence[str]) -> Named | None:
+        """A longer name, shortened or mistyped, that happens to hold this one."""
+        for keyword in keywords:
+            if name in keyword and name != keyword and (nodes := self.linker.link(keyword)):
                 return Named(keyword, nodes)
-        qualifier = _qualifier(text[:start], named.words)
-        if qualifier and not any(
-            qualifier.strip().lower() in " ".join(fact).lower()
-            for node in named.nodes
-            for fact in self.facts(node)
-        ):
-            return Named(qualifier + named.words)
-        return named
+        return None
+
+    def _whole(
+        self, text: str, start: int, end: int, nodes: Sequence[Node], *, exact: bool = True
+    ) -> Named:
+        facts = (fact for node in nodes for fact in self.facts(node))
+        words = whole_name(text, start, end, facts, exact=exact)
+        return Named(words, nodes if words == text[start:end] else ())
 
 
-def _qualifier(before: str, name: str) -> str:
-    """A place's name, or a capitalised word in mid-sentence, that stands right before a name."""
-    if not is_chinese(name):
-        found = re.search(r"(?<=[a-z] )[A-Z][a-z]+ $", before)
-        return found[0] if found and telling_words(found[0]) else ""
-    if len(before) < 2 or not is_chinese(before[-1]):
-        return ""
-    word, part_of_speech = tagged_words(before[-12:])[-1]
-    return word if part_of_speech == "ns" and len(word) > 1 and telling_words(word) else ""
+def asked_about(text: str, names: Sequence[Named]) -> Named | None:
+    """The name that a question is about, where its wording leaves no doubt."""
+    # A title may hold a comma or a question mark, so each name gives way to a number.
+    order = sorted(range(len(names)), key=lambda number: -len(names[number].words))
+    for number in order:
+        text = text.replace(names[number].words, chr(0xE000 + number))
+    for clause in reversed(asking_clauses(text)):
+        if found := re.search(f"[\ue000-{chr(0xE000 + _MAX_NAMES)}]", clause):
+            return names[min(ord(found[0]) - 0xE000, len(names) - 1)]
+    brief = len(names) == 1 and len(grams(unexplained(text, ()))) <= 3
+    return names[0] if brief else None
+
+
+def _is_everyday(words: str, name: str) -> bool:
+    """A film may be called Her, Time or 你好, and a word in a sentence is then seldom the film."""
+    lowered = words.isalpha() and words.islower() and words != name and not has_han(words)
+    return lowered or (len(words) <= 12 and " " not in words and not unexplained(words, ()))
+
+
+def _stands_out(text: str, start: int, end: int) -> bool:
+    """In marks, capitalised in mid-sentence, the owner of what follows, or the whole text."""
+    before, after = text[:start], text[end:]
+    if text[start].isupper() and re.search(r"[\w,] $", before):
+        return text[start:end] != "I"
+    marked = before.endswith(("《", "“", "「", '"')) and after.startswith(("》", "”", "」", '"'))
+    opens = not content_of(before) and re.match(r"的|['’]s\b|\W*$", after)
+    return marked or (
+        bool(opens) and (len(text) == end - start or bool(content_of(text[start:end])))
+    )

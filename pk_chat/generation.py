@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from dialogue_kit.records import Fact, Turn
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.segmentation import HAN, has_han
 from pk_chat.knowledge import Knowledge, in_rounds
-from pk_chat.overlap import is_chinese, spoken_predicate
+from pk_chat.overlap import spoken_predicate
 from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, Language, opening, statement
 from pk_chat.relations import is_description, relation_of
 from pk_chat.scenes import Ask, Check, Scene
@@ -23,7 +23,7 @@ def is_held_out(name: str) -> bool:
 
 
 def speaks_chinese(entity: Knowledge) -> bool:
-    return any(is_chinese(fact.subject + fact.predicate) for fact in entity)
+    return any(has_han(fact.subject + fact.predicate) for fact in entity)
 
 
 def generated_scenes(entities: Sequence[Knowledge], count: int, seed: int) -> Iterator[Scene]:
@@ -91,7 +91,7 @@ class _Writer:
     def _question(self, predicate: str, name: str) -> str:
         random, language = self.random, self.language
         relation = relation_of(predicate)
-        own = [q for q in (relation.questions if relation else ()) if is_chinese(q) == self.chinese]
+        own = [q for q in (relation.questions if relation else ()) if has_han(q) == self.chinese]
         if own and random.random() < 0.6:
             question = random.choice(own).format(name or language.pronoun)
         else:

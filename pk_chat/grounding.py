@@ -11,6 +11,8 @@ from pk_chat.spelling import squeezed
 from pk_chat.wording import is_filler
 
 _JOINING = re.compile("[和有为哟]|就|还|叫")
+# Beside a number, any other mark could change it.
+_SIGN = re.compile(r"[^\w\s，。！、：,.!:]")
 _SMALL_TALK = {
     squeezed(answer) for language in (CHINESE, ENGLISH) for _, answer in language.small_talk
 }
@@ -24,11 +26,12 @@ def states(reply: str, facts: Sequence[Fact], name: str) -> bool:
     """
     values = [fact.object.rstrip("。.") for fact in facts]
     labels = {name, *(part for f in facts for part in (f.subject, spoken_predicate(f.predicate)))}
-    rest, missing = reply, set(values)
+    rest, said = reply, {}
     for part in sorted({*values, *labels} - {""}, key=len, reverse=True):
-        rest, count = re.subn(r"\s*".join(map(re.escape, part.split())), " ", rest, flags=re.I)
-        missing -= {part} if count else set()
-    return not missing and is_filler(_JOINING.sub("", rest))
+        spelled = r"\s*".join(map(re.escape, part.split()))
+        rest, said[part] = re.subn(rf"(?<![\d.]){spelled}", " ", rest, flags=re.IGNORECASE)
+    once = all(said.get(value) == 1 for value in values)
+    return once and not _SIGN.search(rest) and is_filler(_JOINING.sub("", rest))
 
 
 def is_supported(reply: str, facts: Sequence[Fact]) -> bool:

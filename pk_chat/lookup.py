@@ -1,11 +1,10 @@
 """Linking a text to its entity and fetching that entity's facts, with no model."""
 
-from pk_chat.finding import Finder
+from pk_chat.finding import Finder, asked_about
 from pk_chat.graph import Store
 from pk_chat.keywords import keyword_methods
 from pk_chat.knowledge import Knowledge
 from pk_chat.ranking import ranked_facts
-from pk_chat.tracking import asked_about
 
 
 def look_up(text: str, store: Store) -> tuple[str | None, Knowledge]:

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from dialogue_kit.metrics.terms import terms
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.segmentation import HAN, has_han
 
 _HAN = re.compile(f"[{HAN}]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
@@ -14,10 +14,6 @@ _FUNCTION_WORDS = frozenset(
 )
 # Enough of a word to make "published" meet "publish".
 _STEM_LETTERS = 6
-
-
-def is_chinese(text: str) -> bool:
-    return bool(_HAN.search(text))
 
 
 @lru_cache(maxsize=8192)
@@ -39,7 +35,7 @@ def share_said(text: str, said: frozenset[str]) -> float:
 @lru_cache(maxsize=8192)
 def spoken_predicate(predicate: str) -> str:
     """A predicate as a person says it: `foaf/0.1/birthPlace` and BIRTH_PLACE are `birth place`."""
-    if is_chinese(predicate):
+    if has_han(predicate):
         return predicate
     name = re.split("[/#]", predicate.rstrip("/#"))[-1]
     return _CAMEL_HUMP.sub(" ", name).replace("_", " ").lower()

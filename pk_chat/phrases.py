@@ -10,7 +10,6 @@ from pk_chat.relations import is_description
 
 # A longer value is prose, of which a reply gives the opening.
 SHORT_VALUE = 80
-VALUES_SAID = 3
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
 _VERB = re.compile(r"(is|was|has|had) ")
 _PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)")
@@ -33,6 +32,7 @@ class Language(NamedTuple):
     invitation: str
     anything_else: str
     known: str
+    and_more: str
     comma: str
     space: str
 
@@ -80,6 +80,7 @@ CHINESE = Language(
     invitation="你好！想了解图谱里的什么？请说出它的名字。",
     anything_else="还想了解什么？",
     known="可以问它的{predicates}。",
+    and_more="图谱里可能还有更多。",
     comma="、",
     space="",
 )
@@ -124,6 +125,7 @@ ENGLISH = Language(
     invitation="Hello! Name anything in the graph, and ask me about it.",
     anything_else="What else would you like to know?",
     known="You can ask about: {predicates}.",
+    and_more="The graph may have more.",
     comma=", ",
     space=" ",
 )
@@ -131,7 +133,7 @@ ENGLISH = Language(
 
 def statement(facts: Sequence[Fact], language: Language, name: str = "") -> str:
     """A sentence that gives the values of one predicate. Without a name, it has a pronoun."""
-    values = [opening(fact.object) for fact in facts[:VALUES_SAID]]
+    values = [opening(fact.object) for fact in facts]
     predicate = spoken_predicate(facts[0].predicate)
     if is_description(predicate):
         return values[0]

@@ -4,11 +4,11 @@
 #   questions:  for generated dialogues; {} is the entity, or a pronoun
 address:
   predicates: .*地址|.*位置|地点|所在地.?|位于|address|location|(is )?located (in|at)|place|city|country
-  cues: 地址|位置|地点|在哪|哪[里儿]|哪个(区|地方|城市|国家)|哪条|什么地方|啥地方|怎么(走|去|过去|找|到)|咋[走去]|位于|坐落|导航|\bwhere\b|address|locat|situated|get (there|to)
+  cues: 地址|位置|地点|在哪|哪[里儿]|哪个(区|地方|城市|国家)|哪条|什么地方|啥地方|怎么(走|去|过去|找|到)|咋[走去]|位于|坐落|导航|定位|\bwhere\b|address|locat|situated|get (there|to)
   questions: ['{}在哪里？', '{}在什么地方？', '{}怎么走？', 'Where is {}?', 'Where can I find {}?']
 price:
   predicates: 门票.*|票价|.*价格|售价|费用|人均.*|.*price|cost|.*fee|admission|tickets?
-  cues: 免费开?放?|票|价|钱|费|贵|便宜|花[销多]|几[块元]|多少[块元]|how much|cost|price|\bfee|ticket|admission|expensive|\bpay\b|\bfree\b
+  cues: 免费开?放?|票|入场|(?<!评)价|钱|费|贵|便宜|花[销多]|几[块元]|多少[块元]|how much|cost|price|\bfees?\b|ticket|admission|expensive|\bpay\b|\bfree\b
   questions: ['{}多少钱？', '{}贵不贵？', '{}收费吗？', 'How much does {} cost?', 'Is {} expensive?']
 phone:
   predicates: .*电话|联系方式|(tele)?phone( number)?|tel|contact
@@ -19,8 +19,8 @@ hours:
   cues: 几点|开放|营业|[开关闭][门馆园]|开着|开到|开不开|[上下]班|(时候|时间|时段)(能|可以|才能)?[开去进关]|\bopens?\b|\bclos(e|es|ing)\b|hours
   questions: ['{}几点开门？', '{}什么时候开放？', 'When is {} open?', 'What time does {} close?']
 duration:
-  predicates: .*(游玩|游览|参观)时[间长]|时长|片长|.*duration|run(ning )?time|visit (time|length)
-  cues: 多久|很久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
+  predicates: .*(游玩|游览|参观)时[间长]|时长|片长|.*duration|run(ning )?time|(suggested )?visit( time| length)?
+  cues: 多久(?!的?历史)|很久|多长时间|多少时间|几个?(小时|钟头)|[玩逛待]几天|半天|一天|时长|用时|耗时|[游参][玩览观]的?时间|how long|duration
   questions: ['{}要多久？', '{}需要多长时间？', 'How long does {} take?']
 neighbours:
   predicates: (周边|附近).*|near(by)?.*|(is )?(near|close to|next to)
@@ -36,7 +36,7 @@ website:
   questions: ['{}的官网是什么？', 'What is the website of {}?', 'Where can I find {} online?']
 date:
   predicates: (上映|发行|出版|发表|成立|建成|建造|创建|创立|创办)(时间|日期|年份)|年份|年代|year|date|(publish|publication|release|founding|completion) (date|year)|(year )?(built|founded|opened|completed|established|released|published)( in| on)?|inception
-  cues: 哪一?年|什么时候|啥时候|何时|年份|\bwhen\b|\byear\b|\bdate\b|how old
+  cues: 哪一?年|什么时候|啥时候|何时|年份|\bwhen\b(?!.*born)|\byear\b|\bdate\b|how old
   questions: ['{}是哪一年的？', '{}是什么时候的？', 'When is {} from?', 'What year is {} from?']
 birth_date:
   predicates: 生日|出生日期|出生时间|birth ?(day|date)|date of birth|born( on)?

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.segmentation import UNIT
 
-_UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
 # A shorter match is as likely to be chance as a copy.
 _SHORTEST_COPY = 4
 
@@ -22,14 +21,14 @@ def respelled(reply: str, sources: Iterable[str]) -> str:
     source = "\0".join(sources)
     keys, starts, ends = [], {}, {}
     length = 0
-    for unit in _UNIT.finditer(source):
+    for unit in UNIT.finditer(source):
         keys.append(squeezed(unit[0]))
         starts[length] = unit.start()
         length += len(keys[-1])
         ends[length] = unit.end()
     haystack = "".join(keys)
 
-    units = list(_UNIT.finditer(reply))
+    units = list(UNIT.finditer(reply))
     parts, written, first = [], 0, 0
     while first < len(units):
         key, best = "", None

@@ -5,23 +5,28 @@ import sys
 from collections.abc import Iterator
 
 from dialogue_kit.console import print_result, printable, say
-from pk_chat.conversation import MAX_UTTERANCE_CHARACTERS, Answer, Conversation
+from dialogue_kit.errors import InputError
+from pk_chat.conversation import Answer, Conversation
 
 _SHOWN_VALUE = 100
 
 
 def chat(conversation: Conversation, *, as_json: bool) -> None:
+    """A message that is too long, or a server that is away, costs one answer and not the chat."""
+    failed = False
     for line in _lines(as_json=as_json):
-        if len(line) > MAX_UTTERANCE_CHARACTERS:
-            # A slip of the clipboard should not end the conversation.
-            error = f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters"
+        try:
+            if as_json:
+                print_result(conversation.answer(line)._asdict(), as_json=True)
+            elif line.strip():
+                print(*map(printable, _described(conversation.answer(line))), sep="\n", flush=True)
+        except InputError as error:
+            failed = True
             say(f"error: {error}")
             if as_json:
-                print_result({"error": error}, as_json=True)
-        elif as_json:
-            print_result(conversation.answer(line)._asdict(), as_json=True)
-        elif line.strip():
-            print(*map(printable, _described(conversation.answer(line))), sep="\n", flush=True)
+                print_result({"error": str(error)}, as_json=True)
+    if failed:
+        sys.exit(1)
 
 
 def _lines(*, as_json: bool) -> Iterator[str]:

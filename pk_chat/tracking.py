@@ -1,26 +1,22 @@
 """Following a conversation's entity: judge the topic and, on a switch, find the new one."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dialogue_kit.records import Fact, Turn
-from dialogue_kit.segmentation import jieba_tokenizer
-from pk_chat.finding import Finder, Named
+from pk_chat.finding import Finder, Named, asked_about
 from pk_chat.graph import Node
-from pk_chat.graph.generic import telling_words
-from pk_chat.keywords.weighted import tagged_words
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import grams, is_chinese
 from pk_chat.ranking import asked_predicates, ranked_facts
-from pk_chat.wording import asks, clauses, content_of, is_filler, refers_back
+from pk_chat.strangers import is_foreign, is_proper
+from pk_chat.wording import asks, clauses, refers_back
 
 # The history, the current knowledge and a new utterance give the probability of a switch.
 Judge = Callable[[Sequence[Turn], Knowledge, str], float]
 
 _REMEMBERED_TURNS = 32
+_CLAUSES = 2
 _NAMING_METHODS = ("rules", "bilstm_crf")
-_PROPER_NOUNS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
 
 
 class Step(NamedTuple):
@@ -74,27 +70,30 @@ class Tracker:
 
     def _subject(self, utterance: str) -> Named | None:
         """What the utterance is about, or None if that is what the last one was about."""
-        names = self.finder.names(utterance)
-        if self.node is None:
-            return asked_about(utterance, names) or self._new_subject(utterance, names, ())
-        facts = self.knowledge(self.node, utterance)
-        names = [one for one in names if not _is_part_of_a_value(one, utterance, facts)]
+        facts = self.knowledge(self.node, utterance) if self.node else ()
+        predicates = {fact.predicate for fact in facts}
+        names = [
+            one
+            for one in self.finder.names(utterance)
+            if one.words not in predicates and not _is_part_of_a_value(one, utterance, facts)
+        ]
         # A question that names its subject needs no judge.
         if named := asked_about(utterance, names):
             return named
-        if self.judge(self.history, facts, utterance) < 0.5:
-            stranger = None if names else self._stranger(utterance, facts, proper=True)
-            if stranger:
-                return self.finder.by_keywords(utterance) or stranger
-            return next((one for one in names if self.node in one.nodes), None)
-        return self._new_subject(utterance, names, facts) or self._just_mentioned(utterance, facts)
-
-    def _new_subject(
-        self, utterance: str, names: Sequence[Named], facts: Sequence[Fact]
-    ) -> Named | None:
+        if self.node and self.judge(self.history, facts, utterance) < 0.5:
+            if names:
+                return next((one for one in names if self.node in one.nodes), None)
+            # The judge is overruled only by a subject that is plainly a name.
+            strangers = self._strangers(utterance, facts)
+            if not any(is_proper(one) or self.finder.linker.link(one) for one in strangers):
+                return None
         if names:
             return next((one for one in names if self.node not in one.nodes), names[0])
-        return self.finder.by_keywords(utterance) or self._stranger(utterance, facts, proper=False)
+        if named := self.finder.by_keywords(utterance):
+            return named
+        if strangers := self._strangers(utterance, facts):
+            return Named(strangers[0])
+        return self._just_mentioned(utterance, facts) if self.node else None
 
     def _just_mentioned(self, utterance: str, facts: Sequence[Fact]) -> Named | None:
         """An entity of the last exchange, which the user takes up without naming it."""
@@ -110,35 +109,15 @@ class Tracker:
                 return Named("", [self.finder.choose(Named(" ", others), utterance)])
         return None
 
-    def _stranger(self, utterance: str, facts: Sequence[Fact], *, proper: bool) -> Named | None:
-        """The subject of a question, where that is neither a fact nor a word of the entity's."""
-        if not asks(utterance):
-            return None
-        known = " ".join(part for fact in facts for part in fact).lower()
-        predicates = list({fact.predicate for fact in facts})
-        last = clauses(utterance)[-1] if clauses(utterance) else ""
-        for method in (self.finder.methods[m] for m in _NAMING_METHODS if m in self.finder.methods):
-            for keyword in method(last if asks(last) else utterance):
-                if is_filler(keyword) or keyword.lower() in known or not telling_words(keyword):
-                    continue
-                ordinary = asked_predicates(keyword, predicates) or _is_one_word(keyword)
-                if _is_proper(keyword) or not (proper or ordinary or refers_back(utterance)):
-                    return Named(keyword)
-        return None
-
-
-def asked_about(utterance: str, names: Sequence[Named]) -> Named | None:
-    """The first name in the last clause, if that clause asks or holds little else."""
-    parts = clauses(utterance)
-    if not parts:
-        return None
-    tail = utterance[utterance.rindex(parts[-1]) :]
-    # A title may hold a question mark, and so span clauses.
-    inside = [one for one in names if one.words in tail or parts[-1] in one.words]
-    if not inside:
-        return None
-    rest = content_of(utterance.replace(inside[0].words, " "))
-    return inside[0] if asks(tail) or len(grams(rest)) <= 3 else None
+    def _strangers(self, utterance: str, facts: Sequence[Fact]) -> list[str]:
+        """What a question is about, where that is not the entity or anything known of it."""
+        if not (asks(utterance) or asked_predicates(utterance, [f.predicate for f in facts])):
+            return []
+        methods = [self.finder.methods[m] for m in _NAMING_METHODS if m in self.finder.methods]
+        # "Is it open on Sunday?" has its subject already.
+        parts = [part for part in clauses(utterance)[-_CLAUSES:] if not refers_back(part)]
+        keywords = (word for part in reversed(parts) for method in methods for word in method(part))
+        return [keyword for keyword in keywords if is_foreign(keyword, facts)]
 
 
 def _is_part_of_a_value(named: Named, text: str, facts: Sequence[Fact]) -> bool:
@@ -146,14 +125,3 @@ def _is_part_of_a_value(named: Named, text: str, facts: Sequence[Fact]) -> bool:
     start = text.find(named.words)
     around = text[max(start - 3, 0) : start + len(named.words) + 3]
     return len(around) > len(named.words) + 2 and any(around in fact.object for fact in facts)
-
-
-def _is_one_word(keyword: str) -> bool:
-    """Whether it is in jieba's dictionary, as 学生 and 周末 are."""
-    return bool(jieba_tokenizer().FREQ.get(keyword))
-
-
-def _is_proper(keyword: str) -> bool:
-    if not is_chinese(keyword):
-        return bool(re.match("[A-Z][a-z]", keyword))
-    return any(tag in _PROPER_NOUNS and len(word) > 1 for word, tag in tagged_words(keyword))

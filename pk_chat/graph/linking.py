@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from dialogue_kit.segmentation import has_han
 from pk_chat.graph.generic import telling_words
-from pk_chat.graph.spelling import MAX_KEY_CHARACTERS, fold, fold_with_boundaries, has_han, letters
+from pk_chat.graph.spelling import MAX_KEY_CHARACTERS, fold, fold_with_boundaries, letters
 from pk_chat.graph.store import MAX_NAMESAKES, Naming, Node, Store
 from pk_chat.graph.typos import MIN_HAN_CHARACTERS, is_typo, shared_start
 

@@ -19,7 +19,6 @@ from pk_chat.graph.sqlite_file import LABEL_INDEXES, explaining_errors
 from pk_chat.graph.sqlite_store import SqliteNames
 from pk_chat.graph.staging import id_of
 from pk_chat.graph.store import (
-    MAX_GRAPH_PREDICATES,
     MAX_NODE_PREDICATES,
     UNNAMED,
     Node,
@@ -60,19 +59,6 @@ WITH kind, collect(value) AS values
 OPTIONAL MATCH (p:PkChatNode {id: kind})
 RETURN coalesce(p.name, kind) AS predicate, values[..$limit], [v IN values WHERE v IN $objects]
 ORDER BY predicate
-"""
-_PREDICATES = """
-CALL {
-    CALL db.relationshipTypes() YIELD relationshipType AS name
-    WITH name WHERE NOT name IN ['PK_FACT', 'PK_CALLED'] RETURN name
-    UNION
-    MATCH (p:PkChatPredicate) RETURN p.name AS name
-    UNION
-    MATCH (n)
-    WHERE n[$property] IS NOT NULL AND NOT (n:PkChatNode OR n:PkChatLabel OR n:PkChatState)
-    UNWIND keys(n) AS name WITH name WHERE name <> $property RETURN name
-}
-RETURN name ORDER BY name LIMIT $limit
 """
 _CONTENT = """
 UNWIND range($first, $last) AS number
@@ -119,11 +105,6 @@ class ExistingStore:
     def entities(self, limit: int) -> Iterator[Node]:
         query = "SELECT id, name, degree FROM nodes ORDER BY shuffled LIMIT ?"
         return map(Node._make, self._index.execute(query, (limit,)).fetchall())
-
-    def predicates(self) -> list[str]:
-        return self._server.column(
-            _PREDICATES, bulk=True, property=self._property, limit=MAX_GRAPH_PREDICATES
-        )
 
     def fingerprint(self) -> str:
         """Reads the whole graph, since Neo4j Community does not tell when it last changed."""

@@ -7,7 +7,7 @@ from dialogue_kit.records import Fact
 from pk_chat.graph.bolt import Server
 from pk_chat.graph.neo4j_state import State
 from pk_chat.graph.staging import id_of_name
-from pk_chat.graph.store import MAX_GRAPH_PREDICATES, MAX_NAMESAKES, Naming, Node, assemble_facts
+from pk_chat.graph.store import MAX_NAMESAKES, Naming, Node, assemble_facts
 
 # The hints matter: a plan made while the database was nearly empty is kept as it grows.
 _NAMED = """
@@ -55,7 +55,6 @@ MATCH (n:PkChatNode) USING INDEX n:PkChatNode(id)
 WHERE n.id IS NOT NULL AND n.degree > 0 AND EXISTS { (n)-[:PK_CALLED]->(:PkChatLinkable) }
 RETURN n.id, n.name, n.degree ORDER BY n.id LIMIT $limit
 """
-_PREDICATES = "MATCH (p:PkChatPredicate) RETURN DISTINCT p.name ORDER BY p.name LIMIT $limit"
 
 
 class ImportedNames:
@@ -95,9 +94,6 @@ class ImportedStore:
 
     def entities(self, limit: int) -> Iterator[Node]:
         return map(Node._make, self._server.read(_ENTITIES, bulk=True, limit=limit))
-
-    def predicates(self) -> list[str]:
-        return self._server.column(_PREDICATES, limit=MAX_GRAPH_PREDICATES)
 
     def fingerprint(self) -> str:
         return hashlib.sha256(repr(sorted(self._state.sources)).encode()).hexdigest()

@@ -56,10 +56,6 @@ def fold_with_boundaries(text: str) -> Folded:
     return Folded("".join(pieces), starts, ends)
 
 
-def has_han(text: str) -> bool:
-    return bool(_HAN.search(text))
-
-
 def letters(key: str) -> int:
     """A length that means alike in any script: a Han character tells about three letters' worth."""
     return len(key) + 2 * len(_HAN.findall(key))

@@ -11,7 +11,6 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
 from pk_chat.graph.sqlite_file import connect, explaining_errors, holds_graph
 from pk_chat.graph.store import (
-    MAX_GRAPH_PREDICATES,
     MAX_NAMESAKES,
     MAX_NODE_PREDICATES,
     Naming,
@@ -55,7 +54,6 @@ SELECT id, name, degree FROM nodes
 WHERE degree > 0 AND EXISTS (SELECT 1 FROM labels WHERE node = id AND +key IS NOT NULL)
 ORDER BY id LIMIT ?
 """
-_PREDICATES = "SELECT DISTINCT name FROM predicates CROSS JOIN nodes USING (id) ORDER BY 1 LIMIT ?"
 
 
 @contextmanager
@@ -118,9 +116,6 @@ class SqliteStore(_Reader):
 
     def entities(self, limit: int) -> Iterator[Node]:
         return map(Node._make, self._rows(_ENTITIES, limit))
-
-    def predicates(self) -> list[str]:
-        return self._column(_PREDICATES, MAX_GRAPH_PREDICATES)
 
     def fingerprint(self) -> str:
         return self._column("SELECT fingerprint FROM state")[0]

@@ -1,5 +1,6 @@
 """What a store of a graph offers, whichever database holds it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -10,7 +11,6 @@ from dialogue_kit.records import Fact
 FORMAT_VERSION = 1
 MAX_NAMESAKES = 20
 MAX_NODE_PREDICATES = 200
-MAX_GRAPH_PREDICATES = 2_000
 # Shown for a node that has no name, such as an RDF blank node.
 UNNAMED = "(unnamed)"
 
@@ -61,14 +61,13 @@ class Store(Protocol):
     def entities(self, limit: int) -> Iterator[Node]:
         """Linkable nodes from all over the graph, the same ones each time."""
 
-    def predicates(self) -> list[str]:
-        """Up to MAX_GRAPH_PREDICATES predicates, sorted."""
-
     def fingerprint(self) -> str:
         """A text that changes when the graph does."""
 
 
 def is_server(location: str) -> bool:
+    if "://" not in location and re.match(r"[^/:]+:[^/]+@", location):
+        raise InputError("give the server as bolt://HOST:PORT, and the password as NEO4J_PASSWORD")
     return "://" in location
 
 

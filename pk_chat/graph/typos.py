@@ -5,7 +5,8 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from pk_chat.graph.spelling import fold, has_han, plain
+from dialogue_kit.segmentation import has_han
+from pk_chat.graph.spelling import fold, plain
 
 MIN_HAN_CHARACTERS = 4
 MIN_LETTERS = 6

@@ -12,12 +12,11 @@ from paddle import Tensor, nn
 
 from dialogue_kit.checkpoints import load_tensors
 from dialogue_kit.runs import Run
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.segmentation import HAN, UNIT
 
 # Units are hashed, so the tagger needs no vocabulary.
 BUCKETS = 8192
 _WIDTH = 64
-_UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
 _SHAPES = [re.compile(shape) for shape in (f"[{HAN}]", "[A-Z]", r"\d", r"\w", ".")]
 MAX_UNITS = 100
 
@@ -34,7 +33,7 @@ def tagger_run(folder: Path) -> Run:
 
 def units_of(text: str) -> list[re.Match[str]]:
     """The last Chinese characters, words and marks of a text: that is where it asks."""
-    return list(_UNIT.finditer(text))[-MAX_UNITS:]
+    return list(UNIT.finditer(text))[-MAX_UNITS:]
 
 
 def features_of(units: Sequence[re.Match[str]]) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import itertools
 import warnings
-from functools import cache
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 from dialogue_kit.segmentation import jieba_tokenizer
@@ -51,5 +52,7 @@ def _extractors() -> tuple[Any, Any]:
 
         tfidf, textrank = analyse.TFIDF(), analyse.TextRank()
         tfidf.tokenizer = jieba_tokenizer()
-        textrank.tokenizer = posseg.POSTokenizer(jieba_tokenizer())
+        # Guessing the parts of speech of unknown words takes seconds for a line of rare characters.
+        cut = partial(posseg.POSTokenizer(jieba_tokenizer()).cut, HMM=False)
+        textrank.tokenizer = SimpleNamespace(cut=cut)
     return tfidf, textrank

@@ -130,7 +130,10 @@ def test_a_graph_alone_gives_a_bot_that_answers_each_line(tmp_path, landmarks, c
     moved = shutil.move(tmp_path / "run", tmp_path / "moved")
     lines = ["How tall is heron point lighthouse?", "", "x" * 2001, "And the architect?"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\r\n".join(lines)))
-    first, _, long, last = printed(capsys, "chat", moved, "--graph", landmarks, "--json")
+    capsys.readouterr()
+    with pytest.raises(SystemExit, match="1"):
+        run("chat", moved, "--graph", landmarks, "--json")
+    first, _, long, last = map(json.loads, capsys.readouterr().out.splitlines())
     assert "41 metres" in first["reply"] and first["switched"]
     assert "2,000 characters" in long["error"]
     assert last["triples"] == [["Heron Point Lighthouse", "architect", "Edith Marlowe"]]

@@ -17,6 +17,10 @@ TRIPLES = """subject,predicate,object,subject_id
 Old Mill,ticket price,4.50 pounds,
 Old Mill,architect,Edith Marlowe,
 Kestrel Tower,ticket price,9 pounds,
+Her,director,Spike Jonze,
+Time,director,Kim Ki-duk,
+电话,发明者,贝尔,
+水,沸点,100度,
 Mercury,orbit,88 days,planet
 Mercury,moons,none,planet
 Mercury,atomic number,80,element
@@ -102,6 +106,33 @@ def test_a_namesake_in_another_city_is_not_the_graphs(ask_file):
     assert ask_file("杭州云岭古塔的门票").entity == "云岭古塔"
 
 
+@pytest.mark.parametrize("switch", [0.0, 1.0])
+@pytest.mark.parametrize(
+    ("first", "second", "entity", "said"),
+    [
+        ("Old Mill", "Is it open on Sunday?", "Old Mill", "not have that fact"),
+        ("Old Mill", "What is the price in Euros?", "Old Mill", "4.50"),
+        ("Old Mill", "What time did it open?", "Old Mill", "not have that fact"),
+        ("Old Mill", "How much is Kestrel Tower? Thanks!", "Kestrel Tower", "9 pounds"),
+        ("Old Mill", "Who directed Her?", "Her", "Spike Jonze"),
+        ("Old Mill", "I am going to Stonehenge. How much is it?", None, "Stonehenge"),
+        ("Old Mill", "How much is Kestrel Library?", None, "Kestrel Library"),
+        ("Old Mill", "How much is Kestrel Tower Hotel?", None, "Kestrel Tower Hotel"),
+        ("云岭古塔", "我想去埃菲尔铁塔，它在哪里？", None, "埃菲尔铁塔"),
+        ("云岭古塔", "云岭古塔医院在哪？", None, "云岭古塔医院"),
+        ("云岭古塔", "云岭古塔的厕所在哪？", "云岭古塔", "没有这项信息"),
+        ("云岭古塔", "石桥公园门票多少钱？谢谢", "石桥公园", "免费"),
+        ("云岭古塔", "那水的沸点呢？", "水", "100度"),
+        ("石桥公园", "电话呢？", "石桥公园", "0571"),
+    ],
+)
+def test_wording_that_could_mislead(ask_file, model, switch, first, second, entity, said):
+    ask_file(first)
+    model.switch = switch
+    answer = ask_file(second)
+    assert answer.entity == entity and said in answer.reply
+
+
 def test_a_long_value_is_quoted_by_the_sentence(ask_file):
     assert (
         ask_file("你知道云岭古塔吗？").reply
@@ -116,6 +147,8 @@ def test_a_long_value_is_quoted_by_the_sentence(ask_file):
     [
         ("门票是40元呀。", True),
         ("门票是140元。", False),
+        ("门票是-40元。", False),
+        ("门票是40元40元。", False),
         ("门票是40元，儿童免费。", False),
         ("石桥公园的门票是40元。", False),
         ("图谱里没有这项信息。", False),

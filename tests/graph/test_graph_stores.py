@@ -34,7 +34,6 @@ def test_facts_agree_with_brute_force(graph):
         "entities": 8,
     }
     store = graph.open()
-    assert store.predicates() == ["p", "q", "r"]
     nodes = list(store.entities(100))
     assert sorted(node.name for node in nodes) == names[:8]
     assert list(graph.open().entities(3)) == nodes[:3]

@@ -73,7 +73,6 @@ def test_an_existing_graph_gives_properties_and_relationships(neo4j, neo4j_graph
     assert store.facts(book, per_predicate=1) == [("Paper Ferry", "pages", "212")]
     assert [node.name for node in linker.link("沈青禾")] == ["Shen Qinghe"]
     assert linker.link("Linxi") == []
-    assert {"SHOT_IN", "pages"} <= set(store.predicates()) and "title" not in store.predicates()
     before = store.fingerprint()
     neo4j.write("MATCH (book:Book) SET book.pages = 213")
     assert store.fingerprint() != before

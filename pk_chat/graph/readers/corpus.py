@@ -5,9 +5,8 @@ from pathlib import Path
 
 from dialogue_kit.corpora import describe, read_dialogues
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import is_unsegmented
+from dialogue_kit.segmentation import has_han, is_unsegmented
 from dialogue_kit.text import unsegment
-from pk_chat.graph.spelling import has_han
 from pk_chat.graph.staging import Staging
 
 _SAMPLE_DIALOGUES = 200
