@@ -25,8 +25,9 @@ from pk_chat.scenes import entity_changes
 from pk_chat.tracking import Tracker
 
 
-def switch_scores(dialogues, finder, judge):
-    counts = {"head": [], "names_in_utterance": [], "names_in_last_two_turns": []}
+def switch_scores(dialogues, finder, judge, transformer):
+    names = "judge", "transformer_alone", "names_in_utterance", "names_in_last_two_turns"
+    counts = {name: [] for name in names}
     for dialogue in dialogues:
         rows = {name: np.zeros(3, int) for name in counts}
         for at, entity, switches in entity_changes(dialogue.turns):
@@ -37,7 +38,8 @@ def switch_scores(dialogues, finder, judge):
                 any(one.nodes[0].name != entity for one in finder.linker.mentions(turn.text))
                 for turn in dialogue.turns[at - 1 : at + 1]
             ]
-            guesses = judge(tracker.history, facts, text) >= 0.5, named[-1], any(named)
+            judged = [one(tracker.history, facts, text) >= 0.5 for one in (judge, transformer)]
+            guesses = *judged, named[-1], any(named)
             for name, guess in zip(counts, guesses, strict=True):
                 rows[name] += guess and switches, guess, switches
         for name, row in rows.items():
@@ -116,10 +118,12 @@ def main():
     given = parser.parse_args()
     runtime.start()
     from pk_chat.conversation import Conversation
+    from pk_chat.responder import Responder
 
     dialogues = list(read_dialogues(given.dialogues))
     with open_graph(given.graph) as store:
-        tracker = Conversation.load(given.run, store).tracker
+        conversation = Conversation.load(given.run, store)
+        tracker, transformer = conversation.tracker, Responder(conversation.responder.bundle)
         finder, judge = tracker.finder, tracker.judge
 
         def last_name(text):
@@ -132,11 +136,11 @@ def main():
             )
 
         followers = {"chat": with_tracker(finder, judge), "last_name": with_last(last_name)}
-        followers["chat_without_head"] = with_tracker(finder, lambda *_: 0)
+        followers["chat_without_judge"] = with_tracker(finder, lambda *_: 0)
         followers |= {name: with_last(by_method(name)) for name in finder.methods}
         result = {
             "dialogues": given.dialogues.name,
-            "topic_switch": switch_scores(dialogues, finder, judge),
+            "topic_switch": switch_scores(dialogues, finder, judge, transformer.switch_probability),
             "asked_predicate": predicate_scores(dialogues, finder),
             "tracked_entity": {
                 name: tracked_share(dialogues, one) for name, one in followers.items()

@@ -13,8 +13,8 @@ from pk_chat.overlap import grams, share_said, spoken_predicate
 from pk_chat.pieces import Field, Piece
 
 HINT_COUNT = 7
-_CUED_TURNS = 3
-CUE_COUNT = 8 * _CUED_TURNS
+CUED_TURNS = 3
+CUE_COUNT = 8 * CUED_TURNS
 
 _RUN = 3
 # An object like this may be another entity.
@@ -52,7 +52,7 @@ def switch_cues(texts: Sequence[str], knowledge: Knowledge) -> list[float]:
     names = {fact.object.casefold() for fact in knowledge if _NAME.fullmatch(fact.object)}
     known = frozenset().union(*(grams(fact.object) for fact in knowledge))
     cues: list[float] = []
-    for text in (text.casefold() for text in texts[: -_CUED_TURNS - 1 : -1]):
+    for text in (text.casefold() for text in texts[: -CUED_TURNS - 1 : -1]):
         rest, said = text, grams(text)
         for subject in subjects:
             rest = rest.replace(subject, " ")

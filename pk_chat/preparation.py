@@ -7,6 +7,7 @@ from dialogue_kit.files import write_json
 from dialogue_kit.runs import Run
 from pk_chat.backbones import find_backbone
 from pk_chat.corpora import Corpora, corpus_material
+from pk_chat.cue_judge import judge_run
 from pk_chat.keywords.tagger import tagger_run
 from pk_chat.layout import Layout
 from pk_chat.overlap import spoken_predicate
@@ -30,6 +31,7 @@ class Preparation:
 
     def save(self, run: Run) -> None:
         tagger_run(run.folder).clear()
+        judge_run(run.folder).clear()
         write_json(run.architecture, self.architecture)
         self.vocabulary.save(run.vocabulary)
 

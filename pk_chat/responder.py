@@ -20,6 +20,7 @@ from dialogue_kit.text import unsegment
 from dialogue_kit.voting import Candidate, ranked
 from pk_chat import PACKAGE
 from pk_chat.bundle import Bundle
+from pk_chat.cue_judge import TRANSFORMER_WEIGHT, CueJudge, judge_cues, judge_run
 from pk_chat.decoder import LatentDecoder
 from pk_chat.knowledge import Knowledge, folded, tidy
 from pk_chat.passes import Passes, cues_of
@@ -27,6 +28,7 @@ from pk_chat.pieces import Slot
 from pk_chat.placeholders import can_fill
 from pk_chat.rows import Row
 from pk_chat.settings import Recipe
+from pk_chat.side_training import fitted
 from pk_chat.spelling import respelled
 
 # These bound the memory of one search.
@@ -46,7 +48,8 @@ class _Prompt(NamedTuple):
 
 
 class Responder:
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, judge: CueJudge | None = None) -> None:
+        self.judge = judge
         self.bundle, self.settings = bundle, bundle.recipe.decoding
         self.model, self.layout = bundle.model, bundle.layout
         self.model.eval()
@@ -60,7 +63,7 @@ class Responder:
         run = Run(folder)
         bundle = Bundle.untrained(run, run.trained_recipe(PACKAGE, Recipe, overrides))
         load_tensors(run.weights, dict(bundle.model.named_parameters()))
-        return cls(bundle)
+        return cls(bundle, fitted(CueJudge, judge_run(folder)))
 
     def reply(self, background: Background, history: Sequence[Turn]) -> str:
         return next(self.replies([Sample(background, tuple(history))]))
@@ -84,12 +87,14 @@ class Responder:
         self, history: Sequence[Turn], knowledge: Knowledge, utterance: str
     ) -> float:
         """How likely it is that the user's new utterance leaves `knowledge`."""
-        row = self.layout.judging_row(
-            _unlabelled(history), tuple(map(tidy, knowledge)), unsegment(utterance)
-        )
+        turns, facts, text = _unlabelled(history), tuple(map(tidy, knowledge)), unsegment(utterance)
+        row = self.layout.judging_row(turns, facts, text)
         slots = [row.slots(Slot.JUDGE)]
         states = Passes(self.model, [row]).final_states(slots)
-        return float(F.sigmoid(self.model.switch_logits(states, cues_of(slots))))
+        logit = self.model.switch_logits(states, cues_of(slots))
+        if self.judge is not None:
+            logit = TRANSFORMER_WEIGHT * logit + self.judge(judge_cues(turns, facts, text)[None])
+        return float(F.sigmoid(logit))
 
     def _prompt(self, history: Sequence[Turn], knowledge: Knowledge) -> _Prompt:
         turns = _unlabelled(history)

@@ -52,6 +52,7 @@ class Objective(Settings):
     gumbel_temperature: PositiveFloat = 0.67
     hard_latent: bool = False
     negatives: Share = 1
+    cue_judge_steps: NonNegativeInt = 0
 
 
 class Mixing(Settings):

@@ -15,6 +15,7 @@ from pk_chat import PACKAGE
 from pk_chat.backbones import find_backbone, load_pretrained
 from pk_chat.bundle import Bundle
 from pk_chat.corpora import Corpora
+from pk_chat.cue_judge import judge_run, train_judge
 from pk_chat.examples import SceneExamples
 from pk_chat.keywords.tagger import tagger_run
 from pk_chat.keywords.tagger_training import train_tagger
@@ -34,8 +35,13 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
         finished = run.summary.exists()
         if not finished:
             launch(partial(_train_process, recipe, corpora, run), processes)
-        if (steps := recipe.keywords.tagger_steps) and not tagger_run(folder).summary.exists():
-            train_tagger(corpora.training_material(recipe), folder, steps=steps, seed=recipe.seed)
+        for side, steps, train_side in (
+            (tagger_run(folder), recipe.keywords.tagger_steps, train_tagger),
+            (judge_run(folder), recipe.objective.cue_judge_steps, train_judge),
+        ):
+            if steps and not side.summary.exists():
+                finished = False
+                train_side(corpora.training_material(recipe), folder, steps=steps, seed=recipe.seed)
     say(f"{folder} is already trained" if finished else f"trained {folder}")
 
 

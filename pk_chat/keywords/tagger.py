@@ -10,9 +10,9 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from dialogue_kit.checkpoints import load_tensors
 from dialogue_kit.runs import Run
 from dialogue_kit.segmentation import HAN, UNIT
+from pk_chat.side_training import fitted
 
 # Units are hashed, so the tagger needs no vocabulary.
 BUCKETS = 8192
@@ -62,13 +62,7 @@ class Tagger(nn.Layer):
     @classmethod
     def load(cls, folder: Path) -> "Tagger | None":
         """A run's tagger, if it has one."""
-        run = tagger_run(folder)
-        if not run.weights.exists():
-            return None
-        tagger = cls()
-        load_tensors(run.weights, dict(tagger.named_parameters()))
-        tagger.eval()
-        return tagger
+        return fitted(cls, tagger_run(folder))
 
     def emissions(self, features: np.ndarray, lengths: np.ndarray) -> Tensor:
         """features: [sentences, units, 2], padded. Returns [sentences, units, tags]."""

@@ -6,21 +6,17 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-import paddle
 from paddle import Tensor
 
 from dialogue_kit.console import say
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.schedule import plan_stages
 from dialogue_kit.training.settings import Training
-from dialogue_kit.training.trainer import Trainer
 from pk_chat.examples import Material
 from pk_chat.keywords.tagger import BUCKETS, Tag, Tagger, features_of, tagger_run, units_of
 from pk_chat.scenes import Scene
+from pk_chat.side_training import fit, reservoir
 
 _SENTENCES_OF_A_CORPUS = 3000
 _SENTENCES_GENERATED = 10_000
-_DEV_SHARE = 50
 # Units swapped for random ones make the tagger find names by their place in the sentence.
 _SWAPPED_IN_NAMES = 0.3
 _SWAPPED_ELSEWHERE = 0.03
@@ -41,17 +37,12 @@ def labelled(text: str, names: Iterable[str]) -> np.ndarray:
     return np.column_stack([features_of(units), tags])
 
 
-class _Sentences:
-    def __init__(self, rows: Sequence[np.ndarray]) -> None:
-        self.rows, self.lengths = rows, np.array([len(row) for row in rows])
-
-    def row(self, index: int, generator: np.random.Generator | None) -> np.ndarray:
-        row = self.rows[index].copy()
-        if generator is not None:
-            rates = np.where(row[:, 2], _SWAPPED_IN_NAMES, _SWAPPED_ELSEWHERE)
-            swapped = generator.random(len(row)) < rates
-            row[swapped, 0] = generator.integers(BUCKETS, size=swapped.sum())
-        return row
+def _with_swapped_units(row: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    row = row.copy()
+    rates = np.where(row[:, 2], _SWAPPED_IN_NAMES, _SWAPPED_ELSEWHERE)
+    swapped = generator.random(len(row)) < rates
+    row[swapped, 0] = generator.integers(BUCKETS, size=swapped.sum())
+    return row
 
 
 class _TaggingTask:
@@ -75,26 +66,13 @@ def train_tagger(materials: Sequence[Material], folder: Path, *, steps: int, see
     random, rows = Random(seed), []
     for material in materials:
         count = _SENTENCES_GENERATED if material.generated else _SENTENCES_OF_A_CORPUS
-        rows += [labelled(*one) for one in _sample(_utterances(material.scenes), count, random)]
+        rows += [labelled(*one) for one in reservoir(_utterances(material.scenes), count, random)]
     if len(rows) < 2 or not any(row[:, 2].any() for row in rows):
         say("no utterance names an entity, so there is no keyword tagger to train")
         return
     say(f"training the keyword tagger on {len(rows):,} utterances")
-    random.shuffle(rows)
-    held_out = 1 + len(rows) // _DEV_SHARE
-    settings = Training(
-        epochs=None,
-        steps=steps,
-        batch_size=32,
-        learning_rate=0.01,
-        clip_norm=5,
-        mixed_precision=False,
-        evaluations=1,
-    )
-    paddle.seed(seed)
-    stages = plan_stages(settings, _Sentences(rows[held_out:]), None)
-    dev, run = _Sentences(rows[:held_out]), tagger_run(folder)
-    Trainer(_TaggingTask(), stages, dev, run, settings, Group(), seed=seed).train()
+    settings = Training(steps=steps, batch_size=32, learning_rate=0.01, clip_norm=5)
+    fit(_TaggingTask, rows, tagger_run(folder), settings, seed=seed, augment=_with_swapped_units)
 
 
 def _utterances(scenes: Iterable[Scene]) -> Iterator[tuple[str, set[str]]]:
@@ -104,16 +82,3 @@ def _utterances(scenes: Iterable[Scene]) -> Iterator[tuple[str, set[str]]]:
             yield from (
                 (turn.text, names) for turn in turns if units_of(turn.text) and not turn.is_bot
             )
-
-
-def _sample(
-    items: Iterable[tuple[str, set[str]]], count: int, random: Random
-) -> list[tuple[str, set[str]]]:
-    """A reservoir, so that memory does not grow with the corpus."""
-    kept: list[tuple[str, set[str]]] = []
-    for seen, item in enumerate(items):
-        if seen < count:
-            kept.append(item)
-        elif (place := random.randrange(seen + 1)) < count:
-            kept[place] = item
-    return kept

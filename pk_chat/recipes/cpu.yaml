@@ -32,6 +32,7 @@ objective:
   divergence_weight: 0.02 # or the posterior settles on one value within a few steps
   hard_latent: true
   negatives: 0.25
+  cue_judge_steps: 1000   # a second opinion on topic switches, which cannot learn names by heart
 mixing:
   balance: 0.7            # a small corpus counts several times in an epoch
   drop_facts: 0.8

@@ -5,6 +5,8 @@ model:
   width: 96
   dropout: 0
   latent_values: 2
+objective:
+  cue_judge_steps: 100
 mixing:
   corpus_dialogues: 0
   graph_dialogues: 1000

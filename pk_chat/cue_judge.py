@@ -1,0 +1,135 @@
+"""A second opinion on topic switches, from what the last turns name and ask.
+
+With a few hundred real switches to learn from, the transformer remembers their entities. This
+small network sees no words, so it cannot.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import paddle
+import paddle.nn.functional as F
+from paddle import Tensor, nn
+
+from dialogue_kit.console import say
+from dialogue_kit.records import Fact, Turn
+from dialogue_kit.runs import Run
+from dialogue_kit.training.settings import Training
+from pk_chat.examples import Material
+from pk_chat.hints import CUE_COUNT, CUED_TURNS, switch_cues
+from pk_chat.keywords.rules import rule_keywords
+from pk_chat.knowledge import Knowledge
+from pk_chat.ranking import asked_predicates
+from pk_chat.relations import relation_of
+from pk_chat.scenes import Check
+from pk_chat.side_training import fit, reservoir
+from pk_chat.strangers import is_foreign
+from pk_chat.wording import refers_back
+
+# The transformer's logit counts for this much beside the judge's.
+TRANSFORMER_WEIGHT = 0.25
+
+_TURN_CUES = 7
+_CUES = CUE_COUNT + _TURN_CUES * CUED_TURNS + 1
+_WIDTH = 32
+_QUOTATION = 8
+_NAME = re.compile(r"\D{2,24}")
+# A value of these is never an entity, though 免费 or 全天开放 looks like a name.
+_LITERAL_RELATIONS = ("price", "hours", "duration", "phone", "address", "description", "kind")
+_LABELS_OF_A_CORPUS = 2000
+_NEGATIVES = 0.1
+
+
+def judge_run(folder: Path) -> Run:
+    return Run(folder / "judge")
+
+
+class CueJudge(nn.Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden, self.output = nn.Linear(_CUES, _WIDTH), nn.Linear(_WIDTH, 1)
+
+    def forward(self, cues: np.ndarray) -> Tensor:
+        """cues: [utterances, cues], from `judge_cues`. Returns each one's logit of a switch."""
+        return self.output(F.relu(self.hidden(paddle.to_tensor(cues)))).flatten()
+
+
+def judge_cues(history: Sequence[Turn], knowledge: Knowledge, utterance: str) -> np.ndarray:
+    texts = [*(turn.text for turn in history[1 - CUED_TURNS :]), utterance]
+    cues = switch_cues(texts, knowledge)
+    for text in [*reversed(texts), *[""] * CUED_TURNS][:CUED_TURNS]:
+        cues += _turn_cues(text, knowledge)
+    cues.append(any(is_foreign(keyword, knowledge) for keyword in rule_keywords(utterance)))
+    return np.array(cues, "float32")
+
+
+def _turn_cues(text: str, knowledge: Knowledge) -> list[float]:
+    """Whether a turn names other entities or a neighbour, quotes a value, and what it asks for."""
+    rest = text
+    for subject in {fact.subject for fact in knowledge} - {""}:
+        rest = rest.replace(subject, " ")
+    links = [
+        f for f in knowledge if _NAME.fullmatch(f.object) and _kind(f) not in _LITERAL_RELATIONS
+    ]
+    named = [fact for fact in links if fact.object in rest]
+    values = "\n".join(fact.object for fact in knowledge)
+    stretches = (text[at : at + _QUOTATION] for at in range(len(text) - _QUOTATION + 1))
+    asked = asked_predicates(rest, sorted({fact.predicate for fact in knowledge}))
+    asks_for_link = any(fact.predicate in asked for fact in links)
+    return [
+        len(named) == 1,
+        len(named) > 1,
+        any(_kind(fact) == "neighbours" for fact in named),
+        any(stretch in values for stretch in stretches),
+        asks_for_link,
+        bool(asked) and not asks_for_link,
+        refers_back(text),
+    ]
+
+
+def _kind(fact: Fact) -> str:
+    relation = relation_of(fact.predicate)
+    return relation.name if relation else ""
+
+
+class _JudgingTask:
+    def __init__(self) -> None:
+        self.model = CueJudge()
+        self.weights = {"switch": 1.0}
+        self.hidden_matrices: list[str] = []
+
+    def counts(self, row: np.ndarray) -> dict[str, int]:
+        return {"switch": 1}
+
+    def losses(self, rows: Sequence[np.ndarray]) -> dict[str, Tensor]:
+        table = np.stack(rows)
+        logits, labels = self.model(table[:, :-1]), paddle.to_tensor(table[:, -1])
+        return {"switch": F.binary_cross_entropy_with_logits(logits, labels, reduction="sum")}
+
+
+def train_judge(materials: Sequence[Material], folder: Path, *, steps: int, seed: int) -> None:
+    """Train, or resume, the judge of the run in `folder`. Data with no switch gives none."""
+    rows = [
+        np.append(judge_cues(history, check.knowledge, check.text), np.float32(check.switches))
+        for material in materials
+        for history, check in reservoir(_labels(material, seed), _LABELS_OF_A_CORPUS, Random(seed))
+    ]
+    if len({float(row[-1]) for row in rows}) < 2:
+        return
+    say(f"training the cue judge on {len(rows):,} utterances")
+    settings = Training(steps=steps, batch_size=128, learning_rate=0.01, weight_decay=0.3)
+    fit(_JudgingTask, rows, judge_run(folder), settings, seed=seed)
+
+
+def _labels(material: Material, seed: int) -> Iterator[tuple[Sequence[Turn], Check]]:
+    generator = np.random.default_rng(seed)
+    for turns, _, checks in material.scenes:
+        for check in checks:
+            history = turns[max(check.at - CUED_TURNS, 0) : check.at]
+            yield history, check
+            also = not check.switches and generator.random() < _NEGATIVES
+            if also and (negative := material.topics.negative(check, generator)):
+                yield history, negative
