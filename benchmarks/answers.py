@@ -59,7 +59,9 @@ class Interview:
                 self.marks["named_reply_is_the_models"].append(answer.generated)
                 self.marks["named_triples"].append(len(answer.triples))
                 history = [Turn(question, is_bot=False)]
-                (alone, *_) = self.conversation.responder.candidates(history, tuple(facts), 100)
+                (alone, *_) = self.conversation.responder.candidates(
+                    history, tuple(facts), 100, samples=8
+                )
                 squeezed_values = map(squeezed, values[predicate])
                 self.marks["model_alone_value"].append(holds(squeezed(alone), squeezed_values))
                 for what, mark in right.items() if is_new else ():

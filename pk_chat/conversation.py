@@ -6,27 +6,31 @@ from typing import NamedTuple
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.records import Fact
 from pk_chat.finding import VALUES_OF_A_PREDICATE, Finder
 from pk_chat.graph import Store
 from pk_chat.grounding import is_supported, states
 from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.tagger import Tagger
+from pk_chat.keywords.weighted import tagged_words
 from pk_chat.knowledge import Knowledge
 from pk_chat.overlap import spoken_predicate
-from pk_chat.phrases import CHINESE, ENGLISH, SHORT_VALUE, Language, opening, statement
+from pk_chat.phrases import CHINESE, ENGLISH, Language, opening, statement
 from pk_chat.placeholders import filled_in
 from pk_chat.ranking import asked_predicates, quotation
 from pk_chat.relations import is_description
 from pk_chat.responder import Responder
 from pk_chat.spelling import respelled
-from pk_chat.strangers import asks_of_something_else
+from pk_chat.strangers import asks_of_something_else, unexplained
 from pk_chat.tracking import Step, Tracker
 from pk_chat.wording import asks, asks_same_again, in_chinese, is_filler
 
 MAX_UTTERANCE_CHARACTERS = 2000
 # Someone is waiting: a longer reply is a quotation, which needs no model.
-_REPLY_TOKENS = 100
+_STATEMENT_CHARACTERS = 80
+_SPARE_TOKENS = 8
+_REMARK_TOKENS = 48
+_SAMPLES = 8
 _VALUES_GENERATED = 3
 _FACTS_FOR_A_REMARK = 16
 _PREDICATES_OFFERED = 8
@@ -55,6 +59,8 @@ class Conversation:
 
     @classmethod
     def load(cls, folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
+        # jieba takes a few seconds to load, which should not fall on the first reply.
+        tagged_words("你好")
         return cls(Responder.load(folder, overrides), store, Tagger.load(folder))
 
     def answer(self, utterance: str) -> Answer:
@@ -103,20 +109,21 @@ class Conversation:
     ) -> tuple[str, Knowledge, bool]:
         """A sentence for each predicate: the model's if it holds the values, else a plain one."""
         assert step.node
+        # Where the entity is a guess, the reply names it, so that a wrong guess shows.
+        guessed = step.switched or unexplained(step.question, step.facts)
+        name = step.node.name if step.words or guessed else ""
         used: list[Fact] = []
         sentences, generated = [], True
         for predicate in predicates:
             facts = tuple(fact for fact in step.facts if fact.predicate == predicate)
             facts = facts[: 1 if is_description(predicate) else None]
             said = tuple(fact._replace(object=opening(fact.object)) for fact in facts)
-            sound = []
-            if len(said) <= _VALUES_GENERATED and sum(len(f.object) for f in said) <= SHORT_VALUE:
-                sound = [one for one in self._candidates(said) if states(one, said, step.words)]
-            # A name that was guessed from a part or a typo is spelled out, so a wrong guess shows.
-            name = step.node.name if step.words or step.switched else ""
-            if step.switched:
+            plain, sound = statement(said, language, name), []
+            if len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS:
+                candidates = self._candidates(said, len(plain) + _SPARE_TOKENS)
+                sound = [one for one in candidates if states(one, said, step.words)]
+            if guessed:
                 sound = [one for one in sound if name.lower() in one.lower()]
-            plain = statement(said, language, name)
             sentences.append(
                 respelled(sound[0], [name, *(f.object for f in said)]) if sound else plain
             )
@@ -129,13 +136,13 @@ class Conversation:
         """The reply to thanks, a greeting or a comment."""
         facts = step.facts[:_FACTS_FOR_A_REMARK]
         earlier = {turn.text for turn in self.tracker.history}
-        for candidate in self._candidates(facts):
+        for candidate in self._candidates(facts, _REMARK_TOKENS):
             reply = filled_in(candidate, facts)
             used = facts_used(reply, facts)
             if is_supported(reply, used) and not (used and reply in earlier):
                 return reply, tuple(used), True
         return language.anything_else, (), False
 
-    def _candidates(self, facts: Sequence[Fact]) -> list[str]:
-        history: list[Turn] = self.tracker.history[-3:]
-        return self.responder.candidates(history, tuple(facts), max_tokens=_REPLY_TOKENS)
+    def _candidates(self, facts: Sequence[Fact], max_tokens: int) -> list[str]:
+        history = self.tracker.history[-3:]
+        return self.responder.candidates(history, tuple(facts), max_tokens, samples=_SAMPLES)

@@ -33,6 +33,10 @@ class Finder:
     def facts(self, node: Node, objects: Sequence[str] = ()) -> list[Fact]:
         return self.store.facts(node, per_predicate=VALUES_OF_A_PREDICATE, objects=objects)
 
+    def known(self, node: Node) -> frozenset[str]:
+        """The `grams` of a node's values."""
+        return frozenset().union(*(grams(fact.object) for fact in self.facts(node)))
+
     def names(self, text: str) -> list[Named]:
         """The whole names in a text, in order, each with any words that make it another name."""
         mentions = self.linker.mentions(text)[-_MAX_NAMES:]
@@ -62,9 +66,8 @@ class Finder:
         said = grams(content_of(rest))
 
         def fit(node: Node) -> tuple[bool, int]:
-            facts = self.facts(node)
-            known = frozenset().union(*(grams(fact.object) for fact in facts))
-            return bool(asked_predicates(rest, [f.predicate for f in facts])), len(known & said)
+            predicates = [fact.predicate for fact in self.facts(node)]
+            return bool(asked_predicates(rest, predicates)), len(self.known(node) & said)
 
         return max(named.nodes, key=fit) if len(named.nodes) > 1 else named.nodes[0]
 
@@ -89,11 +92,12 @@ def asked_about(text: str, names: Sequence[Named]) -> Named | None:
     order = sorted(range(len(names)), key=lambda number: -len(names[number].words))
     for number in order:
         text = text.replace(names[number].words, chr(0xE000 + number))
-    for clause in reversed(asking_clauses(text)):
+    questions = asking_clauses(text)
+    for clause in reversed(questions):
         if found := re.search(f"[\ue000-{chr(0xE000 + _MAX_NAMES)}]", clause):
             return names[min(ord(found[0]) - 0xE000, len(names) - 1)]
-    brief = len(names) == 1 and len(grams(unexplained(text, ()))) <= 3
-    return names[0] if brief else None
+    plain = bool(questions) or len(grams(unexplained(text, ()))) <= 3
+    return names[0] if plain and len(names) == 1 else None
 
 
 def _is_everyday(words: str, name: str) -> bool:

@@ -59,4 +59,6 @@ def _score(question: str, predicate: str) -> float:
         return 100 + len(name)
     relation = relation_of(predicate)
     cued = sum(len(cue[0]) for cue in relation.cues.finditer(question)) if relation else 0
-    return cued + share if cued or share >= 0.5 else 0
+    # Half of a name will do if it ends it: "price" for "ticket price", not "last" for "last page".
+    partly = share > 0.5 or (share == 0.5 and grams(name.split()[-1]) <= grams(question))
+    return cued + share if cued or partly else 0

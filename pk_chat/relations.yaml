@@ -36,7 +36,7 @@ website:
   questions: ['{}的官网是什么？', 'What is the website of {}?', 'Where can I find {} online?']
 date:
   predicates: (上映|发行|出版|发表|成立|建成|建造|创建|创立|创办)(时间|日期|年份)|年份|年代|year|date|(publish|publication|release|founding|completion) (date|year)|(year )?(built|founded|opened|completed|established|released|published)( in| on)?|inception
-  cues: 哪一?年|什么时候|啥时候|何时|年份|\bwhen\b(?!.*born)|\byear\b|\bdate\b|how old
+  cues: 哪一?年|什么时候|啥时候|何时|年份|\bwhen\b(?!.*born)|\byear\b|\b(date|day)\b|how old|long ago
   questions: ['{}是哪一年的？', '{}是什么时候的？', 'When is {} from?', 'What year is {} from?']
 birth_date:
   predicates: 生日|出生日期|出生时间|birth ?(day|date)|date of birth|born( on)?
@@ -96,8 +96,24 @@ abbreviation:
   questions: ['{}的简称是什么？', 'What is {} called for short?']
 code:
   predicates: .*代码|.*编码|.*code
-  cues: 代码|编码|\bcode\b
+  cues: 代码|编码|\b(code|id|identifier)\b
   questions: ['{}的代码是什么？', 'What is the code for {}?']
+serial_number:
+  predicates: 刊号|书号|issn|isbn
+  cues: 刊号|书号|\bserial\b|identifi|\bid\b|registered
+  questions: []
+document_identifier:
+  predicates: doi
+  cues: identifi|\bid\b|\bcite\b
+  questions: []
+geohash:
+  predicates: (has )?geohash
+  cues: geo.?(hash|code)|(location|map|grid) (code|cell|hash)
+  questions: []
+official_name:
+  predicates: 全称|全名|正式名称|(official|full) name
+  cues: 全称|全名|\b(formal|official)(ly)? (name|called|known|title)|full name
+  questions: []
 resolution:
   predicates: 分辨率|dpi|resolution
   cues: 分辨率|清晰|resolution|per inch

@@ -72,15 +72,18 @@ class Responder:
         """A reply to each sample, in order, with any placeholders as a corpus would have them."""
         prompts = (self._prompt(one.history, folded(one.background)) for one in samples)
         for batch in filled(prompts, self._share_of_a_search, 1):
-            for prompt, texts in zip(batch, self._ranked(batch, self.rules), strict=True):
+            for prompt, texts in zip(
+                batch, self._ranked(batch, self.rules, self.settings.samples), strict=True
+            ):
                 yield choose(texts, prompt.sources, self.settings)
 
     def candidates(
-        self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int
+        self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int, *, samples: int
     ) -> list[str]:
-        """Every reply that the search found, best first."""
+        """Every reply that a search finds, best first, within these limits and the recipe's."""
         rules = replace(self.rules, max_tokens=min(max_tokens, self.rules.max_tokens))
-        return self._ranked([self._prompt(history, tuple(map(tidy, knowledge)))], rules)[0]
+        prompt = self._prompt(history, tuple(map(tidy, knowledge)))
+        return self._ranked([prompt], rules, min(samples, self.settings.samples))[0]
 
     @paddle.no_grad()
     def switch_probability(
@@ -105,7 +108,7 @@ class Responder:
         hypotheses = values * settings.beams if settings.method == "beam" else settings.samples
         return max(sum(map(len, prompt.rows)) / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
 
-    def _ranked(self, prompts: Sequence[_Prompt], rules: Rules) -> list[list[str]]:
+    def _ranked(self, prompts: Sequence[_Prompt], rules: Rules, samples: int) -> list[list[str]]:
         recipe, vocabulary = self.bundle.recipe, self.layout.vocabulary
         values = recipe.model.latent_values
         rows = [row for prompt in prompts for row in prompt.rows]
@@ -115,7 +118,7 @@ class Responder:
         if recipe.objective.prior_weight:
             prior = decoder.prior()
         # The samples are shared among the latent values as the prior expects them.
-        draws = np.diff(np.round(prior.cumsum(axis=1) * self.settings.samples), prepend=0)
+        draws = np.diff(np.round(prior.cumsum(axis=1) * samples), prepend=0)
         seeds = [
             zlib.crc32(row.ids.tobytes(), index % values) + (recipe.seed << 32)
             for index, row in enumerate(owners)

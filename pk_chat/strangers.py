@@ -11,6 +11,7 @@ from pk_chat.overlap import spoken_predicate
 from pk_chat.relations import relations
 from pk_chat.wording import clauses, content_of, without_circumstances
 
+_TITLE_WORDS = 3
 _PROPER_NOUNS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
 _OWN_SUBJECT = re.compile(
     r"(\w{2,12}?)(?:在哪|怎么走|多少钱|几点|的(?:地址|门票|电话))"
@@ -28,7 +29,8 @@ def unexplained(text: str, facts: Sequence[Fact]) -> str:
     """What is left of a text without its filler, its circumstances and its words for a relation."""
     rest = without_circumstances(text.lower())
     for predicate in sorted({spoken_predicate(f.predicate) for f in facts}, key=len, reverse=True):
-        rest = rest.replace(predicate.lower(), " ") if predicate else rest
+        for word in predicate.lower().split():
+            rest = re.sub(rf"(?<![a-z]){re.escape(word)}(?![a-z])", " ", rest)
     for relation in relations():
         # Widened to whole words, as an English cue may be a stem.
         rest = re.sub(f"[a-z]*(?:{relation.cues.pattern})[a-z]*", " ", rest)
@@ -47,7 +49,22 @@ def is_foreign(words: str, facts: Sequence[Fact]) -> bool:
 def is_proper(words: str) -> bool:
     if not has_han(words):
         return bool(re.match("[A-Z][a-z]", words))
-    return any(tag in _PROPER_NOUNS and len(word) > 1 for word, tag in tagged_words(words))
+    return "·" in words or any(
+        tag in _PROPER_NOUNS and len(word) > 1 for word, tag in tagged_words(words)
+    )
+
+
+def unknown_title(text: str, facts: Sequence[Fact]) -> str:
+    """A run of English words too many to be part of the asking, as a title in lower case is."""
+    known = " ".join(part for fact in facts for part in fact).lower()
+    foreign = {word for word in telling_words(unexplained(text, facts)) if word not in known}
+    for run in re.finditer(r"(?:\bof |\bfor |\bis |\bdoes |\bcite )(.+)", text, re.IGNORECASE):
+        words = [
+            found for found in re.finditer(r"[A-Za-z\d]+", run[1]) if found[0].lower() in foreign
+        ]
+        if len(words) >= _TITLE_WORDS:
+            return run[1][words[0].start() : words[-1].end()]
+    return ""
 
 
 def asks_of_something_else(question: str, facts: Sequence[Fact]) -> bool:
@@ -91,10 +108,9 @@ def whole_name(text: str, start: int, end: int, facts: Iterable[Fact], *, exact:
 
 
 def _has_noun(words: str) -> bool:
-    """A name that jieba does not know falls apart into single characters."""
-    tagged = tagged_words(words)
-    unknown = len(tagged) > 2 and all(len(word) == 1 for word, _ in tagged)
-    return unknown or any(len(word) > 1 and tag[0] in "njlie" for word, tag in tagged)
+    """A name that jieba does not know falls apart, but some character of it is a noun."""
+    nouns = [word for word, tag in tagged_words(unexplained(words, ())) if tag[0] in "njlie"]
+    return any(len(word) > 1 or len(words) > 2 for word in nouns)
 
 
 def _last_word(text: str, tags: Sequence[str]) -> str:

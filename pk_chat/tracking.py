@@ -1,5 +1,6 @@
 """Following a conversation's entity: judge the topic and, on a switch, find the new one."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,15 +8,17 @@ from dialogue_kit.records import Fact, Turn
 from pk_chat.finding import Finder, Named, asked_about
 from pk_chat.graph import Node
 from pk_chat.knowledge import Knowledge
+from pk_chat.overlap import grams
 from pk_chat.ranking import asked_predicates, ranked_facts
-from pk_chat.strangers import is_foreign, is_proper
-from pk_chat.wording import asks, clauses, refers_back
+from pk_chat.strangers import is_foreign, is_proper, unknown_title
+from pk_chat.wording import asks, clauses, content_of, refers_back
 
 # The history, the current knowledge and a new utterance give the probability of a switch.
 Judge = Callable[[Sequence[Turn], Knowledge, str], float]
 
 _REMEMBERED_TURNS = 32
 _CLAUSES = 2
+_CHANCE_GRAMS = 1
 _NAMING_METHODS = ("rules", "bilstm_crf")
 
 
@@ -80,12 +83,12 @@ class Tracker:
         # A question that names its subject needs no judge.
         if named := asked_about(utterance, names):
             return named
+        if not names and asks(utterance) and (title := unknown_title(utterance, facts)):
+            return self.finder.by_keywords(utterance) or Named(title)
         if self.node and self.judge(self.history, facts, utterance) < 0.5:
             if names:
                 return next((one for one in names if self.node in one.nodes), None)
-            # The judge is overruled only by a subject that is plainly a name.
-            strangers = self._strangers(utterance, facts)
-            if not any(is_proper(one) or self.finder.linker.link(one) for one in strangers):
+            if not any(self._is_name(one, utterance) for one in self._strangers(utterance, facts)):
                 return None
         if names:
             return next((one for one in names if self.node not in one.nodes), names[0])
@@ -94,6 +97,17 @@ class Tracker:
         if strangers := self._strangers(utterance, facts):
             return Named(strangers[0])
         return self._just_mentioned(utterance, facts) if self.node else None
+
+    def _is_name(self, keyword: str, utterance: str) -> bool:
+        """Whether a keyword is so plainly a name that it overrules the judge."""
+        tagger = self.finder.methods.get("bilstm_crf")
+        owns = re.search(f"{re.escape(keyword)}(的|在哪)", utterance)
+        marked = owns or (tagger and keyword in tagger(utterance))
+        return (
+            (bool(marked) and len(keyword) > 2)
+            or is_proper(keyword)
+            or bool(self.finder.linker.link(keyword))
+        )
 
     def _just_mentioned(self, utterance: str, facts: Sequence[Fact]) -> Named | None:
         """An entity of the last exchange, which the user takes up without naming it."""
@@ -105,6 +119,10 @@ class Tracker:
                 and self.node not in named.nodes
                 and not _is_part_of_a_value(named, turn.text, facts)
             ]
+            # Of a list, only one whose facts the user speaks of.
+            said = grams(content_of(utterance))
+            if len(others) > 1:
+                others = [n for n in others if len(said & self.finder.known(n)) > _CHANCE_GRAMS]
             if others:
                 return Named("", [self.finder.choose(Named(" ", others), utterance)])
         return None

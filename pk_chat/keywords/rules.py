@@ -9,8 +9,8 @@ _CHINESE = [
     re.compile(pattern)
     for pattern in (
         r"(.+)的[^的]+",
-        r".*?想[去看](.+)",
-        r".*?(?:知道|了解|听说过?|去过|看过|听过|介绍一?下?|讲讲|说说|聊聊|关于|说到|换成)(.+)",
+        r".*?想(?:.{0,4}去|看)(.+)",
+        r".*?(?:知道|了解|听说过?|去过|看过|听过|介绍一?下?|讲讲|说说|聊聊|关于|说到|换成|联系)(.+)",
         r"(.+?)(?:在哪|在什么|位于|怎么|什么时候|啥时候|几点|多少|多久|有多|要|需要|能|可以|有没有|是|有"
         r"|附近|周边|门票|票价|电话|地址|开放|收费|贵|好玩|不错).*",
         r"(.+?)(?:呢|怎么样|如何)",
@@ -23,7 +23,7 @@ _ENGLISH = [
         r".*?\b(?:of|for|about|near|at|to|on|in) (.+)",
         r".*?\b(?:does|did|do|is|was|are|can i \w+) (.+?) "
         r"(?:have|cost|open|close|work|take|located|built|born|from|\w+ed)\b.*",
-        r".*?\b(?:is|are|was|know|describe|wrote|made|designed|and) (.+)",
+        r".*?\b(?:is|are|was|know|describe|cite|visit|find|wrote|made|designed|and) (.+)",
     )
 ]
 _CAPITALISED = re.compile(

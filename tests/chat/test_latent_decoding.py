@@ -112,10 +112,10 @@ def test_replies_depend_on_no_reference_label_hidden_goal_posterior_or_neighbour
 def test_selection_ranks_the_latent_values_replies_by_its_head():
     bundle, scene = tiny_bundle("plato"), random_scene(1)
     history, knowledge = scene.turns[:1], scene.asks[0].knowledge
-    ranked = Responder(bundle).candidates(history, knowledge, 12)
+    ranked = Responder(bundle).candidates(history, knowledge, 12, samples=1)
     bundle.model.selection.weight.set_value(-bundle.model.selection.weight)
     assert len(ranked) > 1
-    assert Responder(bundle).candidates(history, knowledge, 12) == ranked[::-1]
+    assert Responder(bundle).candidates(history, knowledge, 12, samples=1) == ranked[::-1]
 
 
 def taught(make_scene, steps, *overrides):
