@@ -6,7 +6,7 @@ model:
   dropout: 0
   latent_values: 1
 mixing:
-  graph_dialogues: 12000
+  graph_dialogues: 6000
 training:
   epochs: 1
   minutes: 10

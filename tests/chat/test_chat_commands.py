@@ -23,7 +23,13 @@ SMALL = [
     "training.evaluations=1",
     "input.reply_tokens=40",
 ]
-BRIEF = [*SMALL, "training.steps=4", "keywords.tagger_steps=2", "mixing.graph_dialogues=40"]
+BRIEF = [
+    *SMALL,
+    "objective.cue_judge_steps=2",
+    "training.steps=4",
+    "keywords.tagger_steps=2",
+    "mixing.graph_dialogues=40",
+]
 
 
 def run(*arguments):
@@ -120,7 +126,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, landmarks, mon
         patch.setattr(trainer.Updater, "__call__", failing)
         run(*command, tmp_path / "broken")
     run(*command, tmp_path / "broken")
-    for name in ("model.safetensors", "tagger/model.safetensors"):
+    for name in ("model.safetensors", "tagger/model.safetensors", "judge/model.safetensors"):
         whole, resumed = (load_file(tmp_path / one / name) for one in ("whole", "broken"))
         assert all((whole[key] == resumed[key]).all() for key in whole)
 

@@ -21,7 +21,8 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 
 def behaviour(folder):
     run, corpus = with_tensors(folder), folder / "dialogues.jsonl"
-    with_tensors(folder / "tagger")
+    for side in ("tagger", "judge"):
+        with_tensors(folder / side)
     responder, question = Responder.load(folder), "Old Mill的门票是多少？"
     texts = [*replies_to(responder, corpus), *Tagger.load(folder).keywords(question)]
     knowledge = (Fact("云塔", "门票", "5元"),)

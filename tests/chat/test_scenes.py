@@ -4,12 +4,14 @@ from chat_tools import fresh_bundle
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Probe, Turn
+from pk_chat.cue_judge import CueJudge, judge_cues, judge_run, train_judge
 from pk_chat.examples import Material, SceneExamples
 from pk_chat.generation import generated_scenes
 from pk_chat.knowledge import folded
 from pk_chat.phrases import CHINESE, ENGLISH
 from pk_chat.pieces import Field
 from pk_chat.scenes import Ask, Check, Scene, entity_changes, scene_of
+from pk_chat.side_training import fitted
 from pk_chat.topics import Topics
 
 FEE, NEAR = Fact("云塔", "门票", "5元"), Fact("云塔", "周边", "石桥")
@@ -140,3 +142,14 @@ def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled()
             assert check.switches == (check.knowledge[0].subject != name)
             assert not check.switches or name.lower() in check.text.lower()
     assert len({turn.text for one in scenes for turn in one.turns if not turn.is_bot}) > 500
+
+
+def test_the_cue_judge_learns_that_taking_up_a_neighbour_switches_whatever_its_name(tmp_path):
+    material = Material([scene(TRACKED)] * 20, Topics())
+    train_judge([material], tmp_path, steps=60, seed=0)
+    judge = fitted(CueJudge, judge_run(tmp_path))
+    knowledge = (Fact("鑫阁", "门票", "9元"), Fact("鑫阁", "周边", "淼湖"))
+    history = [Turn("鑫阁多少钱？", False), Turn("9元。", True), Turn("附近呢？", False)]
+    taken_up = judge_cues([*history, Turn("有淼湖。", True)], knowledge, "那里几点开？")
+    follow_up = judge_cues(history[:2], knowledge, "附近呢？")
+    assert (judge(np.stack([taken_up, follow_up])).numpy() > 0).tolist() == [True, False]
