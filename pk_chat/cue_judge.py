@@ -33,7 +33,7 @@ from pk_chat.wording import refers_back
 TRANSFORMER_WEIGHT = 0.25
 
 _TURN_CUES = 7
-_CUES = CUE_COUNT + _TURN_CUES * CUED_TURNS + 1
+_CUES = CUE_COUNT + _TURN_CUES * CUED_TURNS + 2
 _WIDTH = 32
 _QUOTATION = 8
 _NAME = re.compile(r"\D{2,24}")
@@ -41,6 +41,8 @@ _NAME = re.compile(r"\D{2,24}")
 _LITERAL_RELATIONS = ("price", "hours", "duration", "phone", "address", "description", "kind")
 _LABELS_OF_A_CORPUS = 2000
 _NEGATIVES = 0.1
+# A corpus in which people really change entity counts this many times: the rest are easy.
+_REAL_WEIGHT = 4
 
 
 def judge_run(folder: Path) -> Run:
@@ -63,6 +65,7 @@ def judge_cues(history: Sequence[Turn], knowledge: Knowledge, utterance: str) ->
     for text in [*reversed(texts), *[""] * CUED_TURNS][:CUED_TURNS]:
         cues += _turn_cues(text, knowledge)
     cues.append(any(is_foreign(keyword, knowledge) for keyword in rule_keywords(utterance)))
+    cues.append(any(_kind(fact) == "neighbours" for fact in knowledge))
     return np.array(cues, "float32")
 
 
@@ -112,24 +115,28 @@ class _JudgingTask:
 
 def train_judge(materials: Sequence[Material], folder: Path, *, steps: int, seed: int) -> None:
     """Train, or resume, the judge of the run in `folder`. Data with no switch gives none."""
-    rows = [
-        np.append(judge_cues(history, check.knowledge, check.text), np.float32(check.switches))
-        for material in materials
-        for history, check in reservoir(_labels(material, seed), _LABELS_OF_A_CORPUS, Random(seed))
-    ]
+    rows = []
+    for material in materials:
+        labels = reservoir(_labels(material, seed), _LABELS_OF_A_CORPUS, Random(seed))
+        is_real = not material.generated and any(one.switches and said for _, one, said in labels)
+        rows += [
+            np.append(judge_cues(history, check.knowledge, check.text), np.float32(check.switches))
+            for history, check, _ in labels
+        ] * (_REAL_WEIGHT if is_real else 1)
     if len({float(row[-1]) for row in rows}) < 2:
         return
     say(f"training the cue judge on {len(rows):,} utterances")
-    settings = Training(steps=steps, batch_size=128, learning_rate=0.01, weight_decay=0.3)
+    settings = Training(steps=steps, batch_size=128, learning_rate=0.01, weight_decay=0.1)
     fit(_JudgingTask, rows, judge_run(folder), settings, seed=seed)
 
 
-def _labels(material: Material, seed: int) -> Iterator[tuple[Sequence[Turn], Check]]:
+def _labels(material: Material, seed: int) -> Iterator[tuple[Sequence[Turn], Check, bool]]:
+    """Each label with its history, and whether the utterance was really said."""
     generator = np.random.default_rng(seed)
     for turns, _, checks in material.scenes:
         for check in checks:
             history = turns[max(check.at - CUED_TURNS, 0) : check.at]
-            yield history, check
+            yield history, check, True
             also = not check.switches and generator.random() < _NEGATIVES
             if also and (negative := material.topics.negative(check, generator)):
-                yield history, negative
+                yield history, negative, False

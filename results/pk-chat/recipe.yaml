@@ -35,6 +35,7 @@ objective:
   gumbel_temperature: 0.67
   hard_latent: true
   negatives: 0.25
+  cue_judge_steps: 1000
 mixing:
   balance: 0.7
   drop_facts: 0.8
