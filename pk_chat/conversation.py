@@ -15,7 +15,7 @@ from pk_chat.keywords.tagger import Tagger
 from pk_chat.keywords.weighted import tagged_words
 from pk_chat.knowledge import Knowledge
 from pk_chat.overlap import spoken_predicate
-from pk_chat.phrases import CHINESE, ENGLISH, Language, opening, statement
+from pk_chat.phrases import CHINESE, ENGLISH, Language, courtesy, opening, statement
 from pk_chat.placeholders import filled_in
 from pk_chat.ranking import asked_predicates, quotation
 from pk_chat.relations import is_description
@@ -134,12 +134,14 @@ class Conversation:
 
     def _remark(self, step: Step, language: Language) -> tuple[str, Knowledge, bool]:
         """The reply to thanks, a greeting or a comment."""
+        if polite := courtesy(step.question, language):
+            return polite, (), False
         facts = step.facts[:_FACTS_FOR_A_REMARK]
         earlier = {turn.text for turn in self.tracker.history}
         for candidate in self._candidates(facts, _REMARK_TOKENS):
             reply = filled_in(candidate, facts)
             used = facts_used(reply, facts)
-            if is_supported(reply, used) and not (used and reply in earlier):
+            if is_supported(reply, used) and reply not in earlier:
                 return reply, tuple(used), True
         return language.anything_else, (), False
 

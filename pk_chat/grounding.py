@@ -6,16 +6,11 @@ from collections.abc import Sequence
 from dialogue_kit.metrics import Evidence, stutters
 from dialogue_kit.records import Fact
 from pk_chat.overlap import grams, share_said, spoken_predicate
-from pk_chat.phrases import CHINESE, ENGLISH
-from pk_chat.spelling import squeezed
 from pk_chat.wording import is_filler
 
 _JOINING = re.compile("[和有为哟]|就|还|叫")
 # Beside a number, any other mark could change it.
 _SIGN = re.compile(r"[^\w\s，。！、：,.!:]")
-_SMALL_TALK = {
-    squeezed(answer) for language in (CHINESE, ENGLISH) for _, answer in language.small_talk
-}
 _SHARE_FROM_FACTS = 0.75
 
 
@@ -35,9 +30,7 @@ def states(reply: str, facts: Sequence[Fact], name: str) -> bool:
 
 
 def is_supported(reply: str, facts: Sequence[Fact]) -> bool:
-    """Whether a remark is small talk, or is drawn from the facts."""
-    if squeezed(reply) in _SMALL_TALK:
-        return True
+    """Whether a remark is drawn from the facts."""
     sources = [part for fact in facts for part in fact]
     known = frozenset().union(*map(grams, sources))
     invents = Evidence(sources).invented_items(reply) or stutters(reply, sources)

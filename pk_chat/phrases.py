@@ -11,6 +11,11 @@ from pk_chat.relations import is_description
 # A longer value is prose, of which a reply gives the opening.
 SHORT_VALUE = 80
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
+_COURTESIES = (
+    r"谢|\b(thank|cheers)",
+    r"再见|拜拜|\b(good)?bye\b",
+    r"[你您]好|嗨|\b(hi|hello|hey)\b",
+)
 _VERB = re.compile(r"(is|was|has|had) ")
 _PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)")
 
@@ -26,6 +31,8 @@ class Language(NamedTuple):
     lead_ins: tuple[str, ...]
     # What the user may say that asks nothing, each with its answer.
     small_talk: tuple[tuple[str, str], ...]
+    # To thanks, a farewell and a greeting.
+    courtesies: tuple[str, str, str]
     no_fact: str
     no_entity: str
     no_topic: str
@@ -74,6 +81,7 @@ CHINESE = Language(
         ("听起来不错", "还想了解什么？"),
         ("再见", "再见！"),
     ),
+    courtesies=("不客气。", "再见！", "你好！"),
     no_fact="图谱里没有这项信息。",
     no_entity="图谱里没有“{name}”。",
     no_topic="我没有在图谱里找到你问的对象，请说出它的名字。",
@@ -119,6 +127,7 @@ ENGLISH = Language(
         ("That sounds good", "What else would you like to know?"),
         ("Bye", "Goodbye!"),
     ),
+    courtesies=("You're welcome.", "Goodbye!", "Hello!"),
     no_fact="The graph does not have that fact.",
     no_entity='The graph has nothing on "{name}".',
     no_topic="I could not find what you are asking about in the graph. What is its name?",
@@ -129,6 +138,12 @@ ENGLISH = Language(
     comma=", ",
     space=" ",
 )
+
+
+def courtesy(utterance: str, language: Language) -> str:
+    """The answer to thanks, a farewell or a greeting; blank for anything else."""
+    pairs = zip(_COURTESIES, language.courtesies, strict=True)
+    return next((answer for cue, answer in pairs if re.search(cue, utterance.lower())), "")
 
 
 def statement(facts: Sequence[Fact], language: Language, name: str = "") -> str:

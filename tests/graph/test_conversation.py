@@ -168,7 +168,7 @@ def test_the_models_reply_is_used_only_if_it_says_the_fact_and_no_more(
 
 def test_a_remark_gets_no_invented_answer(ask_file, model):
     ask_file("云岭古塔")
-    model.says = ["它是清代规模最大的一座王府。", "不客气。"]
+    model.says = ["它是清代规模最大的一座王府。", "你好！", "云岭古塔是一座七层砖塔。"]
     assert ask_file("谢谢").reply == "不客气。"
-    model.says = model.says[:1]
+    assert ask_file("真不错").reply == "云岭古塔是一座七层砖塔。"
     assert ask_file("真不错").reply == "还想了解什么？"
