@@ -35,10 +35,10 @@ class PkChatTask:
     def counts(self, row: Row) -> dict[str, int]:
         """The paper sums each loss within a reply, and averages over replies."""
         replies = len(row.replies)
+        tokens, verdicts = sum(len(reply.labels) for reply in row.replies), len(row.verdicts)
         if self.settings.average == "reply":
-            return {name: replies for name, weight in self.weights.items() if weight}
-        tokens = sum(len(reply.labels) for reply in row.replies)
-        counts = (tokens, tokens, len(row.verdicts), replies, replies, replies)
+            tokens, verdicts = replies, replies * bool(verdicts)
+        counts = (tokens, tokens, verdicts, replies, replies, replies)
         return {
             name: count
             for (name, weight), count in zip(self.weights.items(), counts, strict=True)

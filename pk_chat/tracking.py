@@ -142,4 +142,5 @@ def _is_part_of_a_value(named: Named, text: str, facts: Sequence[Fact]) -> bool:
     """Whether the text only quotes the name, with its neighbours, from an address or the like."""
     start = text.find(named.words)
     around = text[max(start - 3, 0) : start + len(named.words) + 3]
-    return len(around) > len(named.words) + 2 and any(around in fact.object for fact in facts)
+    inside = start > 0 and len(around) > len(named.words) + 2
+    return inside and any(around in fact.object for fact in facts)

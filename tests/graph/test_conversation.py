@@ -17,6 +17,7 @@ TRIPLES = """subject,predicate,object,subject_id
 Old Mill,ticket price,4.50 pounds,
 Old Mill,architect,Edith Marlowe,
 Kestrel Tower,ticket price,9 pounds,
+钟楼,门票,含在云岭古塔的门票内,
 Her,director,Spike Jonze,
 Time,director,Kim Ki-duk,
 电话,发明者,贝尔,
@@ -123,6 +124,7 @@ def test_a_namesake_in_another_city_is_not_the_graphs(ask_file):
         ("云岭古塔", "云岭古塔的厕所在哪？", "云岭古塔", "没有这项信息"),
         ("云岭古塔", "石桥公园门票多少钱？谢谢", "石桥公园", "免费"),
         ("云岭古塔", "那水的沸点呢？", "水", "100度"),
+        ("钟楼", "云岭古塔的门票多少钱？", "云岭古塔", "40元"),
         ("石桥公园", "电话呢？", "石桥公园", "0571"),
     ],
 )
