@@ -63,7 +63,7 @@ def _load(path: Path, database: sqlite3.Connection, language: str) -> _Loaded:
         raise InputError(f"{path}: the file holds no triples")
     say(f"Sorting and indexing {staging.triples:,} triples")
     source_hash = f"{file_hash} {language}"
-    added = sqlite_import.merge(database, staging, source_hash)
+    added = sqlite_import.merge(database, source_hash)
     return _Loaded(staging.triples, added, staging.skipped.total(), source_hash)
 
 

@@ -31,7 +31,6 @@ MERGE (n)-[:PK_CALLED]->(l:PkChatLabel {label: row[1]})
 SET l.rank = CASE WHEN l.rank < row[2] THEN l.rank ELSE row[2] END,
     l.name_id = row[3], l.key = row[4], l.reversed_key = row[5]
 """
-_MARK_PREDICATES = "UNWIND $rows AS row MATCH (p:PkChatNode {id: row[0]}) SET p:PkChatPredicate"
 # An edge's id begins with its subject and predicate, so that a hub's edges can be found by index.
 _ADD_EDGES = """
 UNWIND $rows AS row
@@ -68,7 +67,6 @@ def copy(database: sqlite3.Connection, server: Server, file_name: str, source_ha
     record_start(server, file_name)
     labels = database.execute("SELECT node, label, rank FROM labels")
     _send(server, _ADD_LABELS, (_label_row(*row) for row in labels), "names sent")
-    _send(server, _MARK_PREDICATES, database.execute("SELECT id FROM predicates"), "predicates")
     edges = database.execute("SELECT subject, predicate, object FROM edges")
     _send(server, _ADD_EDGES, (_edge_row(*row) for row in edges), "triples sent")
     _send(

@@ -21,7 +21,6 @@ TABLES = (
         node INTEGER, label TEXT, rank INTEGER, degree INTEGER, key TEXT, reversed_key TEXT,
         PRIMARY KEY (node, label)
     ) WITHOUT ROWID""",
-    "CREATE TABLE predicates (id INTEGER PRIMARY KEY)",
     "CREATE TABLE state (fingerprint TEXT NOT NULL)",
 )
 LABEL_INDEXES = (

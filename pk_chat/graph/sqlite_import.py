@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pk_chat.graph.spelling import key_of
 from pk_chat.graph.sqlite_file import APPLICATION_ID, INDEXES, TABLES, connect, holds_graph
-from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, Staging
+from pk_chat.graph.staging import PLACEHOLDER, STAND_IN
 from pk_chat.graph.store import FORMAT_VERSION
 
 # Sorted rows are appended to their table, where unsorted ones would be scattered over the disk.
@@ -51,14 +51,12 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             path.unlink()
 
 
-def merge(database: sqlite3.Connection, staging: Staging, source_hash: str) -> int:
+def merge(database: sqlite3.Connection, source_hash: str) -> int:
     """Move what is staged into the store. Returns how many edges are new."""
     with _interruptible(database):
         added = database.execute(_ADD_EDGES).rowcount
         if database.execute(_ADD_LABELS).rowcount + added:
             _update_nodes(database)
-            predicates = zip(sorted(staging.predicates))
-            database.executemany("INSERT OR IGNORE INTO predicates VALUES (?)", predicates)
             (earlier,) = database.execute("SELECT fingerprint FROM state").fetchone()
             fingerprint = next_fingerprint(earlier, source_hash)
             database.execute("UPDATE state SET fingerprint = ?", (fingerprint,))

@@ -33,7 +33,6 @@ class Staging:
         database.execute("CREATE TEMP TABLE new_edges (subject, predicate, object)")
         database.execute("CREATE TEMP TABLE new_labels (node, label, rank)")
         self.triples = self.label_statements = 0
-        self.predicates: set[int] = set()
         # How many items of the file were left out, by reason.
         self.skipped = Counter[str]()
         self._database = database
@@ -59,7 +58,6 @@ class Staging:
             return
         if isinstance(predicate, str):
             predicate = self.named(predicate)
-        self.predicates.add(predicate)
         self._edges.append((subject, predicate, value))
         # Long texts go at once, so that a batch of them cannot fill the memory.
         if len(self._edges) >= _BATCH or (isinstance(value, str) and len(value) > 10_000):
