@@ -33,7 +33,7 @@ def visible(background: Background, settings: Input) -> Background:
     """The background without the goals that the recipe hides from the model."""
     goals = background.goals
     if settings.goals == "contest":
-        goals = goals[:1] + goals[1:][-2:]
+        goals = background.contest_goals
     elif settings.goals == "ends":
         # The closing goal is always a goodbye; the target is the one before it.
         closing = len(goals) > 2 and not goals[-1].topic

@@ -7,7 +7,7 @@ from functools import cache
 
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.vocabulary import Vocabulary
-from pk_chat.hints import Runs, runs_of, speech_fields, switch_cues
+from pk_chat.hints import CUED_TURNS, Runs, runs_of, speech_fields, switch_cues
 from pk_chat.knowledge import Knowledge
 from pk_chat.overlap import spoken_predicate
 from pk_chat.pieces import Field, Piece, Role, Slot
@@ -113,7 +113,7 @@ class Composer(ABC):
         if not self.recipe.model.hints:
             return self._speech(at, text, is_bot=False)
         facts = tuple(piece.fact for piece in self._facts(knowledge) if piece.fact)
-        earlier = self.turns[max(at - 2, 0) : at]
+        earlier = self.turns[max(at + 1 - CUED_TURNS, 0) : at]
         slot.cues = switch_cues([*(turn.text for turn in earlier), text], facts)
         parts = {
             (field, part)

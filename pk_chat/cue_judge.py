@@ -4,7 +4,6 @@ With a few hundred real switches to learn from, the transformer remembers their 
 small network sees no words, so it cannot.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
@@ -15,15 +14,15 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dialogue_kit.console import say
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.records import Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.training.settings import Training
 from pk_chat.examples import Material
-from pk_chat.hints import CUE_COUNT, CUED_TURNS, switch_cues
+from pk_chat.hints import CUE_COUNT, CUED_TURNS, NAME_LIKE, switch_cues
 from pk_chat.keywords.rules import rule_keywords
 from pk_chat.knowledge import Knowledge
 from pk_chat.ranking import asked_predicates
-from pk_chat.relations import relation_of
+from pk_chat.relations import kind_of
 from pk_chat.scenes import Check
 from pk_chat.side_training import fit, reservoir
 from pk_chat.strangers import is_foreign
@@ -36,7 +35,6 @@ _TURN_CUES = 7
 _CUES = CUE_COUNT + _TURN_CUES * CUED_TURNS + 2
 _WIDTH = 32
 _QUOTATION = 8
-_NAME = re.compile(r"\D{2,24}")
 # A value of these is never an entity, though 免费 or 全天开放 looks like a name.
 _LITERAL_RELATIONS = ("price", "hours", "duration", "phone", "address", "description", "kind")
 _LABELS_OF_A_CORPUS = 2000
@@ -65,7 +63,7 @@ def judge_cues(history: Sequence[Turn], knowledge: Knowledge, utterance: str) ->
     for text in [*reversed(texts), *[""] * CUED_TURNS][:CUED_TURNS]:
         cues += _turn_cues(text, knowledge)
     cues.append(any(is_foreign(keyword, knowledge) for keyword in rule_keywords(utterance)))
-    cues.append(any(_kind(fact) == "neighbours" for fact in knowledge))
+    cues.append(any(kind_of(fact.predicate) == "neighbours" for fact in knowledge))
     return np.array(cues, "float32")
 
 
@@ -75,7 +73,9 @@ def _turn_cues(text: str, knowledge: Knowledge) -> list[float]:
     for subject in {fact.subject for fact in knowledge} - {""}:
         rest = rest.replace(subject, " ")
     links = [
-        f for f in knowledge if _NAME.fullmatch(f.object) and _kind(f) not in _LITERAL_RELATIONS
+        f
+        for f in knowledge
+        if NAME_LIKE.fullmatch(f.object) and kind_of(f.predicate) not in _LITERAL_RELATIONS
     ]
     named = [fact for fact in links if fact.object in rest]
     values = "\n".join(fact.object for fact in knowledge)
@@ -85,17 +85,12 @@ def _turn_cues(text: str, knowledge: Knowledge) -> list[float]:
     return [
         len(named) == 1,
         len(named) > 1,
-        any(_kind(fact) == "neighbours" for fact in named),
+        any(kind_of(fact.predicate) == "neighbours" for fact in named),
         any(stretch in values for stretch in stretches),
         asks_for_link,
         bool(asked) and not asks_for_link,
         refers_back(text),
     ]
-
-
-def _kind(fact: Fact) -> str:
-    relation = relation_of(fact.predicate)
-    return relation.name if relation else ""
 
 
 class _JudgingTask:

@@ -9,7 +9,7 @@ from dialogue_kit.segmentation import has_han
 from pk_chat.graph import Linker, Node, Store
 from pk_chat.keywords import Method
 from pk_chat.keywords.rules import rule_keywords
-from pk_chat.overlap import grams
+from pk_chat.overlap import all_grams, grams
 from pk_chat.ranking import asked_predicates
 from pk_chat.strangers import unexplained, whole_name
 from pk_chat.wording import asking_clauses, content_of
@@ -35,7 +35,7 @@ class Finder:
 
     def known(self, node: Node) -> frozenset[str]:
         """The `grams` of a node's values."""
-        return frozenset().union(*(grams(fact.object) for fact in self.facts(node)))
+        return all_grams(fact.object for fact in self.facts(node))
 
     def names(self, text: str) -> list[Named]:
         """The whole names in a text, in order, each with any words that make it another name."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dialogue_kit.metrics import Evidence, stutters
 from dialogue_kit.records import Fact
-from pk_chat.overlap import grams, share_said, spoken_predicate
+from pk_chat.overlap import all_grams, share_said, spoken_predicate
 from pk_chat.wording import is_filler
 
 _JOINING = re.compile("[和有为哟]|就|还|叫")
@@ -32,6 +32,6 @@ def states(reply: str, facts: Sequence[Fact], name: str) -> bool:
 def is_supported(reply: str, facts: Sequence[Fact]) -> bool:
     """Whether a remark is drawn from the facts."""
     sources = [part for fact in facts for part in fact]
-    known = frozenset().union(*map(grams, sources))
+    known = all_grams(sources)
     invents = Evidence(sources).invented_items(reply) or stutters(reply, sources)
     return not invents and share_said(reply, known) >= _SHARE_FROM_FACTS

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import grams, share_said, spoken_predicate
+from pk_chat.overlap import all_grams, grams, share_said, spoken_predicate
 from pk_chat.pieces import Field, Piece
 
 HINT_COUNT = 7
@@ -18,7 +18,7 @@ CUE_COUNT = 8 * CUED_TURNS
 
 _RUN = 3
 # An object like this may be another entity.
-_NAME = re.compile(r"\D{2,24}")
+NAME_LIKE = re.compile(r"\D{2,24}")
 _SAID = {
     Field.OBJECT: Field.SAID_OBJECT,
     Field.PREDICATE: Field.SAID_PREDICATE,
@@ -49,8 +49,8 @@ def speech_fields(tokens: Sequence[str], runs: Runs) -> list[Field]:
 def switch_cues(texts: Sequence[str], knowledge: Knowledge) -> list[float]:
     """Of each of the last turns, newest first: what it names, and how much of it is known."""
     subjects = {fact.subject.casefold() for fact in knowledge} - {""}
-    names = {fact.object.casefold() for fact in knowledge if _NAME.fullmatch(fact.object)}
-    known = frozenset().union(*(grams(fact.object) for fact in knowledge))
+    names = {fact.object.casefold() for fact in knowledge if NAME_LIKE.fullmatch(fact.object)}
+    known = all_grams(fact.object for fact in knowledge)
     cues: list[float] = []
     for text in (text.casefold() for text in texts[: -CUED_TURNS - 1 : -1]):
         rest, said = text, grams(text)
@@ -77,9 +77,7 @@ def pointer_hints(source: Sequence[Piece], texts: Sequence[str]) -> np.ndarray:
     subject in the last two turns; and of the predicate in the last. For a token of a turn: how
     recent that is. For any: whether it begins an object, and whether it has been said.
     """
-    ever, lately, last = (
-        frozenset().union(*map(grams, some)) for some in (texts, texts[-2:], texts[-1:])
-    )
+    ever, lately, last = map(all_grams, (texts, texts[-2:], texts[-1:]))
     speech = [piece for piece in source if piece.fact is None]
     heard = {run for piece in speech for run in _runs(piece.tokens)}
     newest = max((piece.spoken_at for piece in speech), default=0)

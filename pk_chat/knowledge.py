@@ -13,14 +13,10 @@ _PROFILE_VALUES = 3
 
 
 def folded(background: Background) -> Knowledge:
-    """Goals, situation and profile as facts, before the knowledge itself.
-
-    As in the contest's test files, only the first goal and the last two are shown.
-    """
-    goals = background.goals[:1] + background.goals[1:][-2:]
+    """Goals, situation and profile as facts, before the knowledge itself."""
     facts = [
         Fact(f"#{place}", goal.type, "、".join(goal.entities) or goal.topic)
-        for place, goal in enumerate(goals, 1)
+        for place, goal in enumerate(background.contest_goals, 1)
     ]
     facts += [Fact("", "", background.situation)] if background.situation else []
     values: dict[str, list[str]] = {}

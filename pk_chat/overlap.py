@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from dialogue_kit.metrics.terms import terms
@@ -24,6 +25,10 @@ def grams(text: str) -> frozenset[str]:
     others = (word for word in words if not _HAN.match(word) and word not in _FUNCTION_WORDS)
     stems = (word.removesuffix("s")[:_STEM_LETTERS] if word.isalpha() else word for word in others)
     return frozenset(itertools.chain(pairs, stems)) or frozenset(words)
+
+
+def all_grams(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(grams, texts))
 
 
 def share_said(text: str, said: frozenset[str]) -> float:

@@ -32,6 +32,11 @@ def relation_of(predicate: str) -> Relation | None:
     return next((one for one in relations() if one.predicates.fullmatch(name)), None)
 
 
-def is_description(predicate: str) -> bool:
+def kind_of(predicate: str) -> str:
+    """The name of a predicate's relation, or blank."""
     relation = relation_of(predicate)
-    return relation is not None and relation.name == "description"
+    return relation.name if relation else ""
+
+
+def is_description(predicate: str) -> bool:
+    return kind_of(predicate) == "description"
