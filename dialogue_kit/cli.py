@@ -9,11 +9,13 @@ from dialogue_kit.console import print_result, run_command
 from dialogue_kit.corpora import describe
 from dialogue_kit.metrics import PROTOCOLS
 from dialogue_kit.metrics.scoring_files import score_files
+from dialogue_kit.ratings import command as ratings
+from dialogue_kit.reports import command as reports
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = _parser().parse_args(argv)
-    run_command(lambda: print_result(arguments.run(arguments), as_json=arguments.json))
+    run_command(lambda: arguments.job(arguments))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -29,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
         "inspect", parents=[output], help="name a corpus's format; count its dialogues and samples"
     )
     inspect.add_argument("file", type=Path, metavar="FILE", help="a corpus")
-    inspect.set_defaults(run=lambda given: describe(given.file))
+    inspect.set_defaults(job=lambda given: print_result(describe(given.file), as_json=given.json))
 
     score = commands.add_parser("score", parents=[output], help="score replies against references")
     score.add_argument("hypotheses", type=Path, metavar="HYPOTHESES", help="one reply a line")
@@ -43,6 +45,10 @@ def _parser() -> argparse.ArgumentParser:
         help="lic: corpus BLEU on words; lin2021: on characters; plato: smoothed sentence BLEU",
     )
     score.set_defaults(
-        run=lambda given: score_files(given.hypotheses, given.references, given.protocol)
+        job=lambda given: print_result(
+            score_files(given.hypotheses, given.references, given.protocol), as_json=given.json
+        )
     )
+    reports.add_commands(commands)
+    ratings.add_commands(commands)
     return parser

@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 
 import yaml
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import read_lines
+from dialogue_kit.yaml_files import yaml_errors, yaml_text
 
 MAX_RECIPE_BYTES = 100_000
 
@@ -37,7 +36,7 @@ def load_settings(
     kind: type[S], path: Path, overrides: Sequence[str] = (), shipped: Path | None = None
 ) -> S:
     """With `extends: NAME`, a recipe changes the one of that name in the folder `shipped`."""
-    text = _text(path)
+    text = yaml_text(path, MAX_RECIPE_BYTES)
     values = _extended(path, text, shipped)
     for override in overrides:
         _apply(values, override)
@@ -68,12 +67,6 @@ def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise InputError(f"{path}: a recipe may have at most {MAX_RECIPE_BYTES:,} bytes")
-    return "\n".join(line for _, line in read_lines(path))
-
-
 def _extended(path: Path, text: str, shipped: Path | None) -> dict[Any, Any]:
     values = _parse(text, path)
     if shipped is None or "extends" not in values:
@@ -82,7 +75,7 @@ def _extended(path: Path, text: str, shipped: Path | None) -> dict[Any, Any]:
     if name not in bases:
         line = _line_of(["extends"], text)
         raise InputError(f"{path}:{line}: extends must be one of {', '.join(bases)}")
-    merged = _extended(bases[name], _text(bases[name]), shipped)
+    merged = _extended(bases[name], yaml_text(bases[name], MAX_RECIPE_BYTES), shipped)
     for key, value in values.items():
         both_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both_sections else value
@@ -94,20 +87,10 @@ def _shipped(folder: Path) -> dict[str, Path]:
 
 
 def _parse(text: str, path: Path) -> dict[Any, Any]:
-    try:
-        for event in yaml.parse(text):
-            # A few nested aliases expand to more settings than memory holds.
-            if isinstance(event, yaml.AliasEvent):
-                line = event.start_mark.line + 1 if event.start_mark else 1
-                raise InputError(f"{path}:{line}: aliases are not allowed")
+    with yaml_errors(path):
         if not isinstance(yaml.compose(text), yaml.MappingNode):
             raise InputError(f"{path}:1: a recipe is a mapping of settings, such as `seed: 1`")
         values = OmegaConf.to_container(OmegaConf.create(text), resolve=False)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}:{line}: {error.problem}") from None
-    except (yaml.YAMLError, OmegaConfBaseException, RecursionError) as error:
-        raise InputError(f"{path}: not a recipe: {str(error).splitlines()[0]}") from None
     # A section whose lines are all commented out.
     return {key: value for key, value in dict(values or {}).items() if value is not None}  # type: ignore[arg-type]
 

@@ -9,7 +9,9 @@ from dialogue_kit import runtime
 from dialogue_kit.commands import Commands, add_files
 from dialogue_kit.console import print_result
 from dialogue_kit.prediction import predict, show_replies
+from ernie_gen_rec.service import add_serve
 from ernie_gen_rec.settings import load_recipe
+from ernie_gen_rec.submission.command import add_submit
 
 
 def _train(given: argparse.Namespace, settings: list[str]) -> None:
@@ -76,16 +78,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     as_json, overwrite = commands.as_json, commands.overwrite
 
     train = commands.add(_train, "train a run, or resume it", overwrite)
-    train.add_argument("--recipe", required=True, help="paper, cpu, demo or a YAML file")
+    train.add_argument("--recipe", required=True, help="paper, cpu, lic2021, demo or a YAML file")
     add_files(train, "--train", "the target corpus", required=True)
     add_files(train, "--external", "a corpus for the first stage")
-    train.add_argument(
-        "--dev", type=Path, required=True, metavar="FILE", help="picks the best checkpoint"
-    )
+    add_files(train, "--dev", "picks the best checkpoint", required=True)
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
 
     commands.add_predict(_predict)
     commands.add_evaluate(_evaluate, "lin2021")
+
+    add_submit(commands)
+    add_serve(commands)
 
     summary = "talk, with the background of a dialogue in FILE"
     chat = commands.add(_chat, summary, commands.trained, commands.corpus, as_json)

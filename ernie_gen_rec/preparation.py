@@ -7,6 +7,7 @@ from pathlib import Path
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
+from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Dialogue, Goal
 from dialogue_kit.runs import Run
 from ernie_gen_rec.backbones import find_backbone
@@ -18,18 +19,22 @@ from ernie_gen_rec.settings import Recipe
 @dataclass(frozen=True)
 class Corpora:
     train: Sequence[Path]
-    dev: Path
+    dev: Path | Sequence[Path]
     # The first stage's corpora.
     external: Sequence[Path] = ()
+
+    @property
+    def dev_files(self) -> Sequence[Path]:
+        return [self.dev] if isinstance(self.dev, Path) else self.dev
 
 
 class Preparation:
     """Whatever is wrong with the corpora is found here, before a run is touched."""
 
     def __init__(self, recipe: Recipe, corpora: Corpora) -> None:
-        samples = (sample for one in read_dialogues(corpora.dev) for sample in one.samples())
-        if not sum(sample.reference is not None for sample in samples):
-            raise InputError(f"{corpora.dev}: no reference replies to choose a checkpoint by")
+        for path in corpora.dev_files:
+            if not sum(sample.reference is not None for sample in read_samples(path)):
+                raise InputError(f"{path}: no reference replies to choose a checkpoint by")
         backbone = find_backbone(recipe.model)
         goals: set[Goal] = set()
 

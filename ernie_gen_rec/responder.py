@@ -9,12 +9,13 @@ from dialogue_kit.buckets import filled
 from dialogue_kit.checkpoints import load_tensors
 from dialogue_kit.console import say
 from dialogue_kit.decoding import choose, search, search_rules
-from dialogue_kit.metrics import input_texts
+from dialogue_kit.metrics import facts_used, input_texts
 from dialogue_kit.records import Background, Sample, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.search import Hypothesis
 from dialogue_kit.voting import Candidate, ranked
 from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.background import visible
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.encoding import Encoder
@@ -51,6 +52,11 @@ class Responder:
 
     def reply(self, background: Background, history: Sequence[Turn]) -> str:
         return next(self.replies([Sample(background, tuple(history))]))
+
+    def answer(self, background: Background, history: Sequence[Turn]) -> Answer:
+        reply = self.reply(background, history)
+        shown = visible(background, self.layout.settings).goals
+        return Answer(reply, tuple(facts_used(reply, background.knowledge)), shown, None)
 
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
         """A reply to each sample, in order. Turns of one dialogue share its encoding."""

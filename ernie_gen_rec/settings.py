@@ -59,6 +59,10 @@ class Decoding(Search):
     bucket_capacity: int | None = Field(default=None, ge=8, le=16384)
 
 
+class Planning(Settings):
+    enabled: bool = False
+
+
 class Recipe(Settings):
     seed: NonNegativeInt = 1
     model: Model = Model()
@@ -67,6 +71,7 @@ class Recipe(Settings):
     objective: Objective = Objective()
     augmentation: Augmentation = Augmentation()
     training: Training = Training()
+    planning: Planning = Planning()
     decoding: Decoding = Decoding()
 
 

@@ -31,7 +31,9 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
     """Train into `folder`. The same call resumes an unfinished run and leaves a finished one."""
     runtime.start()
     run = Run(folder)
-    data = fingerprint({"train": corpora.train, "external": corpora.external, "dev": [corpora.dev]})
+    data = fingerprint(
+        {"train": corpora.train, "external": corpora.external, "dev": corpora.dev_files}
+    )
     processes = process_count(recipe.training.processes, recipe.training.batch_size)
     with run.claimed():
         prepare = partial(Preparation, recipe, corpora)
@@ -57,7 +59,7 @@ def _train_process(recipe: Recipe, corpora: Corpora, run: Run) -> None:
     external = (
         examples(_external(corpora.external, recipe), training=True) if corpora.external else None
     )
-    dev = examples(read_dialogues(corpora.dev), training=False)
+    dev = examples(_dialogues(corpora.dev_files), training=False)
     if group.rank == 0:
         say(
             f"{len(target.lengths):,} training rows,"

@@ -12,12 +12,12 @@ from dialogue_kit.text import unsegment
 
 MAX_GOALS = 99
 
-_GOODBYE = Goal("再见")
-_GREETINGS = {"寒暄", "Greetings"}
+GOODBYE = Goal("再见")
+GREETINGS = {"寒暄", "Greetings"}
 _NEWS_RECOMMENDATION = "新闻推荐"
 _NEWS_SUFFIX = "的新闻"
 _WITHOUT_TOPIC = {
-    *_GREETINGS,
+    *GREETINGS,
     *("再见", "问天气", "问时间", "问日期", "天气信息推送"),
     *("问User姓名", "问User性别", "问User年龄", "问User爱好"),
     *("Say goodbye", "Ask about weather", "Ask about time", "Ask about date"),
@@ -87,9 +87,9 @@ def _listed_plan(value: list[Any], knowledge: tuple[Fact, ...]) -> Plan:
             raise InputError(f"'goal' item {number} must be [type, \"\", topic]")
         goals.append(goal_about(unsegment(goal_type), [unsegment(topic)]))
     goals[-1] = _with_accepted_film(goals[-1], knowledge)
-    if goals[-1] != _GOODBYE:
-        goals.append(_GOODBYE)
-    return Plan(tuple(goals), {1: goals[0]}, bot_opens=goals[0].type in _GREETINGS)
+    if goals[-1] != GOODBYE:
+        goals.append(GOODBYE)
+    return Plan(tuple(goals), {1: goals[0]}, bot_opens=goals[0].type in GREETINGS)
 
 
 def _with_accepted_film(goal: Goal, knowledge: tuple[Fact, ...]) -> Goal:
@@ -117,7 +117,7 @@ def _written_plan(text: str) -> Plan:
         raise InputError("'goal' shows no goal")
     goals = tuple(numbered.values())
     leader = _LEADER.search(steps[0])
-    bot_opens = leader[1].lower() == "bot" if leader else goals[0].type in _GREETINGS
+    bot_opens = leader[1].lower() == "bot" if leader else goals[0].type in GREETINGS
     return Plan(goals, numbered, bot_opens)
 
 

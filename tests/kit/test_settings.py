@@ -49,7 +49,7 @@ def test_a_recipe_saved_on_windows_reads_the_same(tmp_path):
         ("model:\n  backbone: scratch\n", "yaml:1: model: scratch needs"),
         ("a: &a [1]\nb: [*a, *a]\n", "yaml:2: aliases"),
         ("- 1\n", "yaml:1: a recipe is a mapping"),
-        ("a: " + "[" * 2000 + "]" * 2000, "not a recipe"),
+        ("a: " + "[" * 2000 + "]" * 2000, "nested more than"),
     ],
     ids=range(9),
 )

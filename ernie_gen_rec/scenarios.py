@@ -1,0 +1,102 @@
+"""What a conversation starts from: a dialogue of a corpus, or a small YAML file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.corpora.fields import (
+    as_filled_text,
+    as_list,
+    as_profile,
+    as_record,
+    as_text,
+    check_keys,
+    knowledge_of,
+    situation_of,
+)
+from dialogue_kit.corpora.goals import GOODBYE, GREETINGS, MAX_GOALS, goal_about
+from dialogue_kit.corpora.text_lines import located
+from dialogue_kit.errors import InputError
+from dialogue_kit.records import Background, Dialogue, Goal
+from dialogue_kit.text import unsegment
+from dialogue_kit.yaml_files import read_texts
+
+MAX_SCENARIO_BYTES = 1_000_000
+_KEYS = ("goals", "knowledge", "profile", "situation", "opens")
+
+
+class Scenario(NamedTuple):
+    background: Background
+    bot_opens: bool
+    # What the corpus's user said first, where the user opens. A chat offers it as an example.
+    first_words: str = ""
+
+
+def read_scenarios(path: Path) -> Iterator[Scenario]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        yield _written(path)
+    else:
+        yield from map(_recorded, read_dialogues(path))
+
+
+def read_scenario(path: Path, number: int = 1) -> Scenario:
+    """A file's scenario, counted from 1."""
+    count = 0
+    for count, scenario in enumerate(read_scenarios(path), 1):
+        if count == number:
+            return scenario
+    raise InputError(f"{path}: has no dialogue {number}; choose from 1 to {count}")
+
+
+def _recorded(dialogue: Dialogue) -> Scenario:
+    if not dialogue.turns or dialogue.turns[0].is_bot:
+        return Scenario(dialogue.background, bot_opens=True)
+    return Scenario(dialogue.background, False, unsegment(dialogue.turns[0].text))
+
+
+def _written(path: Path) -> Scenario:
+    values, lines = read_texts(path, MAX_SCENARIO_BYTES)
+    with located(path, 1):
+        record = as_record(values, "a scenario")
+    parts: dict[str, Any] = {}
+    readers = {
+        "goals": lambda: _goals(record.get("goals")),
+        "knowledge": lambda: knowledge_of(record),
+        "profile": lambda: as_profile(record.get("profile", {}), "'profile'"),
+        "situation": lambda: situation_of(record),
+    }
+    for key in dict.fromkeys((*record, *readers)):
+        with located(path, lines.get(key, 1)):
+            check_keys({key: record.get(key, "")}, _KEYS, "a scenario")
+            if key in readers:
+                parts[key] = readers[key]()
+    background = Background(**parts)
+    with located(path, lines.get("opens", 1)):
+        usual = "bot" if background.goals[0].type in GREETINGS else "user"
+        opens = as_text(record.get("opens", usual), "'opens'").lower()
+        if opens not in ("bot", "user"):
+            raise InputError("'opens' must be bot or user")
+    return Scenario(background, opens == "bot")
+
+
+def _goals(value: Any) -> tuple[Goal, ...]:
+    """Each is `type` or `type: topic`. A goodbye closes every plan."""
+    goals = []
+    for number, item in enumerate(as_list(value, "'goals'", MAX_GOALS), 1):
+        name = f"'goals' item {number}"
+        if isinstance(item, dict) and {key.lower() for key in item} <= {"type", "topic"}:
+            fields = as_record(item, name)
+            kind, topic = fields.get("type"), fields.get("topic", "")
+        elif isinstance(item, dict) and len(item) == 1:
+            [(kind, topic)] = item.items()
+        elif isinstance(item, str):
+            # YAML takes a full-width colon, or one with no space after it, for plain text.
+            kind, _, topic = item.replace("：", ":", 1).partition(":")
+        else:
+            raise InputError(f"{name} must read `type` or `type: topic`")
+        kind = unsegment(as_filled_text(kind, f"the type of {name}"))
+        goals.append(goal_about(kind, [unsegment(as_text(topic or "", f"the topic of {name}"))]))
+    if not goals:
+        raise InputError("'goals' is empty")
+    return tuple(goals) if goals[-1] == GOODBYE else (*goals, GOODBYE)

@@ -1,0 +1,1 @@
+"""Writing and checking a submission to the LIC 2021 contest."""
