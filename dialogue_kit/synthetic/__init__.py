@@ -4,6 +4,7 @@ The templates are model-written and every name is invented. Scores on them say n
 real dialogue.
 """
 
+from dialogue_kit.synthetic.contest import write_contest
 from dialogue_kit.synthetic.splits import write_corpus
 
-__all__ = ["write_corpus"]
+__all__ = ["write_contest", "write_corpus"]

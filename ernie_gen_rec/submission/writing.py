@@ -1,0 +1,143 @@
+"""From trained runs and the test files to a checked submission."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from dialogue_kit import __version__
+from dialogue_kit.console import say
+from dialogue_kit.files import sha256
+from dialogue_kit.runs import Run
+from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.settings import Recipe
+from ernie_gen_rec.submission import workers
+from ernie_gen_rec.submission.checking import check
+from ernie_gen_rec.submission.contest import SUBTASKS, Tests, read_tests
+from ernie_gen_rec.submission.lines import FALLBACK, tidied
+from ernie_gen_rec.submission.outputs import Outputs
+from ernie_gen_rec.submission.progress import kept_progress, reply_files
+from ernie_gen_rec.submission.words import cut_into_words
+from ernie_gen_rec.submission.workers import Chunk
+
+CHUNK_SAMPLES = 64
+_REPORT_SECONDS = 20
+
+
+def submit(
+    runs: Mapping[str, Path],
+    files: Mapping[str, Path],
+    out: Path,
+    overrides: Sequence[str] = (),
+    *,
+    zipped: bool = False,
+    overwrite: bool = False,
+    processes: int | None = None,
+) -> dict[str, Any]:
+    """Write and check a submission. `runs` and `files` have an entry for each sub-task."""
+    started = time.monotonic()
+    outputs = Outputs(out, zipped=zipped)
+    for folder in dict.fromkeys(runs.values()):
+        Run(folder).trained_recipe(PACKAGE, Recipe, overrides)
+        if not Run(folder).summary.exists():
+            say(f"{folder} has not finished training; its best weights so far are used")
+    tests = read_tests(files)
+    run_files = {folder: reply_files(folder) for folder in runs.values()}
+    outputs.refuse_inside(runs.values())
+    outputs.refuse_among([*files.values(), *chain.from_iterable(run_files.values())])
+    sheet = _Sheet(sum(map(len, tests.values())), outputs)
+    if not overwrite:
+        outputs.protect_earlier(len(sheet.lines))
+
+    chunks = list(_chunks(tests, runs))
+    with kept_progress(outputs.progress, _job(runs, run_files, files, overrides)) as progress:
+        for chunk in chunks:
+            if chunk.start in progress.replies:
+                sheet.fill(chunk, progress.replies[chunk.start])
+        resumed = sheet.filled
+        left = [chunk for chunk in chunks if chunk.start not in progress.replies]
+        processes = workers.process_count(processes, len(left))
+        say(
+            f"Predicting {len(sheet.lines) - resumed:,} replies. Processes: {processes}."
+            + (f" Resumed after {resumed:,}." if resumed else " The same command resumes.")
+        )
+        with closing(workers.answered(left, overrides, processes)) as answers:
+            for chunk, replies in _reported(answers, resumed, len(sheet.lines)):
+                sheet.fill(chunk, replies)
+                progress.add(chunk.start, replies)
+        outputs.write(sheet.lines)
+
+    if sheet.fallbacks:
+        say(f"Empty replies, each replaced by {FALLBACK!r}: {len(sheet.fallbacks):,}")
+    return check(outputs.text, tests) | {
+        "zip": str(outputs.zip) if outputs.zip else None,
+        "fallbacks": len(sheet.fallbacks),
+        "fallback_lines": sorted(sheet.fallbacks),
+        "resumed": resumed,
+        "processes": processes,
+        "seconds": round(time.monotonic() - started, 1),
+    }
+
+
+class _Sheet:
+    """The submission's lines, filled in as chunks are finished."""
+
+    def __init__(self, count: int, outputs: Outputs) -> None:
+        self.lines = [""] * count
+        self.filled = 0
+        self.fallbacks: list[int] = []
+        self._outputs = outputs
+
+    def fill(self, chunk: Chunk, replies: Sequence[str]) -> None:
+        texts = list(map(tidied, replies))
+        lines = [
+            cut_into_words(text or FALLBACK, sample, chunk.subtask)
+            for text, sample in zip(texts, chunk.samples, strict=True)
+        ]
+        self._outputs.confirm(chunk.start, lines)
+        self.lines[chunk.start : chunk.start + len(lines)] = lines
+        self.filled += len(lines)
+        self.fallbacks += [at for at, text in enumerate(texts, chunk.start + 1) if not text]
+
+
+def _chunks(tests: Tests, runs: Mapping[str, Path]) -> Iterator[Chunk]:
+    start = 0
+    for subtask, samples in tests.items():
+        questions = tuple(replace(sample, reference=None) for sample in samples)
+        for at in range(0, len(questions), CHUNK_SAMPLES):
+            yield Chunk(start + at, subtask, runs[subtask], questions[at : at + CHUNK_SAMPLES])
+        start += len(samples)
+
+
+def _job(
+    runs: Mapping[str, Path],
+    run_files: Mapping[Path, Sequence[Path]],
+    files: Mapping[str, Path],
+    overrides: Sequence[str],
+) -> str:
+    """A hash of all that the replies depend on. Moving a run or a test file does not change it."""
+    contents = {
+        folder: {str(path.relative_to(folder)): sha256(path) for path in paths}
+        for folder, paths in run_files.items()
+    }
+    inputs = [(sha256(files[subtask]), contents[runs[subtask]]) for subtask in SUBTASKS]
+    job = [__version__, CHUNK_SAMPLES, list(overrides), inputs]
+    return hashlib.sha256(json.dumps(job).encode()).hexdigest()
+
+
+def _reported(answers: workers.Answered, resumed: int, total: int) -> workers.Answered:
+    started = reported = time.monotonic()
+    done = resumed
+    for chunk, replies in answers:
+        yield chunk, replies
+        done += len(replies)
+        if (now := time.monotonic()) - reported > _REPORT_SECONDS:
+            left = timedelta(seconds=round((now - started) * (total - done) / (done - resumed)))
+            say(f"{done:,} of {total:,} replies ({left} left)")
+            reported = now
