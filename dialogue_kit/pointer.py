@@ -23,12 +23,14 @@ class Source(NamedTuple):
     keys: [length, key_width], from `Pointer.keys`.
     allowed: [queries, length], True where a query may copy.
     hints: [queries, hint_count, length], whatever else the model knows of each position.
+    scores: [queries, length], added to the pointer's own.
     """
 
     ids: np.ndarray
     keys: Tensor
     allowed: np.ndarray
     hints: np.ndarray
+    scores: Tensor | None = None
 
 
 def match_features(source_ids: np.ndarray, recent: np.ndarray) -> np.ndarray:
@@ -85,6 +87,8 @@ class Pointer(nn.Layer):
             )
             bonus = paddle.bmm(linear(states, self.bonus).unsqueeze(1), paddle.to_tensor(features))
             scores = scores + bonus.squeeze(1)
+        if source.scores is not None:
+            scores = scores + source.scores
         scores = scores + paddle.to_tensor(~source.allowed * HIDDEN)
         gate = linear(states, self.gate).astype(scores.dtype)
         if self.sentinel:

@@ -41,11 +41,15 @@ def replies_to(responder: Responder, path: Path) -> Iterator[str]:
             reported = now
 
 
+def check_output(out: Path, source: Path) -> None:
+    target = out.resolve()
+    if (out.exists() and out.samefile(source)) or Run(target.parent).owns(target):
+        raise InputError(f"{out}: the replies need a file of their own")
+
+
 def predict(responder: Responder, path: Path, out: Path) -> None:
     """Write one reply a line, in the order of the input."""
-    target = out.resolve()
-    if (out.exists() and out.samefile(path)) or Run(target.parent).owns(target):
-        raise InputError(f"{out}: the replies need a file of their own")
+    check_output(out, path)
     with replacing(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{reply}\n" for reply in replies_to(responder, path))
 

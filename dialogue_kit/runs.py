@@ -17,9 +17,12 @@ from dialogue_kit.settings import S, Settings, flatten, load_settings
 
 FORMAT_VERSION = 1
 HOW_TO_RESUME = "the same command resumes, without --overwrite"
-# These say how a run is computed or used, not what it learns.
+# These say how a run is used, and may be given to any command that opens it.
+_AT_PREDICTION = ("decoding.", "seed=", "planning.enabled=", "planning.patience=")
+# These do not change what the main model learns.
 _CHANGEABLE = (
     "decoding.",
+    "planning.",
     "training.processes",
     "training.cpu_pass_tokens",
     "training.save_seconds",
@@ -73,12 +76,13 @@ class Run:
         return manifest
 
     def trained_recipe(self, package: str, kind: type[S], overrides: Sequence[str]) -> S:
-        """The recipe of a run that has weights. Overrides may change `decoding` and `seed`."""
+        """The recipe of a run that has weights. Overrides may change only how it is used."""
         self.read_manifest(package)
         recipe = load_settings(kind, self.recipe, overrides)
-        if fixed := [item for item in overrides if not item.startswith(("decoding.", "seed="))]:
+        if fixed := [item for item in overrides if not item.startswith(_AT_PREDICTION)]:
             raise InputError(
-                f"{fixed[0]}: only decoding settings and the seed can change after training"
+                f"{fixed[0]}: only decoding settings, the seed and the use of a planner can"
+                " change after training"
             )
         if not self.weights.exists():
             raise InputError(

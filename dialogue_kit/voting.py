@@ -12,6 +12,8 @@ class Candidate(NamedTuple):
     score: float
     # How many samples gave this text.
     votes: int = 1
+    # The model's loss on its own text, in nats a token.
+    surprise: float = 0.0
 
 
 def mutual_f1(candidates: Sequence[Candidate]) -> np.ndarray:

@@ -13,6 +13,8 @@ class Answer(NamedTuple):
     path: tuple[Goal, ...]
     # The place in `path` of the reply's goal, or None without planning.
     position: int | None
+    # False for one of the planner's set replies.
+    generated: bool = True
 
     @property
     def goal(self) -> Goal | None:

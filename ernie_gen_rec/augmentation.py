@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 
 _NAMES_OF_A_KIND = 5000
@@ -49,6 +50,15 @@ def _kinds(background: Background) -> dict[str, str]:
         if predicates and len(goal.topic) > 1:
             kinds[goal.topic] = max(sorted(set(predicates)), key=predicates.count)
     return kinds
+
+
+def with_used_facts(dialogue: Dialogue) -> Dialogue:
+    knowledge = dialogue.background.knowledge
+    turns = [
+        replace(turn, facts=turn.facts or tuple(facts_used(turn.text, knowledge)))
+        for turn in dialogue.turns
+    ]
+    return replace(dialogue, turns=tuple(turns))
 
 
 def without_some_facts(dialogue: Dialogue, rate: float, generator: np.random.Generator) -> Dialogue:

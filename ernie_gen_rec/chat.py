@@ -1,35 +1,68 @@
-"""A conversation with a run, on the background of a dialogue from a corpus."""
+"""A conversation with a run, in the terminal."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from typing import Any
 
-from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.records import Dialogue, Turn
+from dialogue_kit.records import Fact, Goal, Turn
+from dialogue_kit.terminal import converse, fact_line, show
+from dialogue_kit.text import unsegment
+from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.responder import Responder
+from ernie_gen_rec.scenarios import Scenario
 
-
-def read_scenario(path: Path, number: int) -> Dialogue:
-    """A file's dialogue, counted from 1."""
-    count = 0
-    for count, dialogue in enumerate(read_dialogues(path), 1):
-        if count == number:
-            return dialogue
-    raise InputError(f"{path}: has no dialogue {number}; choose from 1 to {count}")
+MAX_UTTERANCE_CHARACTERS = 2000
 
 
 class Conversation:
     """Whoever opens the scenario opens this. The scenario's own words are not used."""
 
-    def __init__(self, responder: Responder, scenario: Dialogue) -> None:
-        self.responder, self.background = responder, scenario.background
+    def __init__(self, responder: Responder, scenario: Scenario) -> None:
+        self.responder, self.scenario = responder, scenario
         self.history: list[Turn] = []
-        bot_opens = not scenario.turns or scenario.turns[0].is_bot
-        self.opening = self._speak() if bot_opens else None
+        self.opening = self._speak() if scenario.bot_opens else None
 
-    def reply(self, utterance: str) -> str:
+    def answer(self, utterance: str) -> Answer:
+        if len(utterance) > MAX_UTTERANCE_CHARACTERS:
+            raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
         self.history.append(Turn(utterance.strip(), is_bot=False))
         return self._speak()
 
-    def _speak(self) -> str:
-        self.history.append(Turn(self.responder.reply(self.background, self.history), is_bot=True))
-        return self.history[-1].text
+    def _speak(self) -> Answer:
+        answer = self.responder.answer(self.scenario.background, self.history)
+        self.history.append(Turn(answer.reply, is_bot=True))
+        return answer
+
+
+def chat(conversation: Conversation, *, as_json: bool) -> None:
+    opening, example = conversation.opening, conversation.scenario.first_words
+
+    def as_record(answer: Answer) -> dict[str, Any]:
+        return {
+            "reply": answer.reply,
+            "opening": opening and opening.reply,
+            "goal": answer.goal and {"type": answer.goal.type, "topic": answer.goal.topic},
+            "facts": _facts(answer),
+            "generated": answer.generated,
+        }
+
+    if opening and not as_json:
+        show(_described(opening))
+    invitation = f"You open, say with {example!r}." if example else "Your turn."
+    converse(conversation.answer, _described, as_record, invitation=invitation, as_json=as_json)
+
+
+def _described(answer: Answer) -> Iterator[str]:
+    yield f"bot: {answer.reply}"
+    if answer.position is not None:
+        now, *ahead = map(_goal_name, answer.path[answer.position :])
+        yield f"     [goal: {now}{'; then ' if ahead else ''}{' > '.join(ahead)}]"
+    yield from map(fact_line, _facts(answer))
+
+
+def _goal_name(goal: Goal) -> str:
+    return f"{goal.type} {goal.topic}".strip()
+
+
+def _facts(answer: Answer) -> list[Fact]:
+    return [Fact(*map(unsegment, fact)) for fact in answer.facts]

@@ -1,14 +1,16 @@
 """The `ernie-gen-rec` command. Paddle loads only once the arguments have been checked."""
 
 import argparse
-import sys
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 from dialogue_kit import runtime
-from dialogue_kit.commands import Commands, add_files
+from dialogue_kit.commands import Commands, Parser, add_files
 from dialogue_kit.console import print_result
-from dialogue_kit.prediction import predict, show_replies
+from dialogue_kit.errors import InputError
+from dialogue_kit.prediction import check_output, predict, show_replies
+from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.service import add_serve
 from ernie_gen_rec.settings import load_recipe
 from ernie_gen_rec.submission.command import add_submit
@@ -38,28 +40,43 @@ def _predict(given: argparse.Namespace, settings: list[str]) -> None:
 
 def _evaluate(given: argparse.Namespace, settings: list[str]) -> None:
     runtime.start()
+    from dialogue_kit.reports.recording import Recorder
     from ernie_gen_rec.evaluation import evaluate
     from ernie_gen_rec.responder import Responder
 
+    recorder = Recorder(given.run)
     responder = Responder.load(given.run, settings)
-    scores = evaluate(responder, given.file, protocol=given.protocol, replies=given.replies)
+    scores = evaluate(
+        responder, given.file, protocol=given.protocol, replies=given.replies, recorder=recorder
+    )
     print_result(scores, as_json=given.json)
 
 
 def _chat(given: argparse.Namespace, settings: list[str]) -> None:
+    scenario = read_scenario(given.file, given.dialogue)
     runtime.start()
-    from ernie_gen_rec.chat import Conversation, read_scenario
+    from ernie_gen_rec.chat import Conversation, chat
     from ernie_gen_rec.responder import Responder
 
-    scenario = read_scenario(given.file, given.dialogue)
-    conversation = Conversation(Responder.load(given.run, settings), scenario)
-    if conversation.opening and not given.json:
-        print(f"bot: {conversation.opening}", flush=True)
-    for reply in map(conversation.reply, sys.stdin):
-        if given.json:
-            print_result({"reply": reply, "opening": conversation.opening}, as_json=True)
-        else:
-            print(f"bot: {reply}", flush=True)
+    chat(Conversation(Responder.load(given.run, settings), scenario), as_json=given.json)
+
+
+def _selfplay(given: argparse.Namespace, settings: list[str]) -> None:
+    if given.limit is not None and given.limit < 1:
+        raise InputError("--limit must be 1 or more")
+    # Reading to the end finds a bad line before any time is spent on the good ones.
+    count = sum(1 for _ in read_scenarios(given.file))
+    runtime.start()
+    from ernie_gen_rec.responder import Responder
+    from ernie_gen_rec.selfplay.games import selfplay
+
+    responder = Responder.load(given.run, settings)
+    planning = "planned" if responder.planner else "unplanned"
+    out = given.out or given.run / "selfplay" / f"{given.file.stem}-{planning}.jsonl"
+    check_output(out, given.file)
+    scenarios = itertools.islice(read_scenarios(given.file), given.limit or count)
+    scores = selfplay(responder, scenarios, out, seed=responder.bundle.recipe.seed)
+    print_result(scores | {"planning": bool(responder.planner)}, as_json=given.json)
 
 
 def _demo(given: argparse.Namespace, settings: list[str]) -> None:
@@ -90,9 +107,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     add_submit(commands)
     add_serve(commands)
 
-    summary = "talk, with the background of a dialogue in FILE"
-    chat = commands.add(_chat, summary, commands.trained, commands.corpus, as_json)
+    scenarios = Parser(add_help=False)
+    scenarios.add_argument("file", type=Path, metavar="FILE", help="a corpus, or a YAML scenario")
+    chat = commands.add(_chat, "talk, in a scenario", commands.trained, scenarios, as_json)
     chat.add_argument("--dialogue", type=int, default=1, metavar="N", help="which one (default: 1)")
+
+    summary = "lead a simulated user to each scenario's recommendation"
+    selfplay = commands.add(_selfplay, summary, commands.trained, scenarios, as_json)
+    selfplay.add_argument("--limit", type=int, metavar="N", help="play only the first N")
+    selfplay.add_argument(
+        "--out", type=Path, metavar="FILE", help="for the transcripts (default: in RUN/selfplay)"
+    )
 
     demo = commands.add(_demo, "train, predict and score on a synthetic corpus", as_json, overwrite)
     demo.add_argument("--corpus", choices=("durecdial", "duconv"), default="durecdial")

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Dialogue, Fact, Turn
 from dialogue_kit.spool import Spool
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.augmentation import Names, rewritten, without_some_facts
+from ernie_gen_rec.augmentation import Names, rewritten, with_used_facts, without_some_facts
 from ernie_gen_rec.background import Items
 from ernie_gen_rec.flows import FlowRow, with_flows
 from ernie_gen_rec.layout import Layout, Window
@@ -47,7 +46,7 @@ class RowExamples:
         for original in dialogues:
             dialogue = rewritten(original, unsegment)
             if training and recipe.augmentation.drop_facts:
-                dialogue = _with_used_facts(dialogue)
+                dialogue = with_used_facts(dialogue)
             self.names.add(dialogue.background)
             items = layout.items(dialogue.background)
             self.overflowing += items.left_out > 0
@@ -149,12 +148,3 @@ def noised(row: Row, rate: float, generator: np.random.Generator) -> np.ndarray:
 
 def _with_knowledge(dialogue: Dialogue, facts: tuple[Fact, ...]) -> Dialogue:
     return replace(dialogue, background=replace(dialogue.background, knowledge=facts))
-
-
-def _with_used_facts(dialogue: Dialogue) -> Dialogue:
-    knowledge = dialogue.background.knowledge
-    turns = [
-        replace(turn, facts=turn.facts or tuple(facts_used(turn.text, knowledge)))
-        for turn in dialogue.turns
-    ]
-    return replace(dialogue, turns=tuple(turns))

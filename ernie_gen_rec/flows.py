@@ -13,6 +13,7 @@ import numpy as np
 
 from dialogue_kit.layers.attention import HIDDEN, Block
 from dialogue_kit.layers.recency import NO_TURN, recency_bias
+from ernie_gen_rec.cues import Cues
 from ernie_gen_rec.rows import Row
 
 # Queries in a block: enough for fast products, few enough to skip most of what is hidden.
@@ -45,6 +46,7 @@ class FlowRow:
     row: Row
     inputs: np.ndarray
     placeholders: Placeholders
+    cues: Cues | None = None
 
     def __len__(self) -> int:
         return len(self.row) + len(self.placeholders.labels)

@@ -15,6 +15,7 @@ from ernie_gen_rec.hints import pointer_hints
 from ernie_gen_rec.inputs import Inputs, embeddable, placeholder_inputs, row_inputs
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.rows import Field, Row
+from ernie_gen_rec.steering import Steering, unsteered
 
 
 class Outputs(NamedTuple):
@@ -29,7 +30,9 @@ def copyable(row: Row, starts: np.ndarray) -> np.ndarray:
     return (np.arange(len(row)) < starts[:, None]) & (row.fields != Field.MARK)
 
 
-def forward(model: Recommender, rows: Sequence[FlowRow]) -> Outputs:
+def forward(
+    model: Recommender, rows: Sequence[FlowRow], steering: Steering | None = None
+) -> Outputs:
     vocabulary = rows[0].row.vocabulary.base
     recents = [recent_tokens(one.inputs, one.placeholders, MATCH_WINDOW) for one in rows]
     inputs = []
@@ -41,14 +44,19 @@ def forward(model: Recommender, rows: Sequence[FlowRow]) -> Outputs:
 
     states = model.embed(Inputs.join(inputs))
     attention, _ = _attention(model, rows, [np.arange(len(one)) for one in rows])
-    for layer in model.layers[:-1]:
-        states = layer(states, attention)
+    cue_ids = np.concatenate([_cue_ids(one) for one in rows])
+    steer = unsteered if steering is None else steering.steer(cue_ids)
+    states = steer(0, states)
+    for depth, layer in enumerate(model.layers[:-1], 1):
+        states = steer(depth, layer(states, attention))
 
     # Nothing reads the other tokens' final states, so the last layer skips them.
     asked = [np.arange(len(one.row), len(one)) for one in rows]
     readers = [np.array([slot.goal_reader for slot in one.row.slots]) for one in rows]
     attention, kept = _attention(model, rows, list(map(np.union1d, asked, readers)))
     final = model.layers[-1](states, attention, only=paddle.to_tensor(kept))
+    if steering is not None:
+        final = steering.steer(cue_ids[kept])(len(model.layers), final)
 
     def final_states(indexes: Sequence[np.ndarray]) -> Tensor:
         joined = np.concatenate([base + some for base, some in zip(bases, indexes, strict=False)])
@@ -74,12 +82,22 @@ def forward(model: Recommender, rows: Sequence[FlowRow]) -> Outputs:
             allowed,
             pointer_hints(one.row)[one.placeholders.slots],
         )
+        if steering is not None and one.cues:
+            cues = (part[one.placeholders.slots] for part in one.cues)
+            source = source._replace(scores=steering.pointer_scores(queries, *cues))
         probabilities.append(
             model.pointer.label_probabilities(
                 queries, recent, source, one.placeholders.labels, written, len(vocabulary)
             )
         )
     return Outputs(-paddle.log(paddle.concat(probabilities) + 1e-20), final_states(readers))
+
+
+def _cue_ids(one: FlowRow) -> np.ndarray:
+    ids = np.zeros((len(one), 3), "int64")
+    if one.cues:
+        ids[len(one.row) :] = one.cues.ids[one.placeholders.slots]
+    return ids
 
 
 def _attention(

@@ -13,11 +13,13 @@ from dialogue_kit.layers.attention import HIDDEN
 from dialogue_kit.layers.cache import Cache, Share
 from dialogue_kit.layers.recency import recency_bias
 from dialogue_kit.pointer import MATCH_WINDOW, Source
+from ernie_gen_rec.cues import Cues
 from ernie_gen_rec.encoding import Encoder
 from ernie_gen_rec.forward import copyable
 from ernie_gen_rec.hints import pointer_hints
 from ernie_gen_rec.inputs import LOOK_BACK, Inputs, embeddable, placeholder_inputs, row_inputs
 from ernie_gen_rec.rows import Field, Row
+from ernie_gen_rec.steering import Steer, Steering, unsteered
 
 
 class _Prompts:
@@ -50,7 +52,15 @@ class InfillingDecoder:
     """The search's `Decoder`. Every slot of every row is a prompt."""
 
     @paddle.no_grad()
-    def __init__(self, encoder: Encoder, rows: Sequence[Row]) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        rows: Sequence[Row],
+        steering: Steering | None = None,
+        cues: Sequence[Cues] = (),
+    ) -> None:
+        """cues: each row's, if there is `steering`."""
+        self.steering, self.cues = steering, cues
         self.model, self.vocabulary = encoder.model, rows[0].vocabulary.base
         self.width = max(len(row.vocabulary) for row in rows)
         self.rows = [_Prompts(row, encoder) for row in rows]
@@ -84,26 +94,42 @@ class InfillingDecoder:
         ]
 
         self.cache.begin_step(parents, shares, 2)
-        states = self.model.embed(self._inputs())  # [hypotheses * 2, width]
+        steer, steer_output = self._steers()
+        states = steer(0, self.model.embed(self._inputs()))  # [hypotheses * 2, width]
         *lower, last = self.model.layers
         biases = [row.bias(slots.repeat(2)) for row, slots in live]
         for index, layer in enumerate(lower):
             states = layer(states, partial(self.cache.attend, layer=index, biases=biases))
+            states = steer(index + 1, states)
         attend = partial(
             self.cache.attend, layer=len(lower), biases=[row.bias(slots) for row, slots in live]
         )
         states = last(states, attend, only=paddle.arange(1, states.shape[0], 2))
+        states = steer_output(len(self.model.layers), states)
         self.steps += 1
 
         probabilities = np.zeros((len(tokens), self.width), "float32")
         probabilities[:, : len(self.vocabulary)] = F.softmax(self.model.logits(states)).numpy()
-        for (_, run), (row, slots) in zip(shares, live, strict=True):
+        for (index, run), (row, slots) in zip(shares, live, strict=True):
             if self.model.pointer is not None and (source := row.source):
                 source = source._replace(allowed=source.allowed[slots], hints=source.hints[slots])
+                if self.steering is not None:
+                    ids, marks = self.cues[index]
+                    marks = marks[slots, :, : len(source.ids)]
+                    scores = self.steering.pointer_scores(states[run], ids[slots], marks)
+                    source = source._replace(scores=scores)
                 self.model.pointer.mix_into(
                     probabilities[run], states[run], self.recent[run], source
                 )
         return probabilities
+
+    def _steers(self) -> tuple[Steer, Steer]:
+        """For each hypothesis's token and placeholder, and for its placeholder alone."""
+        if self.steering is None:
+            return unsteered, unsteered
+        ids = np.concatenate([cues.ids for cues in self.cues])[self.prompts]
+        pairs = np.stack([np.zeros_like(ids), ids], axis=1).reshape(2 * len(ids), -1)
+        return self.steering.steer(pairs), self.steering.steer(ids)
 
     def _inputs(self) -> Inputs:
         """Each hypothesis's newest token, followed by its placeholder."""

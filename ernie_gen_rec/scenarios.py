@@ -31,6 +31,8 @@ class Scenario(NamedTuple):
     bot_opens: bool
     # What the corpus's user said first, where the user opens. A chat offers it as an example.
     first_words: str = ""
+    # The corpus's reply to that, by which self-play judges the bot's. No model reads it.
+    first_answer: str = ""
 
 
 def read_scenarios(path: Path) -> Iterator[Scenario]:
@@ -52,7 +54,7 @@ def read_scenario(path: Path, number: int = 1) -> Scenario:
 def _recorded(dialogue: Dialogue) -> Scenario:
     if not dialogue.turns or dialogue.turns[0].is_bot:
         return Scenario(dialogue.background, bot_opens=True)
-    return Scenario(dialogue.background, False, unsegment(dialogue.turns[0].text))
+    return Scenario(dialogue.background, False, *(unsegment(t.text) for t in dialogue.turns[:2]))
 
 
 def _written(path: Path) -> Scenario:

@@ -8,6 +8,7 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
+    PositiveFloat,
     PositiveInt,
 )
 
@@ -61,6 +62,13 @@ class Decoding(Search):
 
 class Planning(Settings):
     enabled: bool = False
+    # After this many bot turns, the target is brought up whatever the predictor says.
+    patience: PositiveInt = 8
+    # The steering network's budget, and its share of dialogues that skip ahead to a later goal.
+    steps: PositiveInt = 240
+    minutes: PositiveFloat | None = 5
+    learning_rate: PositiveFloat = 5e-3
+    skipping: Share = 0.5
 
 
 class Recipe(Settings):

@@ -21,6 +21,7 @@ from ernie_gen_rec.backbones import find_backbone
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.examples import RowExamples
 from ernie_gen_rec.objective import RecommenderTask
+from ernie_gen_rec.planning.training import PlannerTraining
 from ernie_gen_rec.preparation import Corpora, Preparation
 from ernie_gen_rec.pretrained import load_pretrained
 from ernie_gen_rec.settings import Recipe
@@ -38,10 +39,15 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
     with run.claimed():
         prepare = partial(Preparation, recipe, corpora)
         start_or_reopen(run, PACKAGE, recipe, data, prepare, overwrite=overwrite)
-        if run.summary.exists():
+        planner = PlannerTraining(recipe, corpora, run)
+        planner.forget_if_stale()
+        if run.summary.exists() and not planner.is_due():
             say(f"{folder} is already trained")
             return
-        launch(partial(_train_process, recipe, corpora, run), processes)
+        if not run.summary.exists():
+            launch(partial(_train_process, recipe, corpora, run), processes)
+        if planner.is_due():
+            planner.train(processes)
     say(f"trained {folder}")
 
 

@@ -11,6 +11,9 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 from paddle.autograd import PyLayer
 
+# Of the inputs, the weight and the bias. A frozen layer has none of its own.
+_Gradients = tuple[Tensor, Tensor | None, Tensor | None]
+
 
 def linear(inputs: Tensor, layer: nn.Linear) -> Tensor:
     """`layer(inputs)` for inputs of shape [tokens, width]."""
@@ -52,18 +55,17 @@ class _Affine(PyLayer):
         context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, transposed: bool
     ) -> Tensor:
         context.save_for_backward(inputs, weight)
-        context.transposed = transposed
+        context.transposed, context.frozen = transposed, weight.stop_gradient
         return _affine(inputs, weight, bias, transposed)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(context: Any, gradient: Tensor) -> _Gradients:
         inputs, weight = context.saved_tensor()
         left, right = (gradient, inputs) if context.transposed else (inputs, gradient)
-        return (
-            paddle.matmul(gradient, weight, transpose_y=not context.transposed),
-            paddle.matmul(left, right, transpose_x=True),
-            _column_sums(gradient),
-        )
+        result = paddle.matmul(gradient, weight, transpose_y=not context.transposed)
+        if context.frozen:
+            return result, None, None
+        return result, paddle.matmul(left, right, transpose_x=True), _column_sums(gradient)
 
 
 class _LayerNorm(PyLayer):
@@ -72,11 +74,11 @@ class _LayerNorm(PyLayer):
         context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, epsilon: float
     ) -> Tensor:
         context.save_for_backward(inputs, weight)
-        context.epsilon = epsilon
+        context.epsilon, context.frozen = epsilon, weight.stop_gradient
         return F.layer_norm(inputs, inputs.shape[1:], weight, bias, epsilon)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(context: Any, gradient: Tensor) -> _Gradients:
         inputs, weight = context.saved_tensor()
         width = inputs.shape[1]
         weights, ones = weight.reshape([1, width]), paddle.ones([1, width])
@@ -92,4 +94,6 @@ class _LayerNorm(PyLayer):
         result = paddle.matmul(scale, weights).multiply_(gradient)
         result.subtract_(paddle.matmul(row_means(gradient, weights) * scale, ones))
         result.subtract_(paddle.matmul(row_means(product, weights) * scale, ones).multiply_(normal))
+        if context.frozen:
+            return result, None, None
         return result, _column_sums(product), _column_sums(gradient)

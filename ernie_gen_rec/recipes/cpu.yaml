@@ -41,6 +41,8 @@ training:
   learning_rate: 5e-3
   weight_decay: 0.2
   warmup: 0.03
+planning:
+  enabled: true           # up to five more minutes, where the corpus labels its goals
 decoding:
   method: sample
   samples: 32

@@ -27,6 +27,9 @@ training:
   optimizer: muon
   learning_rate: 4e-3
   evaluations: 5
+planning:
+  enabled: true
+  steps: 20
 decoding:
   method: beam
   beams: 3

@@ -94,7 +94,7 @@ def test_chat_answers_each_line(demo, capsys, monkeypatch):
         ("predict {run}/synthetic {test} --out {out}", "not a run"),
         ("evaluate {run} {test} --replies {out}", "has 1 replies"),
         ("chat {run} {test} --dialogue 999", "no dialogue 999"),
-        ("train --recipe fast --train {test} --dev {test} --out {out}", "one of cpu, demo, paper"),
+        ("train --recipe fast --train {test} --dev {test} --out {out}", "one of cpu, demo,"),
     ],
 )
 def test_bad_input_gives_one_message_and_loses_nothing(demo, tmp_path, capsys, arguments, message):

@@ -207,7 +207,7 @@ def test_the_paper_recipe_starts_from_its_backbone_and_then_does_without_it(
     shutil.rmtree(folder)
     responder = Responder.load(run)
     assert 0 < np.abs(responder.bundle.model.ernie.pos_emb.weight.numpy() - backbone).max() < 1e-3
-    assert len(responder.layout.vocabulary) == 8 + 36
+    assert len(responder.bundle.layout.vocabulary) == 8 + 36
     assert responder.reply(next(read_dialogues(data / "test.txt")).background, [])
 
 

@@ -34,9 +34,11 @@ def answering(monkeypatch, texts, *overrides):
         iter(texts),
     )
     monkeypatch.setattr(
-        responder,
+        responder.generator,
         "_search",
-        lambda rows: [[Hypothesis(tuple(row.vocabulary.encode(next(remaining))))] for row in rows],
+        lambda batch, _: [
+            [Hypothesis(tuple(row.vocabulary.encode(next(remaining))))] for row, _ in batch
+        ],
     )
     background = Background(
         knowledge=tuple(Fact("晚灯", "评分", f"{at}分") for at in range(len(texts)))

@@ -1,0 +1,132 @@
+"""The entities of a dialogue's knowledge: their kinds, their links, and where a text names them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dialogue_kit.metrics import facts_used
+from dialogue_kit.records import Background, Fact, Goal
+from dialogue_kit.text import unsegment
+from ernie_gen_rec.planning.kinds import TOPIC_KINDS, Kind, goal_for, kind_in, name_of
+
+_SUBJECT_KINDS = {
+    **dict.fromkeys(("生日", "星座", "血型", "身高", "体重", "属相", "出生地"), Kind.STAR),
+    **dict.fromkeys(("成就", "简介", "获奖", Kind.NEWS), Kind.STAR),
+    **dict.fromkeys(("导演", "国家地区", "口碑"), Kind.FILM),
+    **dict.fromkeys(("地址", "人均价格", "特色菜", "订单量"), Kind.PLACE),
+    "成分": Kind.DISH,
+}
+_OBJECT_KINDS = {"特色菜": Kind.DISH, "适合吃": Kind.DISH, "适合听": Kind.SONG}
+# The corpus writes these both ways round: star and work, or work and star.
+_CREDITS = {"主演": Kind.FILM, "演唱": Kind.SONG}
+_VERSION = re.compile(r"\s*[(（][^(（]*[)）]$")
+_OPENING_QUOTES = '《『「“"'
+_REMEMBERED_TEXTS = 256
+
+
+class Catalogue:
+    """All of its text is unsegmented."""
+
+    def __init__(self, background: Background) -> None:
+        self.goals, self.situation = background.goals, unsegment(background.situation)
+        self.profile = [(key, unsegment(value)) for key, value in background.profile]
+        self.facts = tuple(Fact(*map(unsegment, fact)) for fact in background.knowledge)
+        self.about: dict[str, list[Fact]] = defaultdict(list)
+        for fact in self.facts:
+            self.about[fact.subject].append(fact)
+        self.kinds = self._kinds()
+        liked = {value for _, value in self.profile}
+        names = [
+            *(name for goal in self.goals for name in goal.entities),
+            *(fact.subject for fact in self.facts),
+            *(fact.object for fact in self.facts if fact.object in liked),
+            *self.kinds,
+        ]
+        # Each entity's neighbours, in the order of the knowledge.
+        self.links: dict[str, dict[str, None]] = {name: {} for name in names if name}
+        for subject, _, value in self.facts:
+            if subject != value and subject in self.links and value in self.links:
+                self.links[subject][value] = self.links[value][subject] = None
+        self._spellings = {
+            spelling: name
+            for spell in (lambda name: _VERSION.sub("", name), str)
+            for name in self.links
+            if (spelling := _folded(spell(name)))
+        }
+        self._lengths = sorted(set(map(len, self._spellings)), reverse=True)
+        self.named = lru_cache(_REMEMBERED_TEXTS)(self._named)
+        self.said = lru_cache(_REMEMBERED_TEXTS)(self._said)
+
+    @staticmethod
+    @lru_cache(128)
+    def of(background: Background) -> "Catalogue":
+        return Catalogue(background)
+
+    def is_a(self, name: str, kind: Kind) -> bool:
+        return bool(self.news(name)) if kind == Kind.NEWS else self.kinds.get(name) == kind
+
+    def news(self, name: str) -> list[Fact]:
+        return [fact for fact in self.about.get(name, ()) if fact.predicate == Kind.NEWS]
+
+    def praise(self, name: str) -> list[Fact]:
+        """The facts that say something of an entity, and do not merely link it to another."""
+        facts = self.about.get(name, ())
+        return [f for f in facts if f.object not in self.links and f.predicate != Kind.NEWS]
+
+    def offers(self) -> Iterator[Goal]:
+        """Every recommendation that the knowledge allows."""
+        for name, kind in self.kinds.items():
+            if kind != Kind.STAR:
+                yield goal_for(kind, name)
+            elif self.news(name):
+                yield goal_for(Kind.NEWS, name)
+
+    def _named(self, text: str) -> tuple[str, ...]:
+        """The entities in a text, in order. A longer name hides those inside it."""
+        text, found, at = _folded(text), [], 0
+        while at < len(text):
+            pieces = (text[at : at + length] for length in self._lengths)
+            spelling = next((piece for piece in pieces if piece in self._spellings), "")
+            # A short title is also an ordinary word, so it counts only in quotation marks.
+            name = self._spellings.get(spelling, "")
+            shortest = 3 if self.kinds.get(name) in (Kind.FILM, Kind.SONG) else 2
+            if name and (len(spelling) >= shortest or (at and text[at - 1] in _OPENING_QUOTES)):
+                found.append(name)
+                at += len(spelling)
+            else:
+                at += 1
+        return tuple(dict.fromkeys(found))
+
+    def _said(self, text: str) -> tuple[Fact, ...]:
+        return tuple(facts_used(text, self.facts))
+
+    def _kinds(self) -> dict[str, Kind]:
+        kinds = {
+            name_of(goal): Kind.STAR if kind == Kind.NEWS else kind
+            for goal in self.goals
+            if goal.topic and (kind := TOPIC_KINDS.get(goal.type))
+        }
+        known = {name for fact in self.facts for name in (fact.subject, fact.object)}
+        for key, value in self.profile:
+            if value in known and (kind := kind_in(key)) and kind != Kind.NEWS:
+                kinds.setdefault(value, kind)
+        # A film may have won awards too, so what marks a star is read last.
+        for subject, predicate, value in sorted(
+            self.facts, key=lambda fact: _SUBJECT_KINDS.get(fact.predicate) == Kind.STAR
+        ):
+            if predicate in _SUBJECT_KINDS:
+                kinds.setdefault(subject, _SUBJECT_KINDS[predicate])
+            # The corpus sometimes leaves the end of a forecast in front of the predicate.
+            if kind := _OBJECT_KINDS.get(predicate[-3:]):
+                kinds.setdefault(value, kind)
+        for subject, predicate, value in self.facts:
+            if predicate in _CREDITS and kinds.get(value) == Kind.STAR:
+                kinds.setdefault(subject, _CREDITS[predicate])
+            elif predicate in _CREDITS and kinds.setdefault(subject, Kind.STAR) == Kind.STAR:
+                kinds.setdefault(value, _CREDITS[predicate])
+        return {name: kind for name, kind in kinds.items() if name}
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())

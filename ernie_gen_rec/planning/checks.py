@@ -1,0 +1,129 @@
+"""Whether a candidate reply carries out its plan."""
+
+import re
+
+from dialogue_kit.corpora.goals import GOODBYE, GREETINGS
+from dialogue_kit.metrics import character_f1, facts_used
+from dialogue_kit.records import Fact
+from dialogue_kit.text import unsegment
+from ernie_gen_rec.planning.kinds import (
+    ASK_NEWS,
+    PLAY,
+    RECOMMENDS,
+    Kind,
+    goal_for,
+    name_of,
+)
+from ernie_gen_rec.planning.listening import asks, leaves, mood
+from ernie_gen_rec.planning.policy import Plan
+
+_SAME_REPLY = 0.85
+_WORKS = (Kind.FILM, Kind.SONG, Kind.PLACE, Kind.DISH)
+_OFFERING = re.compile("推荐(?![得的])|可以去?[看听尝]|[看听]过[吗么]")
+_FAREWELL = re.compile("打扰|休息|祝|找我|叫我|再聊|去吧|忙吧")
+_COMFORT = re.compile("气馁|灰心|难过|伤心|没关系|没事的|别担心")
+_CHEER = re.compile("不错|挺好|真好|太好|恭喜|开心的事|好事")
+_STATED = re.compile("(导演|类型|评分|星座|血型|身高|体重|地址|人均价格)(?:是|有|为|在)")
+
+
+def is_acceptable(reply: str, plan: Plan) -> bool:
+    reply = unsegment(reply)
+    faults = (_repeats, _strays, _misattributes, _misstates, _misreads_mood)
+    return _does_its_duty(reply, plan) and not any(fault(reply, plan) for fault in faults)
+
+
+def is_grounded(reply: str, plan: Plan) -> bool:
+    return bool(_told(unsegment(reply), plan))
+
+
+def _does_its_duty(reply: str, plan: Plan) -> bool:
+    progress, goal = plan.progress, plan.goal
+    catalogue = progress.catalogue
+    if plan.facts:
+        return all(facts_used(reply, [fact]) for fact in plan.facts)
+    if goal == GOODBYE:
+        farewell = leaves(reply) or bool(_FAREWELL.search(reply))
+        # A user who talks on after the bot's goodbye does not get another.
+        return farewell and (plan.opens or leaves(progress.utterance))
+    if plan.may_play:
+        return "放" in reply and not asks(reply)
+    if goal.type == PLAY and plan.opens:
+        return "放" in reply and asks(reply)
+    if goal.type in RECOMMENDS:
+        offers = progress.offers_in(reply, goal.type)
+        if plan.insists:
+            return goal_for(RECOMMENDS[goal.type], name_of(goal)) in offers
+        # News may be announced first.
+        return bool(offers) or not plan.opens or RECOMMENDS[goal.type] == Kind.NEWS
+    if goal.type == ASK_NEWS and plan.opens and (news := catalogue.news(name_of(goal))):
+        return bool(facts_used(reply, news))
+    if plan.insists:
+        return not goal.topic or name_of(goal) in catalogue.named(reply)
+    return True
+
+
+def _repeats(reply: str, plan: Plan) -> bool:
+    progress = plan.progress
+    if plan.facts or plan.goal == GOODBYE or plan.may_play:
+        return False
+    if plan.goal in progress.offered and _OFFERING.search(reply):
+        return True
+    return any(fact in progress.said for fact in _told(reply, plan)) or any(
+        character_f1(reply, earlier) >= _SAME_REPLY for earlier in progress.replies
+    )
+
+
+def _strays(reply: str, plan: Plan) -> bool:
+    """Whether it says goodbye out of turn, or brings up what is refused or not yet due."""
+    progress, goal = plan.progress, plan.goal
+    if leaves(reply) and goal != GOODBYE:
+        return True
+    catalogue = progress.catalogue
+    answered = {part for fact in plan.facts for part in fact}
+    told = _told(reply, plan)
+    for name in catalogue.named(reply):
+        kind = catalogue.kinds.get(name)
+        if kind not in _WORKS or name in answered or name in catalogue.named(progress.utterance):
+            continue
+        if progress.is_refused(goal_for(kind, name)):
+            return True
+        if goal.type == PLAY and kind == Kind.SONG and name != goal.topic:
+            return True
+        quoted = any(name in fact.object for fact in told)
+        is_due = goal.type in RECOMMENDS or name == goal.topic
+        if not (name in progress.named or quoted or is_due):
+            return True
+    return False
+
+
+def _misattributes(reply: str, plan: Plan) -> bool:
+    """Whether it tells a fact of one work while it talks of another."""
+    catalogue = plan.progress.catalogue
+    named = [name for name in catalogue.named(reply) if catalogue.kinds.get(name) in _WORKS]
+    subjects = {*named} or {name_of(plan.goal), name_of(plan.progress.current)}
+    return any(
+        catalogue.kinds.get(fact.subject) in _WORKS
+        and fact.subject not in subjects
+        and fact.object not in {asked.object for asked in plan.facts}
+        and not any(f.object == fact.object for name in subjects for f in catalogue.praise(name))
+        for fact in _told(reply, plan)
+    )
+
+
+def _misstates(reply: str, plan: Plan) -> bool:
+    """Whether it says "the director is", and goes on with something else."""
+    said = {fact.predicate for fact in plan.progress.catalogue.said(reply)}
+    return not plan.facts and not said.issuperset(_STATED.findall(reply))
+
+
+def _misreads_mood(reply: str, plan: Plan) -> bool:
+    if plan.progress.current.type not in GREETINGS:
+        return False
+    feeling, opening = mood(plan.progress.utterance), reply[:8]
+    return bool(feeling) and bool((_CHEER if feeling < 0 else _COMFORT).search(opening))
+
+
+def _told(reply: str, plan: Plan) -> list[Fact]:
+    """The facts that a reply says, other than by naming an entity."""
+    catalogue = plan.progress.catalogue
+    return [fact for fact in catalogue.said(reply) if fact.object not in catalogue.links]

@@ -1,0 +1,145 @@
+"""Each turn's goal: the predicted one, unless a rule of good conversation objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialogue_kit.corpora.goals import GOODBYE, goal_about
+from dialogue_kit.records import Fact, Goal, Sample
+from ernie_gen_rec.planning import listening
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.kinds import (
+    ANSWER,
+    PLAY,
+    RECOMMENDS,
+    REQUESTS,
+    STAR_CHAT,
+    TOPIC_KINDS,
+    Kind,
+    goal_for,
+    name_of,
+)
+from ernie_gen_rec.planning.predictor import Predictor
+from ernie_gen_rec.planning.progress import Progress
+from ernie_gen_rec.planning.route import accepted, alternatives, destination, route
+
+# A less likely goal is no prediction, and the route decides.
+_LIKELY = 0.1
+_RECENT_ENTITIES = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    progress: Progress
+    goal: Goal
+    # What the reply must do: say these facts, and bring up the goal's topic itself.
+    facts: tuple[Fact, ...] = ()
+    insists: bool = False
+
+    @property
+    def opens(self) -> bool:
+        return self.goal.type != self.progress.current.type
+
+    @property
+    def adds_another(self) -> bool:
+        """Whether it follows an accepted offer with one of the same kind, as no corpus bot does."""
+        earlier = accepted(self.progress)
+        return self.insists and earlier is not None and earlier.type == self.goal.type
+
+    @property
+    def may_play(self) -> bool:
+        """Whether the user has just asked for the song, or agreed to it."""
+        progress = self.progress
+        agrees = not self.opens and listening.asks(progress.replies[-1][-8:])
+        wanted = agrees or listening.wants_playing(progress.utterance)
+        return self.goal.type == PLAY and wanted and not progress.just_declined
+
+
+class Policy:
+    def __init__(self, predictor: Predictor, patience: int) -> None:
+        self.predictor, self.patience = predictor, patience
+
+    def plan(self, question: Sample, head: np.ndarray | None) -> Plan:
+        """head: the model's own log-probability of each goal type."""
+        progress = self.predictor.progress(Catalogue.of(question.background), question.history)
+        return _obliging(progress) or self._pressing(progress) or self._predicted(progress, head)
+
+    def _pressing(self, progress: Progress) -> Plan | None:
+        """The recommendation, once it is overdue or the way to it has been turned down."""
+        wanted, current = destination(progress), progress.current
+        if wanted and (
+            len(progress.steps) >= self.patience
+            or current.type == wanted.type
+            or (progress.just_declined and current.type == STAR_CHAT)
+        ):
+            return Plan(progress, wanted, insists=True)
+        return None
+
+    def _predicted(self, progress: Progress, head: np.ndarray | None) -> Plan:
+        ahead = route(progress)
+        for goal_type, chance in self.predictor.next_types(progress, head).items():
+            if chance < _LIKELY:
+                break
+            if goal := self._allowed_goal(progress, goal_type, ahead):
+                return Plan(progress, goal)
+        if ahead:
+            return Plan(progress, ahead[0], insists=ahead[0].type != PLAY)
+        return Plan(progress, progress.current)
+
+    def _allowed_goal(self, progress: Progress, goal_type: str, ahead: list[Goal]) -> Goal | None:
+        stays = goal_type == progress.current.type
+        if stays and ahead and progress.stay >= self.predictor.usual_stay.get(goal_type, 1):
+            return None
+        if goal_type == GOODBYE.type:
+            return None if ahead or progress.just_declined else GOODBYE
+        if goal_type in REQUESTS and not stays and not listening.asks(progress.utterance):
+            return None
+        if goal_type == PLAY:
+            song = accepted(progress)
+            options = [goal_about(PLAY, [song.topic])] if song else []
+        else:
+            options = self.predictor.goals_of_type(progress, goal_type)
+        goal = next((one for one in options if _may_raise(progress, one)), None)
+        # A goal that has been left is not taken up again.
+        return goal if stays or goal not in progress.steps else None
+
+
+def _may_raise(progress: Progress, goal: Goal) -> bool:
+    kind = TOPIC_KINDS.get(goal.type)
+    # Without kinds, as with another corpus's predicates, the predictor is trusted.
+    if kind is None or not progress.catalogue.kinds:
+        return True
+    return progress.catalogue.is_a(name_of(goal), kind) and not progress.is_refused(goal)
+
+
+def _obliging(progress: Progress) -> Plan | None:
+    """What the user has just asked for comes before the bot's own plans."""
+    catalogue, utterance, current = progress.catalogue, progress.utterance, progress.current
+    recent = list(reversed(progress.named))[:_RECENT_ENTITIES]
+    asked = tuple(listening.asked_facts(utterance, catalogue, recent))
+    if listening.leaves(utterance) and not asked:
+        return Plan(progress, GOODBYE)
+    if not progress.steps:
+        return Plan(progress, catalogue.goals[0], asked)
+    if asked:
+        return Plan(progress, _answering(progress, asked[0]), asked)
+    songs = [name for name in catalogue.named(utterance) if catalogue.is_a(name, Kind.SONG)]
+    if catalogue.is_a(current.topic, Kind.SONG) and not progress.is_refused(current):
+        songs.append(current.topic)
+    if songs and listening.wants_playing(utterance):
+        return Plan(progress, goal_about(PLAY, songs[:1]))
+    if wish := listening.wished_kind(utterance):
+        offers = [goal for goal in alternatives(progress) if RECOMMENDS[goal.type] == wish]
+        return Plan(progress, offers[0], insists=True) if offers else None
+    return None
+
+
+def _answering(progress: Progress, fact: Fact) -> Goal:
+    """A question about the topic in hand belongs to its goal."""
+    current = progress.current
+    if fact.subject == name_of(current) or current.type in REQUESTS:
+        return current
+    kind = progress.catalogue.kinds.get(fact.subject)
+    if kind and (goal := goal_for(kind, fact.subject)) in progress.offered:
+        return goal
+    return goal_about(ANSWER, [fact.subject] if kind else [])

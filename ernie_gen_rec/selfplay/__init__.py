@@ -1,0 +1,1 @@
+"""Whole conversations with a simulated user, and a referee that reads only their words."""
