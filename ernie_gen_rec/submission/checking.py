@@ -15,6 +15,7 @@ MAX_LINES = 200_000
 # A line's number, or None for the whole file, and what is wrong there.
 Finding = tuple[int | None, Fault]
 
+_BLANK_END = Fault("blank_end", "blank, after the last reply; remove it", is_error=False)
 # A shorter reply says little about how it was cut, and so do fewer replies.
 _TELLING_CHARACTERS = 12
 _TELLING_LINES = 3
@@ -28,12 +29,17 @@ def check(path: Path, tests: Tests) -> dict[str, Any]:
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n").split("\n")
     lines = lines if text else []
     counts = {subtask: len(samples) for subtask, samples in tests.items()}
-    is_aligned = len(lines) == sum(counts.values())
+    total, written = sum(counts.values()), len(lines)
+    # Blank lines are empty replies as far as the samples go, and an editor's beyond that.
+    while len(lines) > total and not lines[-1].strip():
+        lines.pop()
+    is_aligned = len(lines) == total
 
     findings = [*_encoding_findings(text), *_line_findings(lines, tests)]
+    findings += ((number + 1, _BLANK_END) for number in range(len(lines), written))
     if not is_aligned:
         parts = " + ".join(f"{count:,} {subtask}" for subtask, count in counts.items())
-        message = f"{len(lines):,} lines for {sum(counts.values()):,} samples ({parts})"
+        message = f"{len(lines):,} lines for {total:,} samples ({parts})"
         findings.insert(0, (None, Fault("count", message)))
     elif order := likelier_order(lines, tests):
         message = f"the order looks like {', '.join(order)}; it must be {', '.join(tests)}"

@@ -16,11 +16,11 @@ def readable(result: dict[str, Any]) -> str:
     verdict = "valid" if result["valid"] else "NOT valid"
     return "\n".join(
         [
+            *(_table(result["estimate"]) if result["estimate"] else ()),
             *_findings(name, "error", errors),
             *_findings(name, "doubt", doubts),
             f"{name} is {verdict}. Lines: {result['lines']:,}. Errors: {len(errors):,}."
             f" Doubts: {len(doubts):,}.",
-            *(_table(result["estimate"]) if result["estimate"] else ()),
         ]
     )
 
@@ -42,9 +42,9 @@ def _ranges(numbers: Sequence[int]) -> Iterator[str]:
 
 
 def _table(estimate: dict[str, Any]) -> Iterator[str]:
-    yield f"\n{'':<10}{'Samples':>8}" + "".join(f"{heading:>8}" for heading in _HEADINGS)
+    yield f"{'':<10}{'Samples':>8}" + "".join(f"{heading:>8}" for heading in _HEADINGS)
     for name, row in estimate.items():
         if name != "note":
             scores = "".join(f"{row[measure]:>8.4f}" for measure in MEASURES)
             yield f"{name:<10}{row.get('samples', ''):>8}{scores}"
-    yield estimate["note"]
+    yield f"{estimate['note']}\n"

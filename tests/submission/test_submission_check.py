@@ -92,6 +92,14 @@ def test_a_file_from_windows_is_doubted_and_scores_the_same(contest, checked):
     assert Counter(kind for _, kind in found(result["doubts"])) == {"bom": 1, "crlf": len(rest) + 1}
 
 
+def test_blank_lines_after_the_last_reply_are_only_doubted(contest, checked):
+    count = len(contest.references)
+    result = checked([*contest.references, "", " "])
+    assert found(result["doubts"]) == [(count + 1, "blank_end"), (count + 2, "blank_end")]
+    assert result["valid"] and result["estimate"] == checked(contest.references)["estimate"]
+    assert found(checked([*contest.references[:-1], "", ""])["errors"]) == [(count, "empty")]
+
+
 def test_the_order_is_doubted_without_references(contest, checked, tmp_path):
     files = {task: contest.without_references(task, tmp_path / task) for task in contest.files}
     order = ("persona", "duconv", "durecdial")
