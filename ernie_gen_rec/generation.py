@@ -140,6 +140,8 @@ class Generator:
 
 def _conversations(questions: Sequence[Sample]) -> Iterator[list[int]]:
     """Runs of questions in which each continues the conversation of the one before."""
+    if not questions:
+        return
     group = [0]
     for index, (earlier, later) in enumerate(itertools.pairwise(questions), 1):
         count = len(earlier.history)

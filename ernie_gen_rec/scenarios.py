@@ -21,6 +21,7 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Goal
 from dialogue_kit.text import unsegment
 from dialogue_kit.yaml_files import read_texts
+from ernie_gen_rec.planning.kinds import TOPIC_KINDS
 
 MAX_SCENARIO_BYTES = 1_000_000
 _KEYS = ("goals", "knowledge", "profile", "situation", "opens")
@@ -98,7 +99,12 @@ def _goals(value: Any) -> tuple[Goal, ...]:
         else:
             raise InputError(f"{name} must read `type` or `type: topic`")
         kind = unsegment(as_filled_text(kind, f"the type of {name}"))
-        goals.append(goal_about(kind, [unsegment(as_text(topic or "", f"the topic of {name}"))]))
+        topic = unsegment(as_text(topic or "", f"the topic of {name}")).strip("《》『』")
+        goals.append(goal_about(kind, [topic]))
+        if topic and not goals[-1].topic:
+            raise InputError(f"{name} takes no topic; put it in 'situation'")
+        if kind in TOPIC_KINDS and not topic:
+            raise InputError(f"{name} needs a topic, as in `{kind}: NAME`")
     if not goals:
         raise InputError("'goals' is empty")
     return tuple(goals) if goals[-1] == GOODBYE else (*goals, GOODBYE)

@@ -44,6 +44,7 @@ _LOW = re.compile(
     "(?<![不没])(?:累|烦|难过|伤心|郁闷|糟|难受)|不太?(?:好|开心|顺|咋样|怎么样|理想)(?!意思)|没(?:考|睡)好"
 )
 _HIGH = re.compile("(?<![不没太])(?:挺好|很好|顺利|开心|高兴)|不错")
+# Other ways to ask for a predicate than by its name.
 _ASKED = {
     "生日": "生日|出生日期|(?:哪天|哪年|什么时候)出?生",
     "出生地": "出生地|哪里人|哪儿人|哪的人|老家|在哪.?出生|来自哪",
@@ -60,7 +61,7 @@ _ASKED = {
     "人均价格": "人均|价格|多少钱|消费|贵不贵|贵吗",
     "成分": "成分|什么做的|食材",
     "日期": "几号|日期|什么日子",
-    **{predicate: predicate for predicate in ("星座", "血型", "口碑", "特色菜", "订单量")},
+    "特色菜": "特色菜|招牌",
 }
 _CLAUSE = re.compile("[^，,。！!；;]+")
 _SENTENCE = re.compile("[^。！!？?]+[？?]?")
@@ -130,7 +131,10 @@ def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> 
         works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
         subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
     for name in subjects:
-        found = (_with_predicate(catalogue, name, predicate) for predicate in predicates)
+        own = (fact.predicate for fact in catalogue.praise(name))
+        spelled = [one for one in own if len(one) > 1 and one in questions and "喜" not in one]
+        wanted = dict.fromkeys([*predicates, *spelled])
+        found = (_with_predicate(catalogue, name, predicate) for predicate in wanted)
         if facts := [some[0] for some in found if some]:
             return facts
     return []

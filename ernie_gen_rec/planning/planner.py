@@ -11,6 +11,7 @@ from dialogue_kit.records import Goal
 from dialogue_kit.runs import Run
 from dialogue_kit.text import unsegment
 from dialogue_kit.voting import Candidate
+from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.cues import Cue
 from ernie_gen_rec.planning.checks import is_acceptable, is_grounded
@@ -43,6 +44,7 @@ class Planner:
                     " command with planning.enabled=true adds one, from whole DuRecDial dialogues"
                 )
             return None
+        files.read_manifest(PACKAGE)
         steering = bundle.new_steering()
         load_tensors(files.weights, dict(steering.named_parameters()))
         return cls(Policy(Predictor.load(files.predictor), settings.patience), steering)

@@ -14,11 +14,12 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.records import Dialogue
-from dialogue_kit.runs import Run
+from dialogue_kit.runs import FORMAT_VERSION, Run
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.launch import launch
 from dialogue_kit.training.schedule import plan_stages
 from dialogue_kit.training.trainer import Trainer
+from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.background import visible
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.goals import GoalLabels
@@ -59,7 +60,8 @@ class PlannerTraining:
     def is_due(self) -> bool:
         if not self.recipe.planning.enabled:
             return False
-        if self.files.manifest.exists() and read_json(self.files.manifest) != self._settings():
+        begun = self.files.manifest.exists()
+        if begun and self.files.read_manifest(PACKAGE)["planning"] != self._settings():
             raise InputError(
                 f"{self.files.folder} was trained with other planning settings;"
                 " delete that folder to train the planner again"
@@ -68,7 +70,8 @@ class PlannerTraining:
 
     def train(self, processes: int) -> None:
         say("training the planner")
-        write_json(self.files.manifest, self._settings())
+        manifest = {"format_version": FORMAT_VERSION, "package": PACKAGE}
+        write_json(self.files.manifest, manifest | {"planning": self._settings()})
         if not self.files.predictor.exists():
             dialogues = list(itertools.islice(self._labelled(), _MAX_DIALOGUES))
             types = GoalLabels.load(self.run.labels).types

@@ -112,6 +112,6 @@ def opening_answers(scenario: Scenario) -> list[Fact]:
         # The goal names a work, and then the star who answers the question about it.
         return [Fact(opening.topic, "", opening.entities[1])]
     if not scenario.first_words:
-        return catalogue.about.get(opening.topic, [])[:1]
+        return catalogue.praise(opening.topic)[:1]
     said = [f for f in catalogue.said(scenario.first_answer) if f.subject == opening.topic]
     return said or asked_facts(scenario.first_words, catalogue, [])

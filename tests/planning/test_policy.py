@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
+
+from dialogue_kit.records import Goal, Sample, Turn
+from ernie_gen_rec.planning.accuracy import goal_accuracy
+from ernie_gen_rec.planning.checks import is_acceptable
+from ernie_gen_rec.planning.linear import Linear
+from ernie_gen_rec.planning.planner import goal_path
+from ernie_gen_rec.planning.policy import Policy
+from ernie_gen_rec.planning.set_replies import set_reply
+
+GREETED = ("林小满，晚上好！", "你好")
+PRAISED = (*GREETED, "沈知秋是青禾电影节最佳女主角。", "真厉害")
+OFFER = "推荐电影《雾港来信》，一封迟到了二十年的信，看得人又暖又心酸。"
+
+
+def accuracy(predictor, dialogues):
+    samples = [sample for dialogue in dialogues for sample in dialogue.samples()]
+    return goal_accuracy([Policy(predictor, 8).plan(one, None).goal for one in samples], samples)
+
+
+def topics(goals):
+    return [goal.topic or goal.type for goal in goals]
+
+
+def test_topics_that_training_never_saw_are_predicted():
+    assert accuracy(*synthetic())["goal_topic_accuracy_with_topic"] > 0.8
+
+
+def test_the_real_corpus_is_planned_as_its_own_bot_went(corpora):
+    train, dev = (with_contest_goals(corpora / "durecdial" / f"{n}.txt") for n in ("train", "dev"))
+    scores = accuracy(fitted(train[:200]), dev)
+    assert scores["goal_type_accuracy_on_change"] > 0.9
+    assert scores["goal_topic_accuracy_on_change"] > 0.85
+
+
+def test_accuracy_counts_changes_and_topics_apart():
+    a, b, c = Goal("甲"), Goal("乙", "丙"), Goal("乙", "丁")
+    turns = [Turn("…", True, goal) for goal in (a, b, b, c)]
+    samples = [Sample(example(), tuple(turns[:at]), turns[at]) for at in range(4)]
+    assert goal_accuracy([a, a, b, b], samples) == {
+        "goal_turns": 4,
+        "goal_type_accuracy": 3 / 4,
+        "goal_topic_accuracy": 2 / 4,
+        "goal_turns_on_change": 2,
+        "goal_type_accuracy_on_change": 1 / 2,
+        "goal_topic_accuracy_on_change": 0,
+        "goal_topic_accuracy_with_topic": pytest.approx(1 / 3),
+    }
+
+
+@pytest.mark.parametrize("labels", [[2], [0, 3], [0, 1, 3]])
+def test_the_linear_model_learns_any_of_its_classes_and_never_an_unseen_one(labels):
+    model = Linear.fitted([([f"sign {label}"], label) for label in labels] * 9, 4, strength=3)
+    for label in labels:
+        chances = np.exp(model.log_probabilities([f"sign {label}"]))
+        assert chances.argmax() == label and chances[labels].sum() == pytest.approx(1)
+
+
+def test_the_path_runs_through_the_knowledge_to_the_target():
+    path, position = goal_path(plan_after())
+    assert (topics(path), position) == (["寒暄", "沈知秋", "雾港来信", "再见"], 0)
+    path, position = goal_path(plan_after(*PRAISED, OFFER, "导演是谁？"))
+    assert (topics(path), position) == (["寒暄", "沈知秋", "雾港来信", "再见"], 2)
+
+
+def test_the_bot_does_not_stall_and_presses_once_its_patience_ends():
+    assert plan_after(*GREETED * 3).goal.type != "寒暄"
+    pressed = plan_after(*GREETED, patience=1)
+    assert pressed.goal.topic == "雾港来信" and pressed.insists
+
+
+def test_a_declined_target_gives_way_to_another_and_then_to_none():
+    plan = plan_after(*PRAISED, OFFER, "这部我看过了")
+    assert plan.goal.topic in ("纸鸢", "长街灯火") and plan.insists
+    assert not is_acceptable(OFFER, plan)
+    plan = plan_after(*PRAISED, OFFER, "今天不想看电影")
+    assert "《" not in set_reply(plan) and not is_acceptable("那看看《长街灯火》吧", plan)
+
+
+@pytest.mark.parametrize("entry", [("拒绝", "电影"), ("没有接受的电影", "雾港来信")])
+def test_what_the_profile_rejects_is_never_planned(entry):
+    background = example(profile=(*example().profile, entry))
+    for texts in ((), GREETED, PRAISED, PRAISED * 5):
+        plan = plan_after(*texts, background=background)
+        assert "雾港来信" not in topics(goal_path(plan)[0])
+        assert not is_acceptable(OFFER, plan)
+
+
+def test_the_user_comes_first():
+    assert set_reply(plan_after(*GREETED, "嗯", "沈知秋生日是哪天？", patience=1)) == (
+        "沈知秋的生日是1982-6-14。"
+    )
+    assert plan_after("晚上好！", "我先走了，拜拜", patience=1).goal.type == "再见"
+    assert plan_after("晚上好！", "给我推荐一部电影吧").goal.topic == "雾港来信"
+
+
+@pytest.mark.parametrize(
+    ("texts", "good", "bad"),
+    [
+        ((), "晚上好！", OFFER),
+        (GREETED, "沈知秋演什么像什么，眼睛里全是戏", "好的，再见"),
+        (("最近怎么样？", "最近好累"), "辛苦啦", "那很不错呀"),
+        ((*PRAISED, OFFER, "导演是谁？"), "是顾远舟", "是沈知秋"),
+        ((*PRAISED, OFFER, "好呀"), "希望你喜欢", "那推荐你看《雾港来信》"),
+        ((*PRAISED, OFFER, "好呀"), "它的导演是顾远舟", "它的导演是中国"),
+        ((*PRAISED, OFFER, "好呀"), "评分有8.1呢", "它讲市井小人物的悲欢，笑着笑着就哭了"),
+    ],
+)
+def test_a_reply_that_a_person_would_object_to_is_passed_over(texts, good, bad):
+    plan = plan_after(*texts)
+    if OFFER in texts:
+        plan = replace(plan, goal=plan.progress.current)
+    assert is_acceptable(good, plan) and not is_acceptable(bad, plan)

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+from planning_tools import PlainBot, example, synthetic
+
+from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.records import Goal
+from dialogue_kit.text import unsegment
+from ernie_gen_rec.answers import Answer
+from ernie_gen_rec.scenarios import Scenario, read_scenarios
+from ernie_gen_rec.selfplay.games import selfplay
+from ernie_gen_rec.selfplay.referee import Referee
+
+OFFER = "推荐你看《雾港来信》"
+ASKED = Scenario(
+    example(goals=(Goal("问答", "沈知秋", ("沈知秋",)), *example().goals[1:])),
+    False,
+    "沈知秋生日是哪天？",
+    "是1982年6月14日",
+)
+
+
+class Scripted:
+    def __init__(self, *replies):
+        self.replies = replies
+
+    def answers(self, samples):
+        for sample in samples:
+            turn = sum(turn.is_bot for turn in sample.history)
+            yield Answer(self.replies[min(turn, len(self.replies) - 1)], (), (), None)
+
+
+def play(bot, tmp_path, *scenarios, seed=0):
+    return selfplay(bot, scenarios or [Scenario(example(), True)], tmp_path / "t.jsonl", seed=seed)
+
+
+@pytest.mark.parametrize(
+    ("replies", "success", "turns"),
+    [
+        (["你好", OFFER], 1, 2),
+        ([OFFER], 0, None),
+        (["你好", "她演过《雾港来信》"], 0, None),
+        (["你好", "推荐你看《长街灯火》"], 0, None),
+        (["你好"] * 11 + [OFFER], 1, 12),
+        (["你好"] * 12 + [OFFER], 0, None),
+    ],
+)
+def test_only_a_timely_recommendation_of_the_target_succeeds(tmp_path, replies, success, turns):
+    scores = play(Scripted(*replies), tmp_path)
+    assert (scores["target_success"], scores["turns"]) == (success, turns)
+    assert scores["too_early"] == (replies == [OFFER])
+
+
+def test_the_opening_question_must_be_answered_first(tmp_path):
+    assert play(Scripted("是1982年6月14日", OFFER), tmp_path, ASKED)["target_success"] == 1
+    assert play(Scripted("不知道", OFFER), tmp_path, ASKED)["target_success"] == 0
+    assert play(Scripted(f"1982年6月14日，{OFFER}"), tmp_path, ASKED)["target_success"] == 0
+
+
+def test_repeats_inventions_and_refused_offers_are_counted(tmp_path):
+    scenario = Scenario(example(profile=(("拒绝", "电影"),)), True)
+    scores = play(
+        Scripted("你好", "你好", "看《远山》吧", "推荐《纸鸢》", "再见", "拜拜"), tmp_path, scenario
+    )
+    assert scores["bot_turns"] == 6
+    assert scores["repeated"] == scores["invented"] == scores["unwanted"] == 1 / 6
+
+
+def test_a_scenario_without_a_target_is_counted_apart(tmp_path):
+    aimless = Scenario(example(goals=(Goal("寒暄"), Goal("再见"))), True)
+    scores = play(Scripted("你好", OFFER), tmp_path, aimless, Scenario(example(), True))
+    assert (scores["target_success"], scores["with_target"], scores["without_target"]) == (1, 1, 1)
+    transcripts = map(json.loads, (tmp_path / "t.jsonl").read_text().splitlines())
+    assert [one["success"] for one in transcripts] == [None, True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_plan_alone_reaches_targets_and_respects_refusals(tmp_path, seed):
+    scenarios = [Scenario(one.background, one.turns[0].is_bot) for one in synthetic()[1]]
+    scores = play(PlainBot(), tmp_path, *scenarios, seed=seed)
+    assert scores["declines"] and scores["digressions"] and scores["answered"] == 1
+    assert scores["target_success"] >= 0.95
+    assert scores["unwanted"] == scores["invented"] == scores["too_early"] == 0
+
+
+def test_the_referee_accepts_the_corpus_own_recommendations(corpora):
+    path, verdicts = corpora / "durecdial" / "dev.txt", []
+    for scenario, dialogue in zip(read_scenarios(path), read_dialogues(path), strict=True):
+        referee = Referee(scenario)
+        for turn in dialogue.turns:
+            (referee.hear_bot if turn.is_bot else referee.hear_user)(unsegment(turn.text))
+        verdicts += [referee.succeeded] * bool(referee.target)
+    assert sum(verdicts) > 0.9 * len(verdicts)
