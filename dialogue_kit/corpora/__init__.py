@@ -8,18 +8,19 @@ from typing import Any
 from dialogue_kit.corpora.fields import as_record
 from dialogue_kit.corpora.formats import recognise
 from dialogue_kit.corpora.json_values import read_values
+from dialogue_kit.corpora.plato import without_title
 from dialogue_kit.corpora.text_formats import OPENING_LINES, opens_json, recognise_text
 from dialogue_kit.corpora.text_lines import filled_lines, is_blank, located
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.records import Dialogue
 
-__all__ = ["describe", "read_dialogues"]
+__all__ = ["describe", "read_dialogues", "read_records"]
 
 
 def read_dialogues(path: Path) -> Iterator[Dialogue]:
     """A file's dialogues in order. Bad input raises `InputError` when it is reached."""
-    for _, dialogues in _read_records(path):
+    for _, dialogues in read_records(path):
         yield from dialogues
 
 
@@ -29,15 +30,15 @@ def describe(path: Path) -> dict[str, Any]:
     A conversation that is read once for each speaker counts as one dialogue.
     """
     description: dict[str, Any] = {"format": "", "dialogues": 0, "samples": 0}
-    for format_name, dialogues in _read_records(path):
+    for format_name, dialogues in read_records(path):
         description["format"] = format_name
         description["dialogues"] += 1
         description["samples"] += sum(1 for dialogue in dialogues for _ in dialogue.samples())
     return description
 
 
-def _read_records(path: Path) -> Iterator[tuple[str, list[Dialogue]]]:
-    """Each record's format and dialogues."""
+def read_records(path: Path) -> Iterator[tuple[str, list[Dialogue]]]:
+    """Each record's format and dialogues: one, or a persona conversation from both sides."""
     is_empty = True
     for record in _read_text_or_json(path):
         is_empty = False
@@ -53,7 +54,7 @@ def _read_text_or_json(path: Path) -> Iterator[tuple[str, list[Dialogue]]]:
     if not opening:
         return
     if not opens_json(opening[0][1]):
-        opening += islice(lines, OPENING_LINES - 1)
+        opening = without_title([*opening, *islice(lines, OPENING_LINES - 1)])
     text_format = recognise_text(path, list(filled_lines(opening)))
     if text_format is None:
         yield from _read_json(path, chain(opening, lines))

@@ -39,6 +39,17 @@ def is_marked(line: str) -> bool:
     return "\t" in line and bool(END_OF_UTTERANCE.search(line) or _headings(_cells(line)))
 
 
+def without_title(opening: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """A file's first lines, less any title. Only a header shows for sure where a title ends."""
+    for index, (_, line) in enumerate(opening):
+        cells = _cells(line.lstrip("\ufeff"))
+        if _headings(cells):
+            return opening[index:]
+        if any(cells[1:]) or END_OF_UTTERANCE.search(line):
+            break
+    return opening
+
+
 def read_text(path: Path, lines: NumberedLines) -> Iterator[Dialogue]:
     columns: tuple[str, ...] = ()
     for number, line in lines:
@@ -67,7 +78,8 @@ def _cells(line: str) -> list[str]:
 
 
 def _columns_of(cells: list[str]) -> tuple[str, ...]:
-    if (headings := _headings(cells)) in _COLUMNS.values():
+    headings = _headings(cells)
+    if sorted(headings) in map(sorted, _COLUMNS.values()):
         return headings
     for width in sorted(_COLUMNS, reverse=True):
         if width <= len(cells) and not any(cells[width:]):

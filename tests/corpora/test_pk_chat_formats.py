@@ -91,6 +91,7 @@ def test_a_header_is_not_a_request(read):
     header = "Knowledge\tContext\tResponse"
     assert read(header, PLATO[0], header, PLATO[1]) == read(*PLATO)
     assert read("history\treply\t", "a\tb\t") == read("a\tb")
+    assert read("My corpus\t", "", "reply\thistory", "b\ta") == read("a\tb")
 
 
 def other_case(line):
@@ -159,7 +160,7 @@ def test_text_is_streamed(save, lines):
         (["a\tb\t"], "1: column 3, the reply, is blank"),
         (["a\tb __eou__ c"], "1: column 2, the reply, holds __eou__"),
         (["a __eou__ __eou__ b\tc"], "1: utterance 2 of the history is blank"),
-        (["reply\thistory", "a\tb"], "1: the header names reply, history"),
+        (["a\tb", "reply\thistory"], "2: the header names reply, history"),
         (["history\treply\tnote", "a\tb\tc"], "1: the header names history, reply, note"),
         (["history\treply"], "1: the file holds no dialogues"),
     ],

@@ -31,6 +31,7 @@ SAME_TRIPLES = {
     "reordered.csv": ",值,实体,属性\n" + "".join(f',"{o}",{s},{p}\n' for s, p, o in TRIPLES),
     "tabs.txt": TSV,
     "quoted.tsv": TSV.replace("4.50", '"4.50"'),
+    "pasted.csv": CSV.replace(" ", "\xa0", 2),
     "lists.jsonl": '["Old Mill", "address", "1 Weir Lane, Ely"]\n\n["Old Mill", "fee", 4.50]',
     "objects.jsonl": "\n".join(map(json.dumps, OBJECTS)),
     "lists.json": json.dumps(TRIPLES),
@@ -97,6 +98,17 @@ def test_what_is_left_out_is_counted_and_reported(sqlite_graph, capsys):
 def test_bare_quotation_marks_in_a_tsv_are_kept(sqlite_graph):
     sqlite_graph.add('"Red" Adair\tsaid\t"go\nAl\theight\t6\'2"\n', "a.tsv")
     assert sqlite_graph.triples() == [('"Red" Adair', "said", '"go'), ("Al", "height", "6'2\"")]
+
+
+def test_a_spreadsheets_tsv_may_quote_tabs_and_line_breaks(sqlite_graph):
+    rows = 'a\tb\t"one\n\n""two"""\n"c\nd"\te\t"f\tg"\nh\ti\t"open\nj\tk\t"l\nm"\n'
+    sqlite_graph.add(rows, "a.tsv")
+    assert sorted(sqlite_graph.triples()) == [
+        ("a", "b", 'one\n\n"two"'),
+        ("c\nd", "e", "f\tg"),
+        ("h", "i", '"open'),
+        ("j", "k", "l\nm"),
+    ]
 
 
 def test_a_homepage_keeps_its_whole_address(sqlite_graph):

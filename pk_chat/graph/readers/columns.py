@@ -52,7 +52,9 @@ class Columns:
     def stage(self, cells: Sequence[str], staging: Staging) -> None:
         if len(cells) != self._width or self._has_gaps:
             self._check_other_cells(cells, staging)
-        name, predicate = cells[self._subject], cells[self._predicate]
+        # A name pasted from a web page must be the same entity as that name typed.
+        name = cells[self._subject].replace("\xa0", " ")
+        predicate = cells[self._predicate].replace("\xa0", " ")
         if not name or not predicate:
             raise InputError(f"the {'predicate' if name else 'subject'} is blank")
         # The name is part of the identity, so that two files can each number their nodes from 1.
@@ -60,7 +62,7 @@ class Columns:
             subject = staging.node(f"id {cells[self._subject_id]!r} {name}", name)
         else:
             subject = staging.named(name)
-        value = cells[self._object]
+        value = cells[self._object].replace("\xa0", " ")
         if self._object_id is None or not cells[self._object_id]:
             staging.add(subject, predicate, value)
         elif value:

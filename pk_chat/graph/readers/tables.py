@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -21,6 +22,10 @@ _SAMPLE_ROWS = 50
 # PLATO's corpora can have three columns too.
 _DIALOGUE_MARK = re.compile(r"__eou__|^\d+ your persona:")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_OPEN_CELL = re.compile(r'"(?:[^"]|"")*+')
+_CELL = re.compile(r'("(?:[^"]|"")*+"(?=\t)|[^\t]*)\t')
+_CELL_END = re.compile(r'\t|(?<!")"(?:"")*+$')
+_MAX_CELL_LINES = 1000
 
 
 def read_table(path: Path, staging: Staging) -> None:
@@ -63,12 +68,38 @@ def _rows(path: Path, separator: str) -> Iterator[Row]:
 
 def _tab_rows(lines: Iterator[str]) -> Iterator[Row]:
     # Dumps leave quotation marks bare ("Weird Al" Yankovic), which `csv` would misread.
-    for number, line in enumerate(lines, 1):
-        cells = list(map(str.strip, line.split("\t")))
+    numbered = enumerate(lines, 1)
+    ahead: deque[tuple[int, str]] = deque()
+    while row := (ahead.popleft() if ahead else next(numbered, None)):
+        number, line = row
         if '"' in line:
-            cells = list(map(_unquote, cells))
+            while _OPEN_CELL.fullmatch(line.rpartition("\t")[2]):
+                if not (rest := _rest_of_cell(numbered, ahead)):
+                    break
+                line += rest
+            cells = line.split("\t")
+            # A triple's own tabs are never taken for part of a value.
+            if len(cells) > len(PARTS):
+                cells = _CELL.findall(line.rstrip("\n") + "\t")
+            cells = [_unquote(cell.strip()) for cell in cells]
+        else:
+            cells = list(map(str.strip, line.split("\t")))
         if any(cells):
             yield number, cells
+
+
+def _rest_of_cell(lines: Iterator[tuple[int, str]], ahead: deque[tuple[int, str]]) -> str:
+    """The lines that close a spreadsheet's quoted cell. Others stay in `ahead`, to be rows."""
+    # A row has a tab or is an error, so no triple is lost among lines that have none.
+    while len(ahead) < _MAX_CELL_LINES and not (ahead and _CELL_END.search(ahead[-1][1])):
+        if not (following := next(lines, None)):
+            break
+        ahead.append(following)
+    rest = "".join(line for _, line in ahead)
+    if not _QUOTED.fullmatch('"' + rest.partition("\t")[0].rstrip("\n")):
+        return ""
+    ahead.clear()
+    return rest
 
 
 def _unquote(cell: str) -> str:
