@@ -1,0 +1,1 @@
+"""Blinded sheets for human ratings, and their totals."""
