@@ -1,37 +1,48 @@
 """The `dialogue-kit` command. It starts without loading Paddle."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from dialogue_kit import __version__
+from dialogue_kit import __version__, doctor
 from dialogue_kit.console import print_result, run_command
-from dialogue_kit.corpora import describe
-from dialogue_kit.metrics import PROTOCOLS
-from dialogue_kit.metrics.scoring_files import score_files
-from dialogue_kit.ratings import command as ratings
-from dialogue_kit.reports import command as reports
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = _parser().parse_args(argv)
-    run_command(lambda: arguments.job(arguments))
-
-
-def _parser() -> argparse.ArgumentParser:
+    words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
-        prog="dialogue-kit", description="Inspect dialogue corpora and score replies."
+        prog="dialogue-kit", description="Fetch and inspect dialogue corpora, and judge replies."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
+    # The other commands import packages that the doctor may have to report as broken.
+    if words[:1] != ["doctor"]:
+        _add_commands(commands)
+    doctor.add_commands(commands)
+    arguments = parser.parse_args(words)
+    run_command(lambda: arguments.job(arguments))
+
+
+def _add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    from dialogue_kit.downloads import command as downloads
+    from dialogue_kit.inspection import inspect_files, print_inspection
+    from dialogue_kit.metrics import PROTOCOLS
+    from dialogue_kit.metrics.scoring_files import score_files
+    from dialogue_kit.ratings import command as ratings
+    from dialogue_kit.reports import command as reports
+
+    downloads.add_commands(commands)
     output = argparse.ArgumentParser(add_help=False)
     output.add_argument("--json", action="store_true", help="print one JSON object")
 
     inspect = commands.add_parser(
-        "inspect", parents=[output], help="name a corpus's format; count its dialogues and samples"
+        "inspect", parents=[output], help="give corpora's statistics and the dialogues they share"
     )
-    inspect.add_argument("file", type=Path, metavar="FILE", help="a corpus")
-    inspect.set_defaults(job=lambda given: print_result(describe(given.file), as_json=given.json))
+    inspect.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a corpus")
+    inspect.set_defaults(
+        job=lambda given: print_inspection(inspect_files(given.files), as_json=given.json)
+    )
 
     score = commands.add_parser("score", parents=[output], help="score replies against references")
     score.add_argument("hypotheses", type=Path, metavar="HYPOTHESES", help="one reply a line")
@@ -51,4 +62,3 @@ def _parser() -> argparse.ArgumentParser:
     )
     reports.add_commands(commands)
     ratings.add_commands(commands)
-    return parser

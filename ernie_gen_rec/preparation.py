@@ -7,6 +7,7 @@ from pathlib import Path
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
+from dialogue_kit.overlap import warn_of_leaks
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Dialogue, Goal
 from dialogue_kit.runs import Run
@@ -57,6 +58,7 @@ class Preparation:
         self.architecture = backbone.architecture | {"vocab_size": len(self.vocabulary)}
         # Raises if the recipe's lengths do not fit the backbone.
         Layout(self.vocabulary, recipe.input, self.architecture["max_position_embeddings"])
+        warn_of_leaks([*corpora.train, *corpora.external], corpora.dev_files)
 
     def save(self, run: Run) -> None:
         self.vocabulary.save(run.vocabulary)

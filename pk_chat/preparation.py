@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
+from dialogue_kit.overlap import warn_of_leaks
 from dialogue_kit.runs import Run
 from pk_chat.backbones import find_backbone
 from pk_chat.corpora import Corpora, corpus_material
@@ -28,6 +29,7 @@ class Preparation:
         self.architecture = {**backbone.architecture, "vocab_size": len(self.vocabulary)}
         # Raises if the recipe's lengths do not fit the backbone.
         Layout(self.vocabulary, recipe, self.architecture["max_position_embeddings"])
+        warn_of_leaks(corpora.train, corpora.dev)
 
     def save(self, run: Run) -> None:
         tagger_run(run.folder).clear()

@@ -6,7 +6,7 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/setup.sh"
 # All that differs between the scripts. The patterns match file names, in lower case.
 choose_model() {
     if [[ "$corpus" == pk_chat ]]; then
-        program=pk-chat demo=(demo)
+        program=pk-chat demo=(demo) release=ga_dialogue
         recipes="paper, cpu, demo, plato, plato_unidirectional"
         own_options='--mix|--graph'
         own_usage="  --mix PATH        another corpus: a file, or a folder's train and dev files; may be repeated
@@ -14,7 +14,7 @@ choose_model() {
         # It takes many corpora, each with its own names: film_train.json, dialogues_validation.txt.
         prefix_pattern='.+_' dev_pattern='dev|valid|validation' type_pattern='txt|jsonl?|tsv'
     else
-        program=ernie-gen-rec demo=(demo --corpus "$corpus")
+        program=ernie-gen-rec demo=(demo --corpus "$corpus") release="$corpus"
         recipes="paper, cpu, demo"
         own_options='--external'
         own_usage="  --external FILE   another corpus, for the paper's first stage; may be repeated"
@@ -32,6 +32,7 @@ With no corpus it runs the demo on synthetic data. The same command, without --o
 resumes a stopped run.
 
   --data DIR        train*.txt, dev.txt and test.txt (default: data/$corpus in the checkout)
+  --download        first fetch $release from its makers into that folder, unless it is there
   --recipe RECIPE   $recipes or a YAML file
                     (default: paper on a GPU, otherwise cpu)
   --out RUN         the run's folder (default: runs/$corpus-RECIPE in the checkout)
@@ -44,7 +45,7 @@ EOF
 
 parse_options() {
     local takes_value="^(--data|--recipe|--out|$own_options)(=|\$)"
-    data="" recipe="" out="" mixed=() model_options=() passed_on=()
+    data="" download="" recipe="" out="" mixed=() model_options=() passed_on=()
     while (($#)); do
         if [[ "$1" =~ $takes_value ]]; then
             case "$1" in
@@ -54,6 +55,7 @@ parse_options() {
         else
             case "$1" in
                 -h | --help) print_usage && exit ;;
+                --download) download=yes ;;
                 --overwrite | [!-]*=*) passed_on+=("$1") ;;
                 *) fail "unknown argument $1; see --help" ;;
             esac
@@ -156,6 +158,7 @@ run_demo() {
         ${passed_on[@]+"${passed_on[@]}"}
     say "That was synthetic data. For the real corpus, with train.txt, dev.txt and test.txt in DIR:"
     say "  bash $(printf '%q' "$0") --data DIR"
+    say "Or fetch it from its makers with --download."
 }
 
 default_recipe() {
@@ -215,6 +218,12 @@ train_corpus() {
     shift
     choose_model
     parse_options "$@"
+    if [[ -n "$download" ]]; then
+        data="${data:-$ROOT/data/$corpus}"
+        set_up
+        # --overwrite is about the run, and never reaches the data.
+        dialogue-kit download "$release" --to "$data"
+    fi
     # Anything in the default folder means that the user wants it: a part of a corpus is an error.
     if [[ -z "$data" && -n "$(ls "$ROOT/data/$corpus/" 2>/dev/null)" ]]; then
         data="$ROOT/data/$corpus"

@@ -30,7 +30,9 @@ case "$*" in
     "venv "*)
         mkdir -p "$2/bin" && touch "$2/pyvenv.cfg"
         cp "$0" "$2/bin/python"
-        for name in ernie-gen-rec pk-chat; do cp "$bin/command.fake" "$2/bin/$name"; done ;;
+        for name in dialogue-kit ernie-gen-rec pk-chat; do
+            cp "$bin/command.fake" "$2/bin/$name"
+        done ;;
     "pip "*" uninstall "*) for package in "${@:5}"; do rm -f "$bin/$package"; done ;;
     "pip "*" --editable "*) touch "$bin/paddlepaddle" ;;
     "pip "*" paddlepaddle-gpu=="*) touch "$bin/paddlepaddle-gpu" ;;
@@ -43,6 +45,7 @@ FAKE_COMMAND = r"""
 record "$@"
 echo "${0##*/}" >> "$CALLS.programs"
 job="$1"
+[[ "$job" != download ]] || { mkdir -p "$4" && touch "$4/train.txt" "$4/dev.txt"; }
 while (($#)) && [[ "$1" != --out ]]; do shift; done
 case "$job" in
     train) mkdir -p "$2" ;;

@@ -196,6 +196,24 @@ def test_help_installs_nothing_and_lists_the_scripts_own_options(checkout, corpu
     assert not checkout.calls()
 
 
+@pytest.mark.parametrize(
+    ("corpus", "release"), [("durecdial", "durecdial"), ("pk_chat", "ga_dialogue")]
+)
+def test_download_fills_the_default_folder_and_trains_on_it(checkout, corpus, release):
+    checkout.run(f"train_{corpus}.sh", "--download", "--overwrite")
+    download, train = checkout.calls("download", "train")
+    folder = checkout.root / "data" / corpus
+    assert download == ["download", release, "--to", str(folder)]
+    assert values(train, "--train") == [f"{folder}/train.txt"]
+
+
+def test_a_failed_download_does_not_fall_back_to_the_demo(checkout):
+    options = ("--download", "--data", "my data")
+    checkout.run("train_duconv.sh", *options, succeeds=False, FAIL_ON="download duconv")
+    calls = checkout.calls("download", "demo", "train")
+    assert calls == [["download", "duconv", "--to", "my data"]]
+
+
 def test_pk_chat_runs_its_own_demo(checkout):
     checkout.run("train_pk_chat.sh", "--overwrite", "a=b")
     out = str(checkout.root / "runs/pk_chat-demo")

@@ -126,7 +126,17 @@ def test_inspect(tmp_path, capsys):
     path = tmp_path / "corpus.txt"
     path.write_text(CORPUS)
     main(["inspect", str(path), "--json"])
-    assert json.loads(capsys.readouterr().out) == {"format": "duconv", "dialogues": 1, "samples": 2}
+    assert json.loads(capsys.readouterr().out) == {
+        "format": "duconv",
+        "dialogues": 1,
+        "samples": 2,
+        "goals": {"mean": 2, "max": 2},
+        "turns": {"mean": 4, "max": 4},
+        "bot_turns": {"mean": 2, "max": 2},
+        "history_length": {"mean": 4, "max": 5},
+        "response_length": {"mean": 4.5, "max": 5},
+        "knowledge": {"mean": 1, "max": 1},
+    }
 
 
 def test_starts_without_paddle():

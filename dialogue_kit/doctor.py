@@ -1,0 +1,210 @@
+"""The `doctor` command. It imports no installed package, since any of them may be the fault."""
+
+import argparse
+import json
+import os
+import platform
+import signal
+import subprocess
+import sys
+from importlib import metadata
+from typing import Any
+
+from dialogue_kit import __version__, runtime
+from dialogue_kit.console import print_result, printable
+
+DISTRIBUTION = "paddle-dialogue-kit"
+PROBE_SECONDS = 180
+# The modules to try, in order, each with the package that holds it.
+MODULES = {
+    "numpy": "numpy",
+    "paddle": "paddlepaddle",
+    "paddlenlp.transformers": "paddlenlp",
+    "yaml": "PyYAML",
+    **{name: name for name in ("omegaconf", "pydantic", "safetensors", "sentencepiece", "jieba")},
+    **{name: name for name in ("pyoxigraph", "py2neo", "fastapi", "uvicorn", "matplotlib")},
+}
+_BUILDS = ("paddlepaddle", "paddlepaddle-gpu")
+_PINNED = "-c constraints.txt"
+_REINSTALL_PADDLE = (
+    f"pip uninstall -y {' '.join(_BUILDS)}, then pip install {_PINNED} paddlepaddle"
+    " (for a GPU, see docs/install.md)"
+)
+# Words in the error of an import, and the package that is really to blame.
+_TRAPS = {
+    "aistudio_sdk": "aistudio-sdk",
+    "pyarrow": "pyarrow datasets",
+    "setuptools": "setuptools",
+    "distutils": "setuptools",
+    "pkg_resources": "setuptools",
+    "numpy": "numpy",
+}
+_MARK = "doctor's probe: "
+# It reports each step as it ends, so that after a crash the first one missing is the cause.
+_PROBE = """
+import importlib, json, sys
+mark, sys.path[:], names = json.loads(sys.argv[1])
+for name in names:
+    try:
+        module, found = importlib.import_module(name), {}
+        if name == "paddle":
+            ones = module.ones([2, 2])
+            if float(module.matmul(ones, ones).sum()) != 8:
+                raise ArithmeticError("a matrix product came out wrong")
+            found = {"device": module.get_device(), "cuda": module.is_compiled_with_cuda()}
+    except BaseException as error:
+        found = {"error": f"{type(error).__name__}: {error}"}
+    print("\\n" + mark + json.dumps([name, found]), file=sys.__stdout__, flush=True)
+"""
+
+Finding = dict[str, str]
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    command = commands.add_parser("doctor", help="check the installation, and say how to mend it")
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+    command.set_defaults(job=_doctor)
+
+
+def _doctor(given: argparse.Namespace) -> None:
+    report = examine()
+    if given.json:
+        print_result(report, as_json=True)
+    else:
+        _print_report(report)
+    if not report["ok"]:
+        sys.exit(1)
+
+
+def examine() -> dict[str, Any]:
+    packages, problems = _check_versions()
+    if all(map(_version, _BUILDS)):
+        cause = "both builds of Paddle are installed, and they write the same files"
+        problems.append(_finding(cause, _REINSTALL_PADDLE))
+    probed = _probe()
+    problems += _import_problems(probed)
+    gpus, paddle = _gpus(), probed.get("paddle", {})
+    return {
+        "ok": not problems,
+        "version": __version__,
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+        "device": paddle.get("device"),
+        "gpus": gpus,
+        "threads": runtime.thread_count(),
+        "blas": {name: os.environ.get(name) for name in ("OMP_NUM_THREADS", "MKL_DEBUG_CPU_TYPE")},
+        "packages": packages,
+        "problems": problems,
+        "notes": [_unused_gpu(paddle["cuda"])] if gpus and paddle.get("device") == "cpu" else [],
+    }
+
+
+def _finding(cause: str, mend: str) -> Finding:
+    return {"cause": cause, "mend": mend}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _check_versions() -> tuple[list[dict[str, Any]], list[Finding]]:
+    try:
+        from packaging.requirements import Requirement
+        from packaging.specifiers import SpecifierSet
+
+        project = metadata.distribution(DISTRIBUTION)
+    except ImportError as error:
+        return [], [_finding(f"versions cannot be checked: {error}", f"pip install {_PINNED} .")]
+    packages, problems = [], []
+    pythons = SpecifierSet(project.metadata["Requires-Python"])
+    if not pythons.contains(platform.python_version(), prereleases=True):
+        problems.append(_finding(f"Python must be {pythons}", "make a new environment with one"))
+    for wanted in map(Requirement, project.requires or ()):
+        if wanted.marker and not wanted.marker.evaluate({"extra": ""}):
+            continue
+        # Either build of Paddle will do.
+        name = _BUILDS[1] if wanted.name == _BUILDS[0] and _version(_BUILDS[1]) else wanted.name
+        version, required = _version(name), str(wanted.specifier)
+        fits = version is not None and wanted.specifier.contains(version, prereleases=True)
+        packages.append({"name": name, "version": version, "required": required, "ok": fits})
+        if not fits:
+            cause = f"{name} is {version or 'missing'}, but must be {required or 'installed'}"
+            mend = _REINSTALL_PADDLE if name in _BUILDS else f'pip install "{name}{required}"'
+            problems.append(_finding(cause, mend))
+    return packages, problems
+
+
+def _probe() -> dict[str, dict[str, Any]]:
+    """What importing each module gave in another process, as far as that process lived."""
+    command = [sys.executable, "-P", "-c", _PROBE, json.dumps([_MARK, sys.path, list(MODULES)])]
+    try:
+        result = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_SECONDS
+        )
+        output, status = result.stdout, result.returncode
+        ending = f"it crashed Python ({signal.strsignal(-status) if status < 0 else status})"
+    except subprocess.TimeoutExpired as error:
+        output, ending = error.stdout or b"", f"it hung for {PROBE_SECONDS} seconds"
+    lines = output.decode(errors="replace").splitlines()
+    probed = dict(json.loads(line[len(_MARK) :]) for line in lines if line.startswith(_MARK))
+    if unfinished := [name for name in MODULES if name not in probed]:
+        probed[unfinished[0]] = {"error": ending}
+    return probed
+
+
+def _import_problems(probed: dict[str, dict[str, Any]]) -> list[Finding]:
+    # One fault fails everything that imports it, with the same words.
+    first_to_fail: dict[str, str] = {}
+    for name, found in probed.items():
+        if "error" in found:
+            first_to_fail.setdefault(" ".join(found["error"].split())[:400], name)
+    return [
+        _finding(f"{name} does not work: {error}", _mend(MODULES[name], error))
+        for error, name in first_to_fail.items()
+    ]
+
+
+def _mend(package: str, error: str) -> str:
+    if "libgomp" in error:
+        return "install the system's OpenMP library: apt-get install libgomp1"
+    if signal.strsignal(signal.SIGILL) in error:  # type: ignore[operator]
+        return f"{package} needs a processor with AVX, which an emulator or a VM may hide"
+    package = next((blamed for word, blamed in _TRAPS.items() if word in error), package)
+    if package in _BUILDS:
+        return _REINSTALL_PADDLE
+    return f"pip install {_PINNED} --force-reinstall {package}"
+
+
+def _gpus() -> list[str]:
+    try:
+        result = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    lines = result.stdout.splitlines()
+    return [line.partition(" (UUID")[0] for line in lines if line.startswith("GPU ")]
+
+
+def _unused_gpu(is_gpu_build: bool) -> Finding:
+    if not is_gpu_build:
+        mend = "run run_scripts/setup.sh, or swap the builds as docs/install.md shows"
+        return _finding("a GPU is present, but Paddle is the CPU build", mend)
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return _finding("a GPU is present, but hidden", "unset CUDA_VISIBLE_DEVICES")
+    mend = "install the build for the CUDA version in nvidia-smi, as docs/install.md shows"
+    return _finding("a GPU is present, but Paddle cannot use it", mend)
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    rows = {name: report[name] or "unknown" for name in ("version", "python", "platform", "device")}
+    rows |= {"gpus": ", ".join(report["gpus"]) or "none", "threads": report["threads"]}
+    rows |= {name: value or "unset" for name, value in report["blas"].items()}
+    for package in report["packages"]:
+        rows[package["name"]] = f"{package['version'] or 'missing'} (needs {package['required']})"
+    print_result(rows, as_json=False)
+    for label, findings in (("note", report["notes"]), ("PROBLEM", report["problems"])):
+        for finding in findings:
+            print(f"\n{label}: {printable(finding['cause'])}\n  to mend: {finding['mend']}")
+    print("\nThe installation works." if report["ok"] else "\nconstraints.txt is in the checkout.")

@@ -1,0 +1,1 @@
+"""Fetching the makers' releases into the layout that the training scripts take."""
