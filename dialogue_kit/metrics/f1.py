@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_RESAMPLES = 2000
-_DRAWS_AT_ONCE = 1_000_000
+from dialogue_kit.metrics.bootstrap import interval
 
 
 def characters(text: str) -> list[str]:
@@ -34,14 +33,7 @@ def pooled_f1(counts: np.ndarray) -> float:
 
 def f1_interval(counts: np.ndarray) -> list[float]:
     """The 95% percentile bootstrap interval of `pooled_f1`, resampling the rows of `counts`."""
-    generator = np.random.default_rng(0)
-    matched, total = counts.T
-    step = max(1, _DRAWS_AT_ONCE // len(counts))
-    scores = []
-    for done in range(0, _RESAMPLES, step):
-        rows = generator.integers(len(counts), size=(min(step, _RESAMPLES - done), len(counts)))
-        scores.append(matched[rows].sum(axis=1) / np.maximum(total[rows].sum(axis=1), 1))
-    return np.quantile(np.concatenate(scores), [0.025, 0.975]).tolist()
+    return interval(counts)
 
 
 def _overlap(a: str, b: str) -> tuple[int, int]:

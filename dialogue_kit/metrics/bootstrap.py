@@ -1,0 +1,52 @@
+"""Intervals and paired tests for any score that is a function of summed counts.
+
+`counts` is [dialogues, kinds]: turns of a dialogue are not independent, so they move together.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+# From sums of counts, [..., kinds], to scores, [...].
+Statistic = Callable[[np.ndarray], np.ndarray]
+
+_RESAMPLES = 2000
+_DRAWS_AT_ONCE = 1_000_000
+
+
+def ratio(sums: np.ndarray) -> np.ndarray:
+    return sums[..., 0] / np.maximum(sums[..., 1], 1)
+
+
+def interval(counts: np.ndarray, statistic: Statistic = ratio) -> list[float]:
+    """The 95% percentile bootstrap interval."""
+    return _middle(statistic(_resampled_sums(counts)))
+
+
+def paired_test(
+    first: np.ndarray, second: np.ndarray, statistic: Statistic = ratio
+) -> dict[str, Any]:
+    """First minus second, with its 95% interval and two-sided p over the same resamples."""
+    resampled = statistic(_resampled_sums(first)) - statistic(_resampled_sums(second))
+    beyond_zero = int(min((resampled <= 0).sum(), (resampled >= 0).sum()))
+    return {
+        "difference": float(statistic(first.sum(axis=0)) - statistic(second.sum(axis=0))),
+        "interval": _middle(resampled),
+        "p": min(1.0, 2 * (beyond_zero + 1) / (_RESAMPLES + 1)),
+    }
+
+
+def _resampled_sums(counts: np.ndarray) -> np.ndarray:
+    """[resamples, kinds]. The draws depend only on the number of dialogues, which pairs them."""
+    generator = np.random.default_rng(0)
+    step = max(1, _DRAWS_AT_ONCE // len(counts))
+    sums = []
+    for done in range(0, _RESAMPLES, step):
+        rows = generator.integers(len(counts), size=(min(step, _RESAMPLES - done), len(counts)))
+        sums.append(np.column_stack([kind[rows].sum(axis=1) for kind in counts.T]))
+    return np.concatenate(sums)
+
+
+def _middle(scores: np.ndarray) -> list[float]:
+    return np.quantile(scores, [0.025, 0.975]).tolist()
