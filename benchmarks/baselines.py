@@ -14,10 +14,11 @@ import numpy as np
 from dialogue_kit import runtime
 from dialogue_kit.console import print_result
 from dialogue_kit.files import read_json, read_lines, write_json
+from dialogue_kit.metrics.bootstrap import paired_test
+from dialogue_kit.metrics.counts import dialogue_counts
 from dialogue_kit.metrics.evaluation import dialogue_starts
-from dialogue_kit.metrics.f1 import overlap_counts
-from dialogue_kit.metrics.plato import plato_tokens, sentence_bleu
 from dialogue_kit.prediction import predict, read_samples
+from dialogue_kit.reports.recording import Recorder
 from pk_chat.settings import load_recipe
 
 RECIPES = ("paper", "plato", "plato_unidirectional")
@@ -33,36 +34,19 @@ SMALL = [
     # All three rank alike, so that only the pointer, the switch loss and attention differ.
     *("objective.selection_weight=0", "decoding.rank=likelihood", "decoding.beams=1"),
 ]
-RESAMPLES = 2000
 
 
 def ratios_by_dialogue(replies, samples, stop_words):
     """For each measure, [dialogues, 2]: a numerator and a denominator that can be summed."""
     from pk_chat.evaluation import knowledge_overlap
 
-    references = [sample.reference.text for sample in samples]
-    pairs = list(zip(replies, references, strict=True))
-    bleu = np.array([sentence_bleu(*map(plato_tokens, pair)) for pair in pairs])
     knowledge = [
-        knowledge_overlap([reply], [sample], stop_words)["f1"]
+        (knowledge_overlap([reply], [sample], stop_words)["f1"], 1)
         for reply, sample in zip(replies, samples, strict=True)
     ]
-    means = {"bleu1": bleu[:, 0], "bleu2": bleu[:, 1], "plato_knowledge_f1": knowledge}
-    ratios = {name: np.column_stack([each, np.ones(len(pairs))]) for name, each in means.items()}
-    ratios["f1"] = overlap_counts(replies, references)
-    return {name: np.add.reduceat(one, dialogue_starts(samples)) for name, one in ratios.items()}
-
-
-def paired_bootstrap(first, second):
-    """The difference in a ratio, and its 95% interval over the same resampled dialogues."""
-    draws = np.random.default_rng(0).integers(len(first), size=(RESAMPLES, len(first)))
-
-    def difference(rows):
-        ours, theirs = first[rows].sum(axis=0), second[rows].sum(axis=0)
-        return float(ours[0] / ours[1] - theirs[0] / theirs[1])
-
-    interval = np.quantile([difference(rows) for rows in draws], [0.025, 0.975])
-    return {"difference": difference(slice(None)), "interval": interval.tolist()}
+    return dialogue_counts(replies, samples, "plato") | {
+        "plato_knowledge_f1": np.add.reduceat(knowledge, dialogue_starts(samples))
+    }
 
 
 def main():
@@ -84,15 +68,18 @@ def main():
         run = given.runs / name
         replies = run / f"{given.test.stem}_replies.txt"
         train(load_recipe(name, settings), Corpora([given.train], [given.dev]), run)
+        recorder = Recorder(run)
         responder = Responder.load(run)
         predict(responder, given.test, replies)
-        result[name] = evaluate(responder, given.test, replies=replies, stop_words=stop_words)
+        result[name] = evaluate(
+            responder, given.test, replies=replies, stop_words=stop_words, recorder=recorder
+        )
         result[name]["training"] = read_json(run / "summary.json")
         texts = [line for _, line in read_lines(replies)]
         ratios[name] = ratios_by_dialogue(texts, samples, stop_words)
     for first, second in (RECIPES[:2], RECIPES[1:]):
         result[f"{first} - {second}"] = {
-            measure: paired_bootstrap(ratios[first][measure], ratios[second][measure])
+            measure: paired_test(ratios[first][measure], ratios[second][measure])
             for measure in ratios[first]
         }
     write_json(given.out, result)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from dialogue_kit.demo import demonstrate
 from dialogue_kit.prediction import predict, show_replies
+from dialogue_kit.reports.recording import Recorder
 from ernie_gen_rec.evaluation import evaluate
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
@@ -19,9 +20,10 @@ def run_demo(
         train(recipe, Corpora([training], dev), folder, overwrite=overwrite)
 
     def test(samples: Path, out: Path) -> dict[str, Any]:
+        recorder = Recorder(folder)
         responder = Responder.load(folder)
         predict(responder, samples, out)
         show_replies(samples, out, 5)
-        return evaluate(responder, samples, replies=out)
+        return evaluate(responder, samples, replies=out, recorder=recorder)
 
     return demonstrate(corpus, folder, learn, test)

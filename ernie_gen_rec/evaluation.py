@@ -7,6 +7,7 @@ from typing import Any
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.prediction import replies_to_score
+from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.training.update import total_losses
 from ernie_gen_rec.examples import RowExamples
 from ernie_gen_rec.objective import RecommenderTask
@@ -14,11 +15,29 @@ from ernie_gen_rec.responder import Responder
 
 
 def evaluate(
-    responder: Responder, path: Path, *, protocol: str = "lin2021", replies: Path | None = None
+    responder: Responder,
+    path: Path,
+    *,
+    protocol: str = "lin2021",
+    replies: Path | None = None,
+    recorder: Recorder | None = None,
 ) -> dict[str, Any]:
     """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
     texts, samples = replies_to_score(responder, path, replies)
-    return evaluate_replies(texts, samples, protocol) | {"perplexity": perplexity(responder, path)}
+    scores = evaluate_replies(texts, samples, protocol)
+    scores["perplexity"] = perplexity(responder, path)
+    if recorder:
+        recorder.keep(
+            responder,
+            responder.bundle.recipe,
+            path,
+            replies=texts,
+            samples=samples,
+            protocol=protocol,
+            scores=scores,
+            replies_file=replies,
+        )
+    return scores
 
 
 def perplexity(responder: Responder, path: Path) -> float:

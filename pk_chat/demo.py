@@ -5,6 +5,7 @@ from typing import Any
 
 from dialogue_kit.demo import demonstrate
 from dialogue_kit.prediction import predict, show_replies
+from dialogue_kit.reports.recording import Recorder
 from pk_chat.corpora import Corpora
 from pk_chat.evaluation import evaluate
 from pk_chat.placeholders import readable
@@ -18,9 +19,10 @@ def run_demo(recipe: Recipe, folder: Path, *, overwrite: bool = False) -> dict[s
         train(recipe, Corpora([training], [dev]), folder, overwrite=overwrite)
 
     def test(corpus: Path, out: Path) -> dict[str, Any]:
+        recorder = Recorder(folder)
         responder = Responder.load(folder)
         predict(responder, corpus, out)
         show_replies(corpus, out, 5, readable)
-        return evaluate(responder, corpus, replies=out)
+        return evaluate(responder, corpus, replies=out, recorder=recorder)
 
     return demonstrate("geoscience", folder, learn, test)

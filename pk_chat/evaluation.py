@@ -14,6 +14,7 @@ from dialogue_kit.metrics import evaluate_replies, plato_knowledge
 from dialogue_kit.metrics.plato import plato_tokens
 from dialogue_kit.prediction import replies_to_score
 from dialogue_kit.records import Sample
+from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.text import unsegment
 from pk_chat.corpora import corpus_material
 from pk_chat.examples import SceneExamples
@@ -33,6 +34,7 @@ def evaluate(
     protocol: str = "plato",
     replies: Path | None = None,
     stop_words: Collection[str] = (),
+    recorder: Recorder | None = None,
 ) -> dict[str, Any]:
     """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
     texts, samples = replies_to_score(responder, path, replies)
@@ -41,7 +43,19 @@ def evaluate(
         overlap = knowledge_overlap(texts, samples, stop_words)
         scores |= {f"plato_knowledge_{name}": value for name, value in overlap.items()}
         scores["stop_words"] = len(stop_words)
-    return scores | {"perplexity": perplexity(responder, path)}
+    scores["perplexity"] = perplexity(responder, path)
+    if recorder:
+        recorder.keep(
+            responder,
+            responder.bundle.recipe,
+            path,
+            replies=texts,
+            samples=samples,
+            protocol=protocol,
+            scores=scores,
+            replies_file=replies,
+        )
+    return scores
 
 
 def knowledge_overlap(

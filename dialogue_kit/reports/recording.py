@@ -1,0 +1,146 @@
+"""Keeping an evaluation in its run."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from dialogue_kit.console import say
+from dialogue_kit.corpora import describe
+from dialogue_kit.files import read_json, sha256, write_text
+from dialogue_kit.metrics.counts import dialogue_counts
+from dialogue_kit.prediction import Responder
+from dialogue_kit.records import Sample
+from dialogue_kit.reports.evaluations import (
+    FOLDER,
+    Evaluation,
+    Example,
+    GivenReplies,
+    ScoredFile,
+    read_evaluation,
+    weights_hash,
+)
+from dialogue_kit.runs import Run
+from dialogue_kit.settings import Settings, flatten, load_settings
+from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.text import unsegment
+
+EXAMPLES = 12
+_CHECKED_REPLIES = 16
+_CONTEXT_TURNS = 2
+_REPLY_SETTINGS = ("seed", "decoding.", "planning.enabled", "planning.patience")
+
+
+class Recorder:
+    """Make it before loading the run: training may replace the weights during an evaluation."""
+
+    def __init__(self, folder: Path, *, training_dialogues: int | None = None) -> None:
+        self.run, self.training_dialogues = Run(folder), training_dialogues
+        self.weights = weights_hash(self.run)
+
+    def keep(
+        self,
+        responder: Responder,
+        recipe: Settings | None,
+        path: Path,
+        *,
+        replies: Sequence[str],
+        samples: Sequence[Sample],
+        protocol: str,
+        scores: dict[str, Any],
+        replies_file: Path | None = None,
+    ) -> None:
+        """Record the scores of `replies` to the samples of `path`, if the folder allows."""
+        test = ScoredFile(name=path.name, sha256=sha256(path), **describe(path))
+        settings = _reply_settings(recipe)
+        saved = _reply_settings(recipe and load_settings(type(recipe), self.run.recipe))
+        data = read_json(self.run.manifest)["data"]
+        hashes = {test.sha256, *(file["sha256"] for files in data.values() for file in files)}
+        counts = dialogue_counts(replies, samples, protocol)
+        given = _checked(responder, replies_file, replies, samples) if replies_file else None
+        record = Evaluation(
+            weights=self.weights,
+            test=test,
+            synthetic=bool(hashes & _synthetic_hashes()),
+            training_dialogues=self.training_dialogues,
+            protocol=protocol,
+            settings=settings,
+            overrides={key: value for key, value in settings.items() if saved[key] != value},
+            given_replies=given,
+            scores=scores,
+            examples=[_example(samples[at], replies[at]) for at in _spread(len(samples), EXAMPLES)],
+            counts={measure: each.tolist() for measure, each in counts.items()},
+        )
+        if not record.is_own:
+            say(
+                f"{replies_file} is not what this run writes under these settings, so its scores"
+                " are recorded as those of outside replies"
+            )
+        # Outside replies are known by their text, and never take the place of the run's own.
+        target = self._path(path, protocol, settings if record.is_own else list(replies))
+        try:
+            write_text(target, record.model_dump_json() + "\n")
+        except OSError as error:
+            say(f"{self.run.folder}: {error.strerror}, so this evaluation is not recorded")
+
+    def find(self, recipe: Settings | None, path: Path, protocol: str) -> Evaluation | None:
+        """The record of these weights on `path`, under these settings."""
+        target = self._path(path, protocol, _reply_settings(recipe))
+        record = read_evaluation(target) if target.exists() else None
+        return record if record and record.weights == self.weights else None
+
+    def _path(self, test: Path, protocol: str, origin: object) -> Path:
+        key = json.dumps([sha256(test), protocol, origin], sort_keys=True)
+        stem = re.sub(r"\W", "_", test.stem)[:40]
+        digest = hashlib.sha256(key.encode()).hexdigest()[:10]
+        return self.run.folder / FOLDER / f"{stem}-{digest}.json"
+
+
+def _reply_settings(recipe: Settings | None) -> dict[str, Any]:
+    # Validating again spells a default of 1 as a recipe's file would give it, 1.0.
+    settings = flatten(recipe.model_validate(recipe.model_dump()).model_dump()) if recipe else {}
+    return {key: value for key, value in settings.items() if key.startswith(_REPLY_SETTINGS)}
+
+
+def _spread(total: int, most: int) -> list[int]:
+    """Indexes that depend only on the file, so that runs keep replies to the same samples."""
+    count = min(total, most)
+    return [(2 * part + 1) * total // (2 * count) for part in range(count)]
+
+
+def _checked(
+    responder: Responder, file: Path, replies: Sequence[str], samples: Sequence[Sample]
+) -> GivenReplies:
+    chosen = _spread(len(samples), _CHECKED_REPLIES)
+    fresh = responder.replies(samples[at] for at in chosen)
+    matched = sum(
+        "".join(reply.split()) == "".join(replies[at].split())
+        for at, reply in zip(chosen, fresh, strict=True)
+    )
+    return GivenReplies(name=file.name, checked=len(chosen), matched=matched)
+
+
+def _example(sample: Sample, reply: str) -> Example:
+    return Example(
+        context=[
+            ("bot" if turn.is_bot else "user", unsegment(turn.text))
+            for turn in sample.history[-_CONTEXT_TURNS:]
+        ],
+        reference=unsegment(sample.reference.text) if sample.reference else "",
+        reply=unsegment(reply),
+    )
+
+
+@cache
+def _synthetic_hashes() -> set[str]:
+    """Of the demos' dev and test files, which are the same whatever the size of train."""
+    hashes = set()
+    with tempfile.TemporaryDirectory() as folder:
+        for corpus in ("durecdial", "duconv", "geoscience"):
+            write_corpus(corpus, Path(folder), dialogues=1)
+            hashes |= {sha256(Path(folder, name)) for name in ("dev.txt", "test.txt")}
+    return hashes
