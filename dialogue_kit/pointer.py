@@ -32,6 +32,9 @@ class Source(NamedTuple):
     hints: np.ndarray
     scores: Tensor | None = None
 
+    def seen_by(self, queries: np.ndarray) -> "Source":
+        return Source(self.ids, self.keys, self.allowed[queries], self.hints[queries])
+
 
 def match_features(source_ids: np.ndarray, recent: np.ndarray) -> np.ndarray:
     """Whether copying each position would continue what the reply has been copying.

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines, write_json
 from dialogue_kit.text import unsegment
@@ -61,6 +63,10 @@ class Vocabulary:
         return [
             i for i, token in enumerate(self.tokens) if reserved.fullmatch(token) and i != self.end
         ]
+
+    def embeddable(self, ids: np.ndarray) -> np.ndarray:
+        """Ids with [UNK] for tokens that only the pointer knows, and [PAD] for -1."""
+        return np.where(ids < 0, self.pad, np.where(ids < len(self), ids, self.unknown))
 
     def tokenize(self, text: str) -> list[str]:
         units = self._units(unsegment(text))

@@ -11,6 +11,7 @@ from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.training.update import total_losses
 from ernie_gen_rec.examples import RowExamples
 from ernie_gen_rec.objective import RecommenderTask
+from ernie_gen_rec.planning.accuracy import goal_accuracy
 from ernie_gen_rec.responder import Responder
 
 
@@ -26,6 +27,7 @@ def evaluate(
     texts, samples = replies_to_score(responder, path, replies)
     scores = evaluate_replies(texts, samples, protocol)
     scores["perplexity"] = perplexity(responder, path)
+    scores |= goal_accuracy(responder.goals(samples), samples)
     if recorder:
         recorder.keep(
             responder,

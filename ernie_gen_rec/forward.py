@@ -12,7 +12,7 @@ from dialogue_kit.layers.attention import Block, BlockAttention
 from dialogue_kit.pointer import MATCH_WINDOW, Source
 from ernie_gen_rec.flows import FlowRow, Reach, recent_tokens
 from ernie_gen_rec.hints import pointer_hints
-from ernie_gen_rec.inputs import Inputs, embeddable, placeholder_inputs, row_inputs
+from ernie_gen_rec.inputs import Inputs, placeholder_inputs, row_inputs
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.rows import Field, Row
 from ernie_gen_rec.steering import Steering, unsteered
@@ -63,7 +63,7 @@ def forward(
         return F.embedding(paddle.to_tensor(kept.searchsorted(joined)), final)
 
     asking = final_states(asked)
-    labels = embeddable(np.concatenate([one.placeholders.labels for one in rows]), vocabulary)
+    labels = vocabulary.embeddable(np.concatenate([one.placeholders.labels for one in rows]))
     logits = model.logits(asking).astype("float32")
     losses = F.cross_entropy(logits, paddle.to_tensor(labels), reduction="none").flatten()
     if model.pointer is None:

@@ -17,7 +17,7 @@ from ernie_gen_rec.cues import Cues
 from ernie_gen_rec.encoding import Encoder
 from ernie_gen_rec.forward import copyable
 from ernie_gen_rec.hints import pointer_hints
-from ernie_gen_rec.inputs import LOOK_BACK, Inputs, embeddable, placeholder_inputs, row_inputs
+from ernie_gen_rec.inputs import LOOK_BACK, Inputs, placeholder_inputs, row_inputs
 from ernie_gen_rec.rows import Field, Row
 from ernie_gen_rec.steering import Steer, Steering, unsteered
 
@@ -112,7 +112,7 @@ class InfillingDecoder:
         probabilities[:, : len(self.vocabulary)] = F.softmax(self.model.logits(states)).numpy()
         for (index, run), (row, slots) in zip(shares, live, strict=True):
             if self.model.pointer is not None and (source := row.source):
-                source = source._replace(allowed=source.allowed[slots], hints=source.hints[slots])
+                source = source.seen_by(slots)
                 if self.steering is not None:
                     ids, marks = self.cues[index]
                     marks = marks[slots, :, : len(source.ids)]
@@ -134,7 +134,7 @@ class InfillingDecoder:
     def _inputs(self) -> Inputs:
         """Each hypothesis's newest token, followed by its placeholder."""
         starts, count = self.starts.take(self.prompts), len(self.prompts)
-        known = embeddable(self.recent, self.vocabulary)
+        known = self.vocabulary.embeddable(self.recent)
         newest = starts._replace(
             ids=known[:, 0],
             earlier=known[:, 1 : 1 + LOOK_BACK],

@@ -36,8 +36,8 @@ def row_inputs(row: Row, ids: np.ndarray) -> Inputs:
     earlier = np.where(same_item, ids[np.maximum(indexes, 0)], -1)
     vocabulary = row.vocabulary.base
     return Inputs(
-        embeddable(ids, vocabulary),
-        embeddable(earlier, vocabulary),
+        vocabulary.embeddable(ids),
+        vocabulary.embeddable(earlier),
         row.positions,
         row.segments,
         row.fields,
@@ -51,14 +51,7 @@ def placeholder_inputs(
     """Placeholders for the tokens `offsets` after their turns' start tokens, which are `starts`."""
     return starts._replace(
         ids=np.full(len(offsets), vocabulary.mask),
-        earlier=embeddable(recent[:, :LOOK_BACK], vocabulary),
+        earlier=vocabulary.embeddable(recent[:, :LOOK_BACK]),
         positions=starts.positions + offsets,
         fields=np.full(len(offsets), Field.MARK),
-    )
-
-
-def embeddable(ids: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
-    """Ids with [UNK] for tokens that only the pointer knows, and [PAD] for -1."""
-    return np.where(
-        ids < 0, vocabulary.pad, np.where(ids < len(vocabulary), ids, vocabulary.unknown)
     )

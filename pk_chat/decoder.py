@@ -82,8 +82,7 @@ class LatentDecoder:
         probabilities = np.pad(written, ((0, 0), (0, self.width - len(self.vocabulary))))
         if model.pointer is not None:
             for (row, run), some in zip(shares, replies, strict=True):
-                ids, keys, allowed, hints = self.sources[row]
-                source = Source(ids, keys, allowed[some], hints[some])
+                source = self.sources[row].seen_by(some)
                 model.pointer.mix_into(probabilities[run], states[run], self.recent[run], source)
         return probabilities
 
@@ -95,8 +94,7 @@ class LatentDecoder:
     def _inputs(self) -> Inputs:
         """Each hypothesis's newest token, as `Row` would have it in a reply."""
         vocabulary, ones = self.vocabulary, np.ones(len(self.prompts), "int64")
-        known = np.where(self.recent < len(vocabulary), self.recent, vocabulary.unknown)
-        known[known < 0] = vocabulary.pad
+        known = vocabulary.embeddable(self.recent)
         text = self.passes.rows[0].replies[0].text
         return Inputs(
             ids=known[:, 0],

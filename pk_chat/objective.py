@@ -109,8 +109,7 @@ def label_log_probabilities(passes: Passes) -> Tensor:
         np.array(row.vocabulary.encode(token for reply in row.replies for token in reply.labels))
         for row in rows
     ]
-    known = np.concatenate(labels)
-    known = paddle.to_tensor(np.where(known < len(vocabulary), known, vocabulary.unknown))
+    known = paddle.to_tensor(vocabulary.embeddable(np.concatenate(labels)))
     logits = model.logits(states).astype("float32")
     written = -F.cross_entropy(logits, known, reduction="none").flatten()
     if model.pointer is None:

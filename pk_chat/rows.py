@@ -90,7 +90,7 @@ class Row:
         self.ids = np.array(self.vocabulary.encode(tokens))
         self.spoken_at, self._causal = each("spoken_at"), each("causal").astype(bool)
         positions = np.arange(len(self)) - self._starts[self._owners]
-        known = np.where(self.ids < len(vocabulary), self.ids, vocabulary.unknown)
+        known = vocabulary.embeddable(self.ids)
         back = np.arange(1, LOOK_BACK + 1)
         before = known[np.maximum(np.arange(len(self))[:, None] - back, 0)]
         self.inputs = Inputs(

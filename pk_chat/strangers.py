@@ -58,13 +58,10 @@ def unknown_title(text: str, facts: Sequence[Fact]) -> str:
     """A run of English words too many to be part of the asking, as a title in lower case is."""
     known = " ".join(part for fact in facts for part in fact).lower()
     foreign = {word for word in telling_words(unexplained(text, facts)) if word not in known}
-    for run in re.finditer(r"(?:\bof |\bfor |\bis |\bdoes |\bcite )(.+)", text, re.IGNORECASE):
-        words = [
-            found for found in re.finditer(r"[A-Za-z\d]+", run[1]) if found[0].lower() in foreign
-        ]
-        if len(words) >= _TITLE_WORDS:
-            return run[1][words[0].start() : words[-1].end()]
-    return ""
+    run = re.search(r"\b(?:of|for|is|does|cite) (.+)", text, re.IGNORECASE)
+    rest = run[1] if run else ""
+    words = [found for found in re.finditer(r"[A-Za-z\d]+", rest) if found[0].lower() in foreign]
+    return rest[words[0].start() : words[-1].end()] if len(words) >= _TITLE_WORDS else ""
 
 
 def asks_of_something_else(question: str, facts: Sequence[Fact]) -> bool:

@@ -122,6 +122,15 @@ set_up() {
     export PATH="$VENV/bin:$PATH"
 }
 
+# After set_up, prints paper on a GPU and otherwise its argument.
+default_recipe() {
+    # An empty CUDA_VISIBLE_DEVICES, or -1, hides every GPU.
+    case "$PADDLE_BUILD:${CUDA_VISIBLE_DEVICES-all}" in
+        cpu:* | *: | *:-1) echo "$1" ;;
+        *) echo paper ;;
+    esac
+}
+
 if [[ "${BASH_SOURCE[0]}" == "$0" ]]; then
     (($# == 0)) || fail "setup.sh takes no arguments; docs/install.md lists its variables"
     set_up

@@ -157,14 +157,6 @@ find_training_files() {
     fi
 }
 
-default_recipe() {
-    # An empty CUDA_VISIBLE_DEVICES, or -1, hides every GPU.
-    case "$PADDLE_BUILD:${CUDA_VISIBLE_DEVICES-all}" in
-        cpu:* | *: | *:-1) echo lic2021 ;;
-        *) echo paper ;;
-    esac
-}
-
 # A bad test file should not come to light after an hour of training.
 read_test_files() {
     "$PYTHON" -c '
@@ -251,7 +243,7 @@ main() {
         out="${out:-$run}"
     else
         read_test_files
-        recipe="${recipe:-$(default_recipe)}"
+        recipe="${recipe:-$(default_recipe lic2021)}"
         train_run
     fi
     write_submission

@@ -161,14 +161,6 @@ run_demo() {
     say "Or fetch it from its makers with --download."
 }
 
-default_recipe() {
-    # An empty CUDA_VISIBLE_DEVICES, or -1, hides every GPU.
-    case "$PADDLE_BUILD:${CUDA_VISIBLE_DEVICES-all}" in
-        cpu:* | *: | *:-1) echo cpu ;;
-        *) echo paper ;;
-    esac
-}
-
 count_missing_references() {
     "$PYTHON" -c '
 import sys
@@ -237,7 +229,7 @@ train_corpus() {
         mix_in "$path"
     done
     set_up
-    recipe="${recipe:-$(default_recipe)}"
+    recipe="${recipe:-$(default_recipe cpu)}"
     recipe_name="${recipe##*/}"
     out="${out:-$ROOT/runs/$corpus-${recipe_name%.*}}"
     say "Training recipe $recipe on $data into $out"

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.prediction import read_samples
 from ernie_gen_rec.cli import main
 from ernie_gen_rec.responder import Responder
 
@@ -42,7 +43,9 @@ def test_the_demo_says_what_it_is_and_prints_only_json(demo):
 def test_the_demo_model_names_the_right_item_in_unseen_dialogues(demo):
     run, _ = demo
     training = (run / "synthetic" / "train.txt").read_text().replace(" ", "")
-    replies = iter((run / "test_replies.txt").read_text().splitlines())
+    # A planner would name the item for it.
+    unplanned = Responder.load(run, ["planning.enabled=false"])
+    replies = unplanned.replies(read_samples(run / "synthetic" / "test.txt"))
     dialogues, right = list(read_dialogues(run / "synthetic" / "test.txt")), 0
     for dialogue in dialogues:
         target = [goal.topic for goal in dialogue.background.goals if goal.topic][-1]
