@@ -1,14 +1,15 @@
 """A chat over a graph: follow the entity, pick its facts, and reply (Deng et al., section 2)."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
-from dialogue_kit.records import Fact
+from dialogue_kit.records import Fact, Turn
 from pk_chat.finding import VALUES_OF_A_PREDICATE, Finder
-from pk_chat.graph import Store
+from pk_chat.graph import Node, Store
 from pk_chat.grounding import is_supported, states
 from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.tagger import Tagger
@@ -48,6 +49,13 @@ class Answer(NamedTuple):
     namesakes: int
 
 
+class Memory(NamedTuple):
+    """All that a conversation keeps, beside its turns."""
+
+    node: Node | None = None
+    last_question: str = ""
+
+
 class Conversation:
     def __init__(self, responder: Responder, store: Store, tagger: Tagger | None = None) -> None:
         self.responder = responder
@@ -63,10 +71,29 @@ class Conversation:
         tagged_words("你好")
         return cls(Responder.load(folder, overrides), store, Tagger.load(folder))
 
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.tracker.node, self._last_question)
+
+    def resumed(self, history: Sequence[Turn], memory: Memory) -> "Conversation":
+        """Another conversation over the same graph, whose turns so far left this memory."""
+        other = copy.copy(self)
+        turns = [turn if turn.is_bot else Turn(_one_line(turn.text), False) for turn in history]
+        other.tracker = self.tracker.resumed(turns, memory.node)
+        other._last_question = memory.last_question
+        return other
+
+    def recall(self, turn: Turn) -> None:
+        """Take a turn that is already past, as `answer` did, but write no reply."""
+        if turn.is_bot:
+            self.tracker.hear(turn.text)
+        elif (step := self.tracker.follow(_one_line(turn.text))).facts:
+            self._take_question(step)
+
     def answer(self, utterance: str) -> Answer:
         if len(utterance) > MAX_UTTERANCE_CHARACTERS:
             raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
-        utterance = " ".join(utterance.split())
+        utterance = _one_line(utterance)
         step = self.tracker.follow(utterance)
         language = CHINESE if in_chinese(utterance, step.words) else ENGLISH
         reply, triples, generated = self._reply(step, language)
@@ -79,9 +106,24 @@ class Conversation:
             if step.words:
                 return language.no_entity.format(name=step.words), (), False
             return language.no_topic if asks(step.question) else language.invitation, (), False
-        predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
-        if not predicates:
+        if not step.facts:
             return language.no_fact, (), False
+        question, asked = self._take_question(step)
+        if asked is None:
+            return self._remark(step, language)
+        if asked:
+            return self._state(asked, step, language)
+        if quoted := quotation(question, step.facts):
+            whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
+            return quoted.object, tuple(whole), False
+        offered = sorted({spoken_predicate(f.predicate) for f in step.facts})[:_PREDICATES_OFFERED]
+        known = language.known.format(predicates=language.comma.join(offered))
+        lacking = "" if is_filler(question) else language.no_fact + language.space
+        return lacking + known, (), False
+
+    def _take_question(self, step: Step) -> tuple[str, list[str] | None]:
+        """The question, and the predicates that it asks for: None if it is only a remark."""
+        predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
         question = step.question
         if step.words and is_filler(question) and asks_same_again(question):
             question = self._last_question
@@ -94,15 +136,8 @@ class Conversation:
             self._last_question = ""
             asked = [next(filter(is_description, predicates), predicates[0])]
         elif not asks(question):
-            return self._remark(step, language)
-        if asked:
-            return self._state(asked, step, language)
-        if quoted := quotation(question, step.facts):
-            whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
-            return quoted.object, tuple(whole), False
-        offered = sorted(set(map(spoken_predicate, predicates)))[:_PREDICATES_OFFERED]
-        known = language.known.format(predicates=language.comma.join(offered))
-        return (known if asks_nothing else language.no_fact + language.space + known), (), False
+            return question, None
+        return question, asked
 
     def _state(
         self, predicates: Sequence[str], step: Step, language: Language
@@ -148,3 +183,7 @@ class Conversation:
     def _candidates(self, facts: Sequence[Fact], max_tokens: int) -> list[str]:
         history = self.tracker.history[-3:]
         return self.responder.candidates(history, tuple(facts), max_tokens, samples=_SAMPLES)
+
+
+def _one_line(utterance: str) -> str:
+    return " ".join(utterance.split())

@@ -43,6 +43,11 @@ class Tracker:
         self.node: Node | None = None
         self.history: list[Turn] = []
 
+    def resumed(self, history: Sequence[Turn], node: Node | None) -> "Tracker":
+        other = Tracker(self.finder, self.judge)
+        other.node, other.history = node, list(history[-_REMEMBERED_TURNS:])
+        return other
+
     def follow(self, utterance: str) -> Step:
         """Take the user's turn. Nothing changes if the graph cannot be read."""
         before = self.node
