@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from dialogue_kit import runtime
@@ -10,6 +11,7 @@ from dialogue_kit.console import print_result, printable
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.prediction import predict, show_replies
+from dialogue_kit.serving.options import add_address
 from pk_chat.graph import open_graph
 from pk_chat.lookup import look_up
 from pk_chat.placeholders import Filling, readable
@@ -41,15 +43,18 @@ def _evaluate(given: argparse.Namespace, settings: list[str]) -> None:
     lines = read_lines(given.stop_words) if given.stop_words else ()
     stop_words = {word for _, line in lines for word in line.lower().split()}
     runtime.start()
+    from dialogue_kit.reports.recording import Recorder
     from pk_chat.evaluation import evaluate
     from pk_chat.responder import Responder
 
+    recorder = Recorder(given.run)
     scores = evaluate(
         Responder.load(given.run, settings),
         given.file,
         protocol=given.protocol,
         replies=given.replies,
         stop_words=stop_words,
+        recorder=recorder,
     )
     print_result(scores, as_json=given.json)
 
@@ -61,6 +66,23 @@ def _chat(given: argparse.Namespace, settings: list[str]) -> None:
         from pk_chat.terminal import chat
 
         chat(Conversation.load(given.run, store, settings), as_json=given.json)
+
+
+def _serve(given: argparse.Namespace, settings: list[str]) -> None:
+    from dialogue_kit.serving.server import Server
+
+    with Server(given.host, given.port) as server, ExitStack() as stack:
+        store = None
+        if given.graph:
+            store = stack.enter_context(open_graph(given.graph, name_property=given.name_property))
+        runtime.start()
+        from pk_chat.conversation import Conversation
+        from pk_chat.responder import Responder
+        from pk_chat.service import service_of
+
+        blank = Conversation.load(given.run, store, settings) if store else None
+        responder = blank.responder if blank else Responder.load(given.run, settings)
+        server.run(service_of(responder, blank))
 
 
 def _import(given: argparse.Namespace, settings: list[str]) -> None:
@@ -129,6 +151,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
 
     _add_graph(commands.add(_chat, "talk about a graph's entities", commands.trained, as_json))
+
+    serve = commands.add(_serve, "answer in a browser and over HTTP", commands.trained)
+    _add_graph(serve, required=False)
+    add_address(serve)
 
     graph = commands.choices.add_parser("graph", help="fill a graph store, or look into it")
     actions = graph.add_subparsers(dest="action", required=True)
