@@ -38,7 +38,6 @@ from ernie_gen_rec.examples import RowExamples
 from ernie_gen_rec.flows import FlowRow, Reach
 from ernie_gen_rec.goals import GoalLabels
 from ernie_gen_rec.infilling import InfillingDecoder
-from ernie_gen_rec.inputs import embeddable
 from ernie_gen_rec.layout import Layout, Window
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.objective import RecommenderTask
@@ -87,7 +86,7 @@ def padded(rows: Sequence[FlowRow]) -> dict[str, np.ndarray]:
         row, placeholders, tokens = one.row, one.placeholders, np.arange(len(one))
         base = row.vocabulary.base
         ids[index, tokens] = np.append(
-            embeddable(row.ids, base), np.full(len(placeholders.labels), base.mask)
+            base.embeddable(row.ids), np.full(len(placeholders.labels), base.mask)
         )
         segments[index, tokens] = tokens >= row.source_length
         positions[index, tokens] = np.append(row.positions, placeholders.targets)
@@ -100,7 +99,7 @@ def padded(rows: Sequence[FlowRow]) -> dict[str, np.ndarray]:
         "pos_ids": positions,
         "attn_bias": visible,
         "tgt_pos": np.array(places),
-        "tgt_labels": embeddable(labels, base),
+        "tgt_labels": base.embeddable(labels),
     }
 
 
@@ -255,7 +254,7 @@ def search(dialogues: Sequence[Dialogue], size: Size = SMALL, steps: int = 32) -
         architecture=architecture,
         weights={name: tensor.numpy() for name, tensor in bundle.model.ernie.state_dict().items()},
         repeats=2,
-        sources=np.stack([embeddable(row.ids[:-1], vocabulary) for row in rows]),
+        sources=np.stack([vocabulary.embeddable(row.ids[:-1]) for row in rows]),
         start=vocabulary.start,
         mask=vocabulary.mask,
         banned=banned,

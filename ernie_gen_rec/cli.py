@@ -95,7 +95,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     as_json, overwrite = commands.as_json, commands.overwrite
 
     train = commands.add(_train, "train a run, or resume it", overwrite)
-    train.add_argument("--recipe", required=True, help="paper, cpu, lic2021, short, demo or a YAML file")
+    train.add_argument(
+        "--recipe", required=True, help="paper, cpu, lic2021, short, demo or a YAML file"
+    )
     add_files(train, "--train", "the target corpus", required=True)
     add_files(train, "--external", "a corpus for the first stage")
     add_files(train, "--dev", "picks the best checkpoint", required=True)

@@ -21,6 +21,8 @@ from ernie_gen_rec.settings import Recipe
 
 # The samples read ahead, which bounds memory.
 _SAMPLES_AT_ONCE = 64
+# Each bucket's candidates, best first.
+_Buckets = Sequence[Sequence[Candidate]]
 
 
 class Responder:
@@ -80,19 +82,22 @@ class Responder:
         history = tuple(Turn(turn.text, turn.is_bot) for turn in sample.history)
         return Sample(visible(sample.background, self.bundle.recipe.input), history)
 
-    def _answer(
-        self, question: Sample, plan: Plan | None, buckets: Sequence[Sequence[Candidate]]
-    ) -> Answer:
-        plain = None
-        if self.planner and plan:
-            following = [self.planner.following(plan, bucket) for bucket in buckets]
-            if any(following):
-                buckets = following
-            else:
-                plain = set_reply(plan)
-        voting = None if self.settings.vote == "all" else 1
-        voters = [candidate for bucket in buckets for candidate in bucket[:voting]]
-        reply = plain or choose(ranked(voters), input_texts(question), self.settings)
+    def _answer(self, question: Sample, plan: Plan | None, buckets: _Buckets) -> Answer:
+        following = [self.planner.following(plan, one) for one in buckets if self.planner and plan]
+        plain = set_reply(plan) if plan and not any(following) else None
+        order = self._ranked(buckets, following if any(following) else buckets)
+        reply = plain or choose(order, input_texts(question), self.settings)
         facts = tuple(facts_used(reply, question.background.knowledge))
         path, position = goal_path(plan) if plan else (question.background.goals, None)
         return Answer(reply, facts, path, position, generated=not plain)
+
+    def _ranked(self, buckets: _Buckets, eligible: _Buckets) -> list[str]:
+        if self.settings.vote == "buckets":
+            return ranked([bucket[0] for bucket in eligible if bucket])
+        voters = [candidate for bucket in buckets for candidate in bucket]
+        if eligible is buckets:
+            return ranked(voters)
+        # The others keep half a vote, or the last few standing could elect an oddity.
+        texts = {candidate.text for bucket in eligible for candidate in bucket}
+        weighted = [one._replace(votes=one.votes * (1 + (one.text in texts))) for one in voters]
+        return [text for text in ranked(weighted) if text in texts]

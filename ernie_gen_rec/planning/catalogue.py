@@ -20,6 +20,7 @@ _SUBJECT_KINDS = {
 _OBJECT_KINDS = {"特色菜": Kind.DISH, "适合吃": Kind.DISH, "适合听": Kind.SONG}
 # The corpus writes these both ways round: star and work, or work and star.
 _CREDITS = {"主演": Kind.FILM, "演唱": Kind.SONG}
+TITLE = re.compile("[《『]([^《》『』]*)[》』]")
 _VERSION = re.compile(r"\s*[(（][^(（]*[)）]$")
 _OPENING_QUOTES = '《『「“"'
 _REMEMBERED_TEXTS = 256
@@ -82,8 +83,14 @@ class Catalogue:
             elif self.news(name):
                 yield goal_for(Kind.NEWS, name)
 
+    def entitled(self, title: str) -> bool:
+        """Whether an entity has this title, with or without a version in brackets."""
+        return any(_folded(one) in self._spellings for one in (title, _VERSION.sub("", title)))
+
     def _named(self, text: str) -> tuple[str, ...]:
         """The entities in a text, in order. A longer name hides those inside it."""
+        # 《晚风吹》 is another work than 晚风.
+        text = TITLE.sub(lambda title: title[0] if self.entitled(title[1]) else "《》", text)
         text, found, at = _folded(text), [], 0
         while at < len(text):
             pieces = (text[at : at + length] for length in self._lengths)

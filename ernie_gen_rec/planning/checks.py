@@ -4,8 +4,11 @@ import re
 
 from dialogue_kit.corpora.goals import GOODBYE, GREETINGS
 from dialogue_kit.metrics import character_f1, facts_used
+from dialogue_kit.metrics.ngrams import ngrams
+from dialogue_kit.metrics.terms import terms
 from dialogue_kit.records import Fact
 from dialogue_kit.text import unsegment
+from ernie_gen_rec.planning.catalogue import TITLE
 from ernie_gen_rec.planning.kinds import (
     ASK_NEWS,
     PLAY,
@@ -19,8 +22,12 @@ from ernie_gen_rec.planning.policy import Plan
 
 _SAME_REPLY = 0.85
 _WORKS = (Kind.FILM, Kind.SONG, Kind.PLACE, Kind.DISH)
+_WORK_WORDS = ("电影", "影片", "歌曲", "这首", "这部")
+# After this many characters of its own, this share of a retelling must be the news's own words.
+_LEAD_IN, _FAITHFUL = 16, 0.85
 _OFFERING = re.compile("推荐(?![得的])|可以去?[看听尝]|[看听]过[吗么]")
 _FAREWELL = re.compile("打扰|休息|祝|找我|叫我|再聊|去吧|忙吧")
+_BROKEN = re.compile("[。！？，][，,]|[，,]$")
 _COMFORT = re.compile("气馁|灰心|难过|伤心|没关系|没事的|别担心")
 _CHEER = re.compile("不错|挺好|真好|太好|恭喜|开心的事|好事")
 _STATED = re.compile("(导演|类型|评分|星座|血型|身高|体重|地址|人均价格)(?:是|有|为|在)")
@@ -28,12 +35,15 @@ _STATED = re.compile("(导演|类型|评分|星座|血型|身高|体重|地址|�
 
 def is_acceptable(reply: str, plan: Plan) -> bool:
     reply = unsegment(reply)
-    faults = (_repeats, _strays, _misattributes, _misstates, _misreads_mood)
+    faults = (_repeats, _strays, _misattributes, _misstates, _misquotes, _misreads_mood)
+    if _BROKEN.search(reply):
+        return False
     return _does_its_duty(reply, plan) and not any(fault(reply, plan) for fault in faults)
 
 
 def is_grounded(reply: str, plan: Plan) -> bool:
-    return bool(_told(unsegment(reply), plan))
+    """Whether it tells a fact. "Today is her birthday" is one, though it gives no date."""
+    return "生日" in reply or bool(_told(unsegment(reply), plan))
 
 
 def _does_its_duty(reply: str, plan: Plan) -> bool:
@@ -51,6 +61,8 @@ def _does_its_duty(reply: str, plan: Plan) -> bool:
         return "放" in reply and asks(reply)
     if goal.type in RECOMMENDS:
         offers = progress.offers_in(reply, goal.type)
+        if len(offers) > 1 and RECOMMENDS[goal.type] != Kind.NEWS:
+            return False
         if plan.insists:
             return goal_for(RECOMMENDS[goal.type], name_of(goal)) in offers
         # News may be announced first.
@@ -66,11 +78,19 @@ def _repeats(reply: str, plan: Plan) -> bool:
     progress = plan.progress
     if plan.facts or plan.goal == GOODBYE or plan.may_play:
         return False
-    if plan.goal in progress.offered and _OFFERING.search(reply):
+    if plan.goal in progress.offered and _offers_again(reply, plan):
         return True
     return any(fact in progress.said for fact in _told(reply, plan)) or any(
         character_f1(reply, earlier) >= _SAME_REPLY for earlier in progress.replies
     )
+
+
+def _offers_again(reply: str, plan: Plan) -> bool:
+    """Once an item is taken, the bot offers neither it nor another, unless it is asked."""
+    progress = plan.progress
+    if RECOMMENDS[plan.goal.type] == Kind.NEWS or asks(progress.utterance):
+        return False
+    return bool(_OFFERING.search(reply) or progress.offers_in(reply, plan.goal.type))
 
 
 def _strays(reply: str, plan: Plan) -> bool:
@@ -111,9 +131,25 @@ def _misattributes(reply: str, plan: Plan) -> bool:
 
 
 def _misstates(reply: str, plan: Plan) -> bool:
-    """Whether it says "the director is", and goes on with something else."""
-    said = {fact.predicate for fact in plan.progress.catalogue.said(reply)}
-    return not plan.facts and not said.issuperset(_STATED.findall(reply))
+    """Whether it says "the director is" and then another thing, or takes a star for a work."""
+    catalogue = plan.progress.catalogue
+    if plan.facts:
+        of_a_star = catalogue.is_a(plan.facts[0].subject, Kind.STAR)
+        return of_a_star and any(w in reply and w not in str(plan.facts) for w in _WORK_WORDS)
+    said = {fact.predicate for fact in catalogue.said(reply)}
+    return not said.issuperset(_STATED.findall(reply))
+
+
+def _misquotes(reply: str, plan: Plan) -> bool:
+    """Whether it garbles a title or news, which is about real people."""
+    catalogue, told = plan.progress.catalogue, _told(reply, plan)
+    known = " ".join([*(fact.object for fact in told), plan.progress.utterance])
+    if any(not catalogue.entitled(one) and one not in known for one in TITLE.findall(reply)):
+        return True
+    news = " ".join(fact.object for fact in told if fact.predicate == Kind.NEWS)
+    retold = ngrams(terms(reply[_LEAD_IN:]), 4)
+    faithful = set(ngrams(terms(news), 4))
+    return bool(news) and sum(one in faithful for one in retold) < _FAITHFUL * len(retold)
 
 
 def _misreads_mood(reply: str, plan: Plan) -> bool:

@@ -10,7 +10,7 @@ from ernie_gen_rec.planning.kinds import Kind
 _NOT = "(?<![想要喜欢么会])不(?:是)?(?:太|很|怎么|咋|大|特别)?"
 _REFUSAL = re.compile(
     f"{_NOT}(?:想(?!到|错过|让)|喜欢|爱[看听吃]|感冒|合我|对我|适合)|{_NOT}感兴趣|没(?:什么|有|啥)?(?:兴趣|胃口|心情)"
-    "|提不起|不是我的菜|讨厌|算了|免了|跳过|吃腻|听腻|看腻|[看听吃]不(?:下去|了|惯)"
+    "|提不起|不是我的菜|更(?:想|喜欢)[^，。]*的(?:电影|歌)|讨厌|算了|免了|跳过|吃腻|听腻|看腻|[看听吃]不(?:下去|了|惯)"
     "|(?:^|[，,。！!]|先|暂时|就)不(?:用|要|必|需要|看|听|吃|去|放)?(?:了|啦|吧|[，,。！!]|$)"
     "|(?<![特分区级性告])别(?:再|给我)?(?:推荐|放|播|说|聊|提)|不(?:用|要)(?:再|给我)?(?:推荐|播放|放)"
     "|换(?:一?[个首部家道条种]|点|别的|其[他它])|重新推荐|(?:别的|其[他它])的?(?:推荐)?(?:吗|么|呢|吧|$)"
@@ -23,7 +23,7 @@ _WORDS = {
     Kind.SONG: "音乐|歌",
     Kind.NEWS: "新闻|八卦",
     Kind.DISH: "美食|吃东西|吃的|吃点",
-    Kind.PLACE: "餐厅|饭店|馆子|出去吃",
+    Kind.PLACE: "餐厅|饭店|馆子|出去吃|不想吃东西",
     Kind.STAR: "明星",
 }
 _ONE_ITEM = re.compile("[这那](?:一?[个首部家道条种]|类|歌|电影|片)|[《『]")
@@ -35,7 +35,7 @@ _LEAVING = re.compile(
 _QUESTION = re.compile(
     "[?？]|[吗么嘛]$|[吗么][，,。]|什么|啥|谁|哪|几[点号分月]|多[少高重大]|如何|[怎咋]么?样|告诉|想知道|查"
 )
-_PLAYING = re.compile("播[放一首]|放[来给一吧首《『]|点一?首")
+_PLAYING = re.compile("(?<!你的)播[放一首]|放[来给一吧首《『]|点一?首")
 _WISHING = re.compile(
     "推荐(?:一[下部首家道个些点]|[个部首家道些点]|几)|(?:有|来)(?:没有|什么|啥|点|一?[部首条])|想[看听吃](?:点|一?[个部首])"
     "|有.{1,8}的新闻[吗么嘛]|(?:讲讲|说说).{0,8}新闻"
@@ -67,6 +67,8 @@ _CLAUSE = re.compile("[^，,。！!；;]+")
 _SENTENCE = re.compile("[^。！!？?]+[？?]?")
 # The subject under which the corpus files the date.
 _TODAY = "聊天"
+# These turn up in questions that do not ask for them. The time to give is the situation's.
+_VAGUE = ("喜欢", "喜好", "时间")
 _WEATHER = re.compile("天气|气温|温度|几度|多少度|冷不冷|热不热|下雨")
 
 
@@ -81,7 +83,7 @@ def declined_kinds(utterance: str) -> set[Kind]:
         kind
         for clause in _CLAUSE.findall(utterance)
         if _REFUSAL.search(clause) and not _ONE_ITEM.search(clause)
-        if not re.search("换|别的|其[他它]|[他她]的", clause)
+        if not re.search("换|别的|其[他它]|更|[他她]的", clause)
         for kind, words in _WORDS.items()
         if re.search(words, clause)
     }
@@ -118,9 +120,13 @@ def forecasts(catalogue: Catalogue) -> list[Fact]:
     return [fact for fact in catalogue.facts if "气温" in fact.object]
 
 
+def asks_for_a_fact(utterance: str) -> bool:
+    return any(re.search(pattern, _questions(utterance)) for pattern in _ASKED.values())
+
+
 def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> list[Fact]:
     """The facts that answer a question: of an entity that it names, or else of a `recent` one."""
-    questions = " ".join(filter(asks, _SENTENCE.findall(utterance)))
+    questions = _questions(utterance)
     if _WEATHER.search(questions):
         return forecasts(catalogue)[:1]
     predicates = [name for name, pattern in _ASKED.items() if re.search(pattern, questions)]
@@ -132,12 +138,16 @@ def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> 
         subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
     for name in subjects:
         own = (fact.predicate for fact in catalogue.praise(name))
-        spelled = [one for one in own if len(one) > 1 and one in questions and "喜" not in one]
+        spelled = [one for one in own if len(one) > 1 and one in questions and one not in _VAGUE]
         wanted = dict.fromkeys([*predicates, *spelled])
         found = (_with_predicate(catalogue, name, predicate) for predicate in wanted)
         if facts := [some[0] for some in found if some]:
             return facts
     return []
+
+
+def _questions(utterance: str) -> str:
+    return " ".join(filter(asks, _SENTENCE.findall(utterance)))
 
 
 def _with_predicate(catalogue: Catalogue, name: str, predicate: str) -> list[Fact]:

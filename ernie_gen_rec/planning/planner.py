@@ -23,7 +23,7 @@ from ernie_gen_rec.planning.route import route
 from ernie_gen_rec.steering import Steering
 
 # A reply that surprises the model itself by more nats a token than this is seldom sense.
-_MAX_SURPRISE = 1.2
+_MAX_SURPRISE, _MAX_SURPRISE_AFTER_NEWS = 1.2, 0.8
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,12 @@ class Planner:
 
     def following(self, plan: Plan, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The acceptable candidates; of those, the ones that read as the goal's type, if any do."""
-        if plan.adds_another:
+        if plan.is_unlike_corpus:
             return []
+        comments_on_news = RECOMMENDS.get(plan.goal.type) == Kind.NEWS and not plan.opens
+        limit = _MAX_SURPRISE_AFTER_NEWS if comments_on_news else _MAX_SURPRISE
         acceptable = [
-            one
-            for one in candidates
-            if one.surprise <= _MAX_SURPRISE and is_acceptable(one.text, plan)
+            one for one in candidates if one.surprise <= limit and is_acceptable(one.text, plan)
         ]
         type_of = self.policy.predictor.type_of
         typical = [

@@ -35,14 +35,22 @@ class Plan:
     # What the reply must do: say these facts, and bring up the goal's topic itself.
     facts: tuple[Fact, ...] = ()
     insists: bool = False
+    # The user asked for a fact that the knowledge lacks.
+    stumped: bool = False
 
     @property
     def opens(self) -> bool:
         return self.goal.type != self.progress.current.type
 
     @property
+    def is_unlike_corpus(self) -> bool:
+        """Whether no bot of the corpus was ever in this place, so the model has nothing to say."""
+        gives_up = self.progress.just_declined and self.progress.is_refused(self.goal)
+        return self.stumped or self.adds_another or (gives_up and not self.facts)
+
+    @property
     def adds_another(self) -> bool:
-        """Whether it follows an accepted offer with one of the same kind, as no corpus bot does."""
+        """Whether it follows an accepted offer with one of the same kind."""
         earlier = accepted(self.progress)
         return self.insists and earlier is not None and earlier.type == self.goal.type
 
@@ -123,6 +131,8 @@ def _obliging(progress: Progress) -> Plan | None:
         return Plan(progress, catalogue.goals[0], asked)
     if asked:
         return Plan(progress, _answering(progress, asked[0]), asked)
+    if listening.asks_for_a_fact(utterance):
+        return Plan(progress, current, stumped=True)
     songs = [name for name in catalogue.named(utterance) if catalogue.is_a(name, Kind.SONG)]
     if catalogue.is_a(current.topic, Kind.SONG) and not progress.is_refused(current):
         songs.append(current.topic)

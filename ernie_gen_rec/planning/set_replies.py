@@ -41,13 +41,15 @@ def set_reply(plan: Plan) -> str | None:
     progress, goal = plan.progress, plan.goal
     if plan.facts:
         return _sentence(*map(_statement, plan.facts))
+    if plan.stumped:
+        return "抱歉，我这里没有这方面的资料。"
     if goal == GOODBYE and (plan.opens or leaves(progress.utterance)):
         return "好的，再见。"
     if plan.may_play or (goal.type == ASK_SONG and plan.opens and goal.topic):
         return f"好的，为你播放《{goal.topic}》。"
     if (plan.opens or plan.insists) and name_of(goal) and (words := _raising(plan)):
         if progress.just_declined:
-            return f"好的，那换一个。{words}"
+            return f"好的，{'那聊点别的' if plan.opens else '那换一个'}。{words}"
         return f"另外，再{words}" if plan.adds_another else words
     if goal.type == STAR_CHAT and not progress.just_declined and (reason := _reason(plan)):
         return _sentence(*reason)

@@ -88,7 +88,8 @@ class User:
         self.declines += 1
         self.refused.add(offer)
         # As in the corpus, the user is open to the kind of thing that the target is.
-        blocks_target = target and target.type == offer.type and not self.referee.reached_at
+        needed = {RECOMMENDS[target.type]} if target and not self.referee.reached_at else set()
+        blocks_target = kind in needed or (kind == Kind.DISH and Kind.PLACE in needed)
         if kind in self.refused_kinds or (not blocks_target and self.random.random() < 0.4):
             self.refused_kinds.add(kind)
             return self._say("declining_kind", kind)

@@ -9,7 +9,6 @@ from dialogue_kit.records import Background, Dialogue, Turn
 from ernie_gen_rec.examples import noised
 from ernie_gen_rec.flows import Flow, Reach, with_flows
 from ernie_gen_rec.forward import forward
-from ernie_gen_rec.inputs import embeddable
 from ernie_gen_rec.objective import RecommenderTask
 from ernie_gen_rec.rows import Field
 
@@ -119,7 +118,7 @@ def test_losses_and_gradients_equal_stock_paddlenlp_on_padded_rows(layout, isola
     for index, one in enumerate(rows):
         row, placeholders, tokens = one.row, one.placeholders, np.arange(len(one))
         ids[index, tokens] = [
-            *embeddable(row.ids, vocabulary),
+            *vocabulary.embeddable(row.ids),
             *[vocabulary.mask] * len(placeholders.labels),
         ]
         segments[index, tokens] = tokens >= row.source_length
@@ -127,7 +126,7 @@ def test_losses_and_gradients_equal_stock_paddlenlp_on_padded_rows(layout, isola
         positions[index, tokens] = [*row.positions, *(row.positions[placeholders.starts] + offsets)]
         visible[index, : len(one), : len(one)] = Reach.of(row, placeholders).mask(tokens, tokens)
         places += [(index, token) for token in tokens[len(row) :]]
-    labels = embeddable(np.concatenate([one.placeholders.labels for one in rows]), vocabulary)
+    labels = vocabulary.embeddable(np.concatenate([one.placeholders.labels for one in rows]))
 
     def with_gradients(losses):
         model.clear_gradients(set_to_zero=False)
