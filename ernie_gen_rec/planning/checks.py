@@ -147,7 +147,7 @@ def _misquotes(reply: str, plan: Plan) -> bool:
     if any(not catalogue.entitled(one) and one not in known for one in TITLE.findall(reply)):
         return True
     news = " ".join(fact.object for fact in told if fact.predicate == Kind.NEWS)
-    retold = ngrams(terms(reply[_LEAD_IN:]), 4)
+    retold = list(ngrams(terms(reply[_LEAD_IN:]), 4))
     faithful = set(ngrams(terms(news), 4))
     return bool(news) and sum(one in faithful for one in retold) < _FAITHFUL * len(retold)
 
