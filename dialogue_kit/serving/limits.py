@@ -13,6 +13,10 @@ MAX_MESSAGES = 1_000
 MAX_USER_CHARACTERS = 2_000
 # A reply may quote a long value, and comes back in the next request.
 MAX_BOT_CHARACTERS = 50_000
+# The model cannot be interrupted within a sample, and its time grows with each of these.
+MAX_HISTORY_CHARACTERS = 100_000
+MAX_BACKGROUND_CHARACTERS = 50_000
+MAX_BACKGROUND_ITEMS = 1_000
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ def background_of(value: Any) -> Background:
     """That of a record, which needs no turns."""
     record = as_record(value, "'scenario'")
     has_turns = any(key in record for key in ("conversation", "turns", "messages"))
-    return _dialogues(record if has_turns else {"history": [], **record})[0].background
+    background = _dialogues(record if has_turns else {"history": [], **record})[0].background
+    _check_background(background)
+    return background
 
 
 def check_history(history: Sequence[Turn]) -> None:
@@ -42,12 +44,32 @@ def check_history(history: Sequence[Turn]) -> None:
         most = limits.MAX_BOT_CHARACTERS if turn.is_bot else limits.MAX_USER_CHARACTERS
         if len(turn.text) > most:
             raise InputError(f"a message may have at most {most:,} characters")
+    if sum(len(turn.text) for turn in history) > limits.MAX_HISTORY_CHARACTERS:
+        raise InputError(
+            f"a conversation may have at most {limits.MAX_HISTORY_CHARACTERS:,} characters in all"
+        )
+
+
+def _check_background(background: Background) -> None:
+    items = [*background.knowledge, *background.profile]
+    if len(items) > limits.MAX_BACKGROUND_ITEMS:
+        raise InputError(
+            f"knowledge and profile may have at most {limits.MAX_BACKGROUND_ITEMS:,} items in all"
+        )
+    goals = [(goal.type, goal.topic, *goal.entities) for goal in background.goals]
+    size = len(background.situation) + sum(len(text) for item in (*items, *goals) for text in item)
+    if size > limits.MAX_BACKGROUND_CHARACTERS:
+        raise InputError(
+            "knowledge, profile, goals and situation may have at most"
+            f" {limits.MAX_BACKGROUND_CHARACTERS:,} characters in all"
+        )
 
 
 def _samples(body: bytes) -> Iterator[Sample]:
     for line, value in values_of(body):
         with located(REQUEST, line):
             for dialogue in _dialogues(as_record(value, "a sample")):
+                _check_background(dialogue.background)
                 check_history(dialogue.turns)
                 yield from dialogue.samples()
 

@@ -87,6 +87,11 @@ def test_a_request_ends_where_its_json_does_however_it_is_cut():
         (encoded(SAMPLE | {"knowlege": ["lost"]}), 400, "knowlege"),
         (encoded({"history": ["a" * 2001]}), 400, "2,000 characters"),
         (encoded({"history": ["a"] * 1001}), 400, "1,000 messages"),
+        (encoded({"history": ["a" * 2000] * 51}), 400, "100,000 characters"),
+        (encoded({"history": [], "knowledge": list(map(str, range(1001)))}), 400, "1,000 items"),
+        (encoded({"history": [], "profile": ["a"] * 1001}), 400, "1,000 items"),
+        (encoded({"history": [], "knowledge": ["a" * 50_001]}), 400, "50,000 characters"),
+        (encoded({"history": [], "goals": ["a" * 50_001]}), 400, "50,000 characters"),
         (encoded([{"history": ["a"]}] * 257), 413, "256 samples"),
         (b" " * (limits.MAX_BYTES + 1), 413, "4,000,000 bytes"),
     ],
@@ -118,6 +123,8 @@ def test_size_is_refused_before_the_body_and_in_a_chunked_one(client):
         ({"tool_choice": "required"}, "no tools"),
         ({"extra_body": {"stream": "yes"}}, "true or false"),
         ({"extra_body": {"scenario": {"knowledge": 3}}}, "'knowledge'"),
+        ({"extra_body": {"scenario": {"situation": "a" * 50_001}}}, "50,000 characters"),
+        ({"messages": messages_of(["a" * 2000] * 51)}, "100,000 characters"),
     ],
 )
 def test_the_openai_client_understands_refusals(client, options, cause):

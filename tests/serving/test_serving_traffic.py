@@ -96,9 +96,9 @@ def test_tcp_reads_until_the_sample_ends_and_answers_in_words(echo):
             connection.sendall(bytes([byte]))
             time.sleep(0.001)
         assert rest_of(connection) == '我 喜欢 电影 " }'
-        facts = [["纸鸢", "评论", f"第{number}条"] for number in range(5000)]
+        facts = [["纸鸢", "评论", f"第{number}条" * 8] for number in range(1000)]
         assert client.over_tcp(encoded({"history": ["好"], "knowledge": facts})) == "好"
-        assert len(echo.samples[-1].background.knowledge) == 5000
+        assert len(echo.samples[-1].background.knowledge) == 1000
 
         whole = encoded({"turns": ["a", "b", "c", "d"]})
         for bad in (head("Content-Length: 2") + b"{}", b"{]", b'{"a":' * 99, b'{"\xff"}', whole):
