@@ -14,7 +14,9 @@ class Outputs:
         if text.is_dir() or text.suffix.lower() == ".zip":
             raise InputError(f"{text}: --out names the text file, and --zip puts a zip beside it")
         self.text = text
-        self.zip = text.with_suffix(".zip") if zipped else None
+        beside = text.with_suffix(".zip")
+        # A zip of the text that is about to be replaced would be uploaded in its place.
+        self.zip = beside if zipped or _is_copy(beside, text) else None
         self.progress = text.with_name(f"{text.name}.progress")
         self._uploads = [path for path in (self.text, self.zip) if path]
         self._earlier: dict[Path, list[str]] = {}
@@ -61,6 +63,15 @@ class Outputs:
         write_text(self.text, text)
         if self.zip:
             write_zip(self.zip, self.text.name, text)
+
+
+def _is_copy(archive: Path, text: Path) -> bool:
+    if not (archive.is_file() and text.is_file()):
+        return False
+    try:
+        return read_submission(archive) == read_submission(text)
+    except InputError:
+        return False
 
 
 def _in_the_way(path: Path) -> InputError:

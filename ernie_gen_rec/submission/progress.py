@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
+from dialogue_kit.reports import evaluations
 from dialogue_kit.runs import Run
 
 FORMAT_VERSION = 1
@@ -21,11 +22,11 @@ _PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission
 def reply_files(folder: Path) -> list[Path]:
     """A run's files, but for those that are known to have no bearing on its replies."""
     run = Run(folder)
-    idle = {run.state, run.log, run.summary}
+    idle = {run.state, run.log, run.summary, run.visualdl, run.folder / evaluations.FOLDER}
     idle.update(path for pattern in _PRODUCTS for path in run.folder.glob(pattern))
     found = []
     for parent, folders, names in os.walk(run.folder, followlinks=True):
-        folders[:] = [name for name in folders if Path(parent, name) != run.visualdl]
+        folders[:] = [name for name in folders if Path(parent, name) not in idle]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(path for path in found if path not in idle and path.is_file())
 

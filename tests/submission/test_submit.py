@@ -161,6 +161,19 @@ def test_a_rerun_succeeds_but_a_different_submission_needs_overwrite(
     assert out.with_suffix(suffix).read_bytes() != before
 
 
+def test_a_zip_of_the_replaced_submission_is_replaced_too(submit, run, out, echo):
+    submit(run, "--zip")
+    echo.asked, echo.fixed = [], {2: "别的"}
+    result = submit(run, "--overwrite")
+    assert zipfile.ZipFile(result["zip"]).read("submission.txt") == out.read_bytes()
+    assert out.read_text().splitlines()[1].replace(" ", "") == "别的"
+
+    out.write_text("another\n")
+    before = out.with_suffix(".zip").read_bytes()
+    assert submit(run, "--overwrite")["zip"] is None
+    assert out.with_suffix(".zip").read_bytes() == before
+
+
 @pytest.mark.parametrize("name", ["submission.txt", "submission.txt.progress"])
 def test_an_unrelated_file_is_left_alone(submit, run, out, echo, name):
     out.parent.mkdir()
@@ -175,8 +188,10 @@ def test_an_interrupted_prediction_resumes(submit, run, echo, torn, kept):
     interrupt(submit, echo, run, "--out", out)
     progress = run / "mine.txt.progress"
     os.truncate(progress, progress.stat().st_size - torn)
-    # Neither this nor another submission in the run's folder makes the progress stale.
+    # Neither these nor another submission in the run's folder make the progress stale.
     (run / "log.jsonl").write_text("")
+    (run / "evaluations").mkdir()
+    (run / "evaluations" / "dev.json").write_text("{}")
     total = submit(run, "--out", whole)["lines"]
     echo.asked = []
     interrupt(submit, echo, run, "--out", out)
