@@ -46,6 +46,9 @@ def _unzipped(path: Path) -> bytes:
             ]
             if len(members) != 1:
                 raise InputError(f"{path}: holds {len(members)} files; a submission is one")
+            # zipfile bounds a read only for these two methods.
+            if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError(f"{path}: packed by a method other than deflate; make it again")
             with archive.open(members[0]) as file:
                 return file.read(MAX_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):

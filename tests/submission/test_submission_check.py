@@ -158,8 +158,8 @@ def test_the_command_names_lines_fails_and_loads_no_paddle(contest, tmp_path):
 def test_a_zip_is_read_or_refused_with_its_cause(contest, tmp_path, capsys, monkeypatch):
     path, text = tmp_path / "mine.zip", "\n".join(contest.references).encode()
 
-    def run(**members):
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as made:
+    def run(method=zipfile.ZIP_DEFLATED, **members):
+        with zipfile.ZipFile(path, "w", method) as made:
             for name, content in members.items():
                 made.writestr(name, content)
         main(["check", str(path), *contest.options(), "--json"])
@@ -170,6 +170,7 @@ def test_a_zip_is_read_or_refused_with_its_cause(contest, tmp_path, capsys, monk
     for members, cause in (
         ({"a": text, "b": text}, "holds 2 files"),
         ({"a": b"ok\n" + "好".encode("gbk")}, ":2: not UTF-8"),
+        ({"a": text, "method": zipfile.ZIP_LZMA}, "other than deflate"),
         ({"a": text + b"\n"}, "too long"),
     ):
         with pytest.raises(SystemExit):
