@@ -26,7 +26,7 @@ from dialogue_kit.reports.evaluations import (
 )
 from dialogue_kit.runs import Run
 from dialogue_kit.settings import Settings, flatten, load_settings
-from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.synthetic import write_contest, write_corpus
 from dialogue_kit.text import unsegment
 
 EXAMPLES = 12
@@ -138,9 +138,8 @@ def _example(sample: Sample, reply: str) -> Example:
 @cache
 def _synthetic_hashes() -> set[str]:
     """Of the demos' dev and test files, which are the same whatever the size of train."""
-    hashes = set()
     with tempfile.TemporaryDirectory() as folder:
         for corpus in ("durecdial", "duconv", "geoscience"):
-            write_corpus(corpus, Path(folder), dialogues=1)
-            hashes |= {sha256(Path(folder, name)) for name in ("dev.txt", "test.txt")}
-    return hashes
+            write_corpus(corpus, Path(folder, corpus), dialogues=1)
+        write_contest(Path(folder), dialogues=1)
+        return {sha256(path) for path in Path(folder).glob("*/*") if "train" not in path.name}

@@ -16,7 +16,7 @@ from dialogue_kit.reports.entries import read_entries
 from dialogue_kit.reports.measured import measured_row
 from dialogue_kit.reports.papers import parts_for
 from dialogue_kit.settings import flatten
-from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.synthetic import write_contest, write_corpus
 from ernie_gen_rec.cli import main as ernie
 from ernie_gen_rec.settings import load_recipe
 from pk_chat.cli import main as pk_chat
@@ -159,6 +159,14 @@ def test_every_form_says_that_a_demo_is_one(tmp_path, capsys):
     for text in (capsys.readouterr().out, *(path.read_text() for path in forms.values())):
         assert "measured: synthetic demo" in text and "45.72" in text
         assert "quoted: Lin et al. 2021, Table 5" in text.replace("\\", "")
+
+
+def test_the_submission_demos_files_are_known_to_be_synthetic(tmp_path, compare):
+    write_contest(tmp_path, dialogues=3)
+    files = ("--train", tmp_path / "Dialog_train/duconv_train.txt")
+    files += ("--test", tmp_path / "Dialog_testA/duconv_testA.txt")
+    call(kit, "retrieve", *files, "--out", tmp_path / "run")
+    assert compare(tmp_path / "run")[1]["run"]["standing"] == "synthetic demo"
 
 
 @pytest.mark.parametrize(
