@@ -1,6 +1,7 @@
 """One corpus's variants, each trained and evaluated unless its folder shows that to be done."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +43,9 @@ class Study:
     def complete(self) -> Comparison:
         """Do what is wanted. The result also has any other variant that was finished earlier."""
         notes = list(self.splits.notes)
-        entries = self._retrieval()
+        entries: list[Entry] = []
+        with self._optional_unless_wanted("retrieval", notes):
+            entries += self._retrieval()
         if "external" in self.wanted and not self.external:
             notes.append(
                 f"{self.corpus}: external is skipped: give --external FILE, or the other corpus."
@@ -58,11 +61,26 @@ class Study:
                     f"{self.corpus}: {variant.name} is skipped: these settings make it the same"
                     f" as {parent.name}."
                 )
-            elif record := self._evaluation(variant):
-                training = Training.read(self.folder / self._trainer(variant).name)
-                entries.append(Entry(variant.title, training, record.scores, record))
-                pairs.append((variant.title, parent.title if parent else "retrieval"))
+                continue
+            with self._optional_unless_wanted(variant.name, notes):
+                if record := self._evaluation(variant):
+                    training = Training.read(self.folder / self._trainer(variant).name)
+                    entries.append(Entry(variant.title, training, record.scores, record))
+                    pairs.append((variant.title, parent.title if parent else "retrieval"))
         return Comparison(sections_of(entries, pairs), notes)
+
+    @contextmanager
+    def _optional_unless_wanted(self, name: str, notes: list[str]) -> Iterator[None]:
+        """An earlier run that was not asked for must not cost the report of those that were."""
+        try:
+            yield
+        except InputError:
+            if name in self.wanted:
+                raise
+            notes.append(
+                f"{self.corpus}: {name} is left out: its run does not fit these settings and data."
+                f" --only {name} says why."
+            )
 
     def _trainer(self, variant: Variant) -> Variant:
         """The first variant that trains alike, whose run this one shares."""

@@ -93,6 +93,13 @@ def test_a_whole_study_shares_runs_resumes_and_really_varies(
         ablate(tmp_path, *data, "seed=2")
     assert "seed was 1" in capsys.readouterr().err
 
+    kept = (tmp_path / "durecdial/buckets/model.safetensors").read_bytes()
+    changed = ["--only", "base", "--overwrite", "training.learning_rate=0.0123"]
+    result, sections = ablate(tmp_path, *data, *changed)
+    assert list(sections["DuRecDial"]) == ["retrieval", "base"]
+    assert any("buckets is left out" in note for note in result["notes"])
+    assert (tmp_path / "durecdial/buckets/model.safetensors").read_bytes() == kept
+
 
 def test_external_data_is_the_other_corpus_or_else_skipped(small_corpora, tmp_path):
     duconv = ["--duconv", small_corpora / "duconv", "--only", "retrieval", "external"]
