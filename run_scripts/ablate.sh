@@ -14,6 +14,7 @@ runs a demo on synthetic data. The same command, without --overwrite, resumes.
                       paper: the paper's backbone, budget and splits; it wants a GPU
   --durecdial DIR     train*.txt, dev.txt and test.txt (default: data/durecdial in the checkout)
   --duconv DIR        the same for DuConv; either corpus alone will do
+  --download          first fetch both from their makers into those default folders
   --external FILE...  the first stage's corpora (default: the other corpus's training files)
   --out DIR           for the runs and the report (default: runs/ablation-RECIPE in the checkout)
   --only NAME...      retrieval, base, deduplication, buckets, vocabulary, all, no-external,
@@ -24,8 +25,19 @@ runs a demo on synthetic data. The same command, without --overwrite, resumes.
 USAGE
 }
 
+download="" own_folder="" passed_on=(--checkout "$ROOT")
 for argument in "$@"; do
-    case "$argument" in -h | --help) print_usage && exit ;; esac
+    case "$argument" in
+        -h | --help) print_usage && exit ;;
+        --download) download=yes && continue ;;
+        --durecdial* | --duconv*) own_folder="${argument%%=*}" ;;
+    esac
+    passed_on+=("$argument")
 done
+[[ -z "$download" || -z "$own_folder" ]] ||
+    fail "--download fills the default folders, so it takes no $own_folder"
 set_up
-exec "$PYTHON" -m ernie_gen_rec.ablation --checkout "$ROOT" "$@"
+for corpus in ${download:+durecdial duconv}; do
+    fetch_corpus "$corpus" "$ROOT/data/$corpus"
+done
+exec "$PYTHON" -m ernie_gen_rec.ablation "${passed_on[@]}"

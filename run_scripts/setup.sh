@@ -131,6 +131,13 @@ default_recipe() {
     esac
 }
 
+# After set_up, puts a corpus in a folder. A script's --overwrite never reaches the data.
+fetch_corpus() {
+    dialogue-kit download "$1" --to "$2" || fail "any option named above is not this script's," \
+        "but that of: dialogue-kit download $1 --to $(printf '%q' "$2")" \
+        "(to use files that are there already, leave out --download)"
+}
+
 if [[ "${BASH_SOURCE[0]}" == "$0" ]]; then
     (($# == 0)) || fail "setup.sh takes no arguments; docs/install.md lists its variables"
     set_up

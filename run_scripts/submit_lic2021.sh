@@ -37,7 +37,8 @@ explain_download() {
 The contest's files need a sign-in, so they cannot be downloaded for you.
   1. Sign in at https://aistudio.baidu.com/aistudio/competition/detail/67 and accept its licence.
   2. Download the training, dev and test sets, and unpack them into $DEFAULT_DATA
-     so that it holds Dialog_train, Dialog_dev and Dialog_testA or Dialog_testB.
+     so that it holds Dialog_train, Dialog_dev and Dialog_testA or Dialog_testB. This does that:
+     dialogue-kit download lic2021 --to $(printf '%q' "$DEFAULT_DATA") --archive FILE [--archive FILE...]
   3. Run this script again without --download. For another folder, add --data DIR.
 EOF
 }

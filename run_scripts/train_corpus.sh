@@ -213,8 +213,7 @@ train_corpus() {
     if [[ -n "$download" ]]; then
         data="${data:-$ROOT/data/$corpus}"
         set_up
-        # --overwrite is about the run, and never reaches the data.
-        dialogue-kit download "$release" --to "$data"
+        fetch_corpus "$release" "$data"
     fi
     # Anything in the default folder means that the user wants it: a part of a corpus is an error.
     if [[ -z "$data" && -n "$(ls "$ROOT/data/$corpus/" 2>/dev/null)" ]]; then

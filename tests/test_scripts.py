@@ -209,9 +209,20 @@ def test_download_fills_the_default_folder_and_trains_on_it(checkout, corpus, re
 
 def test_a_failed_download_does_not_fall_back_to_the_demo(checkout):
     options = ("--download", "--data", "my data")
-    checkout.run("train_duconv.sh", *options, succeeds=False, FAIL_ON="download duconv")
+    result = checkout.run("train_duconv.sh", *options, succeeds=False, FAIL_ON="download duconv")
+    assert "leave out --download" in result.stderr
     calls = checkout.calls("download", "demo", "train")
     assert calls == [["download", "duconv", "--to", "my data"]]
+
+
+def test_the_ablation_downloads_both_corpora_into_their_default_folders(checkout):
+    refused = checkout.run("ablate.sh", "--download", "--duconv=mine", succeeds=False)
+    assert "takes no --duconv" in refused.stderr and not checkout.calls()
+    checkout.run("ablate.sh", "--download", succeeds=False, FAIL_ON="download duconv")
+    assert checkout.calls("download") == [
+        ["download", corpus, "--to", str(checkout.root / "data" / corpus)]
+        for corpus in ("durecdial", "duconv")
+    ]
 
 
 def test_pk_chat_runs_its_own_demo(checkout):
