@@ -21,8 +21,10 @@ MODULES = {
     "paddle": "paddlepaddle",
     "paddlenlp.transformers": "paddlenlp",
     "yaml": "PyYAML",
+    "scipy.stats": "scipy",
+    "sklearn.linear_model": "scikit-learn",
     **{name: name for name in ("omegaconf", "pydantic", "safetensors", "sentencepiece", "jieba")},
-    **{name: name for name in ("pyoxigraph", "py2neo", "fastapi", "uvicorn", "matplotlib")},
+    **{name: name for name in ("pyoxigraph", "py2neo", "fastapi", "uvicorn", "visualdl")},
 }
 _BUILDS = ("paddlepaddle", "paddlepaddle-gpu")
 _PINNED = "-c constraints.txt"
