@@ -60,7 +60,9 @@ class Run:
 
     def owns(self, path: Path) -> bool:
         """Whether `path` is one of the files that make up the run."""
-        return self.manifest.exists() and path in vars(self).values()
+        return self.manifest.exists() and (
+            path in vars(self).values() or path.suffix == self.weights.suffix
+        )
 
     def read_manifest(self, package: str) -> dict[str, Any]:
         if not self.manifest.is_file():

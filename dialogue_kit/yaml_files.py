@@ -17,7 +17,8 @@ _MAX_DEPTH = 16
 def yaml_text(path: Path, max_bytes: int) -> str:
     if path.stat().st_size > max_bytes:
         raise InputError(f"{path}: may have at most {max_bytes:,} bytes")
-    text = "\n".join(line for _, line in read_lines(path))
+    # Pasting from a page brings no-break spaces, which YAML does not take for spaces.
+    text = "\n".join(line for _, line in read_lines(path)).replace("\xa0", " ")
     depth = 0
     with yaml_errors(path):
         for event in yaml.parse(text):

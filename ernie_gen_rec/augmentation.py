@@ -1,7 +1,7 @@
 """Variations of a training dialogue, which teach the model to read its input and not recall it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -35,10 +35,14 @@ class Names:
             if (other := names[generator.integers(len(names))]) not in taken:
                 swaps[name] = other
                 taken.add(other)
-        if not swaps:
-            return dialogue
-        pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))))
-        return rewritten(dialogue, lambda text: pattern.sub(lambda found: swaps[found[0]], text))
+        return renamed(dialogue, swaps)
+
+
+def renamed(dialogue: Dialogue, swaps: Mapping[str, str]) -> Dialogue:
+    if not swaps:
+        return dialogue
+    pattern = re.compile("|".join(map(re.escape, sorted(swaps, key=len, reverse=True))))
+    return rewritten(dialogue, lambda text: pattern.sub(lambda found: swaps[found[0]], text))
 
 
 def _kinds(background: Background) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from dialogue_kit import runtime
 from dialogue_kit.commands import Commands, Parser, add_files
 from dialogue_kit.console import print_result
 from dialogue_kit.errors import InputError
+from dialogue_kit.files import sha256
 from dialogue_kit.prediction import check_output, predict, show_replies
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.service import add_serve
@@ -71,8 +73,10 @@ def _selfplay(given: argparse.Namespace, settings: list[str]) -> None:
     from ernie_gen_rec.selfplay.games import selfplay
 
     responder = Responder.load(given.run, settings)
-    planning = "planned" if responder.planner else "unplanned"
-    out = given.out or given.run / "selfplay" / f"{given.file.stem}-{planning}.jsonl"
+    # Other games get another file.
+    games = repr((sha256(given.file), given.limit, responder.bundle.recipe)).encode()
+    name = f"{'planned' if responder.planner else 'unplanned'}-{zlib.crc32(games):08x}.jsonl"
+    out = given.out or given.run / "selfplay" / name
     check_output(out, given.file)
     scenarios = itertools.islice(read_scenarios(given.file), given.limit or count)
     scores = selfplay(responder, scenarios, out, seed=responder.bundle.recipe.seed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ernie_gen_rec.rows import Field, Row
 
-MARK_COUNT = 3
+MARK_COUNT = 4
 # A type's ids follow these: none, two for `opens`, and three for `names_topic`.
 FLAG_IDS = 6
 
@@ -20,13 +20,18 @@ class Cue(NamedTuple):
     # Whether the reply is to name the topic. None leaves that to the model.
     names_topic: bool | None
 
+    @property
+    def steers(self) -> bool:
+        """A goal that merely goes on is plain from the history, and steering only adds noise."""
+        return self.opens or bool(self.names_topic)
+
 
 class Cues(NamedTuple):
     """For each slot of a row.
 
     ids: [slots, 3], zero where a slot has no cue.
     marks: [slots, MARK_COUNT, length]: where the topic's name starts in the background, the whole
-    name, and the objects of its facts.
+    name, the objects of its facts, and the token at which copying the name must stop.
     """
 
     ids: np.ndarray
@@ -50,4 +55,5 @@ class Cues(NamedTuple):
                 marks[slot, 0, starts] = 1
                 marks[slot, 1, starts[:, None] + np.arange(len(name))] = 1
                 marks[slot, 2] = np.isin(row.items, about) & (row.fields == Field.OBJECT)
+                marks[slot, 3, starts + len(name)] = 1
         return cls(ids, marks)

@@ -15,7 +15,7 @@ from dialogue_kit.console import say
 from dialogue_kit.decoding import search, search_rules
 from dialogue_kit.metrics import input_texts
 from dialogue_kit.records import Sample, Turn
-from dialogue_kit.search import Hypothesis
+from dialogue_kit.search import Decoder, Hypothesis
 from dialogue_kit.voting import Candidate
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.cues import Cue, Cues
@@ -25,6 +25,7 @@ from ernie_gen_rec.forward import forward
 from ernie_gen_rec.infilling import InfillingDecoder
 from ernie_gen_rec.rows import Row
 from ernie_gen_rec.steering import Steering
+from ernie_gen_rec.titles import TitleCloser, title_endings
 
 # These bound memory: the hypotheses and source tokens of one search.
 _SEARCH_HYPOTHESES = 512
@@ -116,11 +117,17 @@ class Generator:
             for row in rows
             for slot in row.slots
         ]
-        if any(cues[asker] for _, askers in batch for asker in askers):
-            told = [Cues.of(row, [cues[asker] for asker in askers]) for row, askers in batch]
+        planned = [(row, cues[asker]) for row, askers in batch for asker in askers]
+        steered = [cue if cue and cue.steers else None for cue in cues]
+        decoder: Decoder
+        if any(cue and cue.steers for _, cue in planned):
+            told = [Cues.of(row, [steered[asker] for asker in askers]) for row, askers in batch]
             decoder = InfillingDecoder(self.encoder, rows, self.steering, told)
         else:
             decoder = InfillingDecoder(self.encoder, rows)
+        endings = [title_endings(row, cue.topic) if cue else {} for row, cue in planned]
+        if any(endings):
+            decoder = TitleCloser(decoder, endings)
         return search(decoder, self.rules, self.settings, seeds)
 
     def _candidate(

@@ -84,7 +84,8 @@ class Responder:
 
     def _answer(self, question: Sample, plan: Plan | None, buckets: _Buckets) -> Answer:
         following = [self.planner.following(plan, one) for one in buckets if self.planner and plan]
-        plain = set_reply(plan) if plan and not any(following) else None
+        drafts = [candidate.text for bucket in buckets for candidate in bucket]
+        plain = set_reply(plan, drafts) if plan and not any(following) else None
         order = self._ranked(buckets, following if any(following) else buckets)
         reply = plain or choose(order, input_texts(question), self.settings)
         facts = tuple(facts_used(reply, question.background.knowledge))

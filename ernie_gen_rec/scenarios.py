@@ -15,16 +15,20 @@ from dialogue_kit.corpora.fields import (
     knowledge_of,
     situation_of,
 )
-from dialogue_kit.corpora.goals import GOODBYE, GREETINGS, MAX_GOALS, goal_about
+from dialogue_kit.corpora.goals import GOODBYE, GREETINGS, MAX_GOALS, WITHOUT_TOPIC, goal_about
 from dialogue_kit.corpora.text_lines import located
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Goal
+from dialogue_kit.segmentation import has_han
 from dialogue_kit.text import unsegment
 from dialogue_kit.yaml_files import read_texts
-from ernie_gen_rec.planning.kinds import TOPIC_KINDS
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.kinds import ANSWER, RECOMMENDS, TOPIC_KINDS, Kind, name_of, target_of
 
 MAX_SCENARIO_BYTES = 1_000_000
 _KEYS = ("goals", "knowledge", "profile", "situation", "opens")
+# DuRecDial's, and DuConv's one.
+_TYPES = (*TOPIC_KINDS, ANSWER, "提问", *sorted(filter(has_han, WITHOUT_TOPIC)), "话题")
 
 
 class Scenario(NamedTuple):
@@ -75,12 +79,24 @@ def _written(path: Path) -> Scenario:
             if key in readers:
                 parts[key] = readers[key]()
     background = Background(**parts)
+    with located(path, lines["goals"]):
+        _check_target(background)
     with located(path, lines.get("opens", 1)):
         usual = "bot" if background.goals[0].type in GREETINGS else "user"
         opens = as_text(record.get("opens", usual), "'opens'").lower()
         if opens not in ("bot", "user"):
             raise InputError("'opens' must be bot or user")
     return Scenario(background, opens == "bot")
+
+
+def _check_target(background: Background) -> None:
+    if target := target_of(background.goals):
+        name, facts = name_of(target), Catalogue(background).facts
+        if RECOMMENDS[target.type] == Kind.NEWS:
+            if (name, Kind.NEWS) not in {fact[:2] for fact in facts}:
+                raise InputError(f"the knowledge needs a fact [{name}, {Kind.NEWS}, ...] to tell")
+        elif not any(name in fact for fact in facts):
+            raise InputError(f"the target {name!r} is in none of the knowledge's facts")
 
 
 def _goals(value: Any) -> tuple[Goal, ...]:
@@ -100,6 +116,8 @@ def _goals(value: Any) -> tuple[Goal, ...]:
             raise InputError(f"{name} must read `type` or `type: topic`")
         kind = unsegment(as_filled_text(kind, f"the type of {name}"))
         topic = unsegment(as_text(topic or "", f"the topic of {name}")).strip("《》『』")
+        if has_han(kind) and kind not in _TYPES:
+            raise InputError(f"{name} has the type {kind!r}; choose from {' '.join(_TYPES)}")
         goals.append(goal_about(kind, [topic]))
         if topic and not goals[-1].topic:
             raise InputError(f"{name} takes no topic; put it in 'situation'")

@@ -14,6 +14,8 @@ from paddle import Tensor, nn
 from ernie_gen_rec.cues import FLAG_IDS, MARK_COUNT
 
 _RANK = 64
+# The bonuses must outweigh a trained pointer's scores within a few hundred steps.
+_BONUS_SCALE = 3
 # A depth, from 0 for the first layer's input to the last one's output, and the states there.
 Steer = Callable[[int, Tensor], Tensor]
 
@@ -40,7 +42,7 @@ class Steering(nn.Layer):
     def pointer_scores(self, states: Tensor, ids: np.ndarray, marks: np.ndarray) -> Tensor:
         """What to add to the score of copying each position: [queries, length]."""
         cue, cued = self._embedded(ids)
-        bonus = self.bonus(F.gelu(self.bonus_down(states) + cue)) * cued
+        bonus = self.bonus(F.gelu(self.bonus_down(states) + cue)) * cued * _BONUS_SCALE
         return paddle.bmm(bonus.unsqueeze(1), paddle.to_tensor(marks)).squeeze(1)
 
     def _embedded(self, ids: np.ndarray) -> tuple[Tensor, Tensor]:

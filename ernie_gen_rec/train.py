@@ -37,9 +37,11 @@ def train(recipe: Recipe, corpora: Corpora, folder: Path, *, overwrite: bool = F
     )
     processes = process_count(recipe.training.processes, recipe.training.batch_size)
     with run.claimed():
+        planner = PlannerTraining(recipe, corpora, run)
+        if not overwrite:
+            planner.check_settings()
         prepare = partial(Preparation, recipe, corpora)
         start_or_reopen(run, PACKAGE, recipe, data, prepare, overwrite=overwrite)
-        planner = PlannerTraining(recipe, corpora, run)
         planner.forget_if_stale()
         if run.summary.exists() and not planner.is_due():
             say(f"{folder} is already trained")

@@ -16,7 +16,7 @@ GOODBYE = Goal("再见")
 GREETINGS = {"寒暄", "Greetings"}
 _NEWS_RECOMMENDATION = "新闻推荐"
 _NEWS_SUFFIX = "的新闻"
-_WITHOUT_TOPIC = {
+WITHOUT_TOPIC = {
     *GREETINGS,
     *("再见", "问天气", "问时间", "问日期", "天气信息推送"),
     *("问User姓名", "问User性别", "问User年龄", "问User爱好"),
@@ -63,7 +63,7 @@ def read_plan(value: Any, knowledge: tuple[Fact, ...] = ()) -> Plan:
 def goal_about(goal_type: str, items: Iterable[str]) -> Goal:
     """The goal of this type that names these items. Both are unsegmented."""
     named = [item for item in items if item and item != goal_type]
-    if goal_type in _WITHOUT_TOPIC or not named:
+    if goal_type in WITHOUT_TOPIC or not named:
         return Goal(goal_type)
     if goal_type.startswith("新闻"):
         # What follows the star is the text of the news.

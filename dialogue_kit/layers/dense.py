@@ -11,8 +11,8 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 from paddle.autograd import PyLayer
 
-# Of the inputs, the weight and the bias. A frozen layer has none of its own.
-_Gradients = tuple[Tensor, Tensor | None, Tensor | None]
+# Of the inputs, the weight and the bias. The last two are None for a frozen layer.
+_Gradients = tuple[Tensor, Any, Any]
 
 
 def linear(inputs: Tensor, layer: nn.Linear) -> Tensor:

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from dialogue_kit.metrics import facts_used
+from dialogue_kit.metrics.terms import terms
 from dialogue_kit.records import Background, Fact, Goal
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.kinds import TOPIC_KINDS, Kind, goal_for, kind_in, name_of
+from ernie_gen_rec.planning.listening import NAME
 
 _SUBJECT_KINDS = {
     **dict.fromkeys(("生日", "星座", "血型", "身高", "体重", "属相", "出生地"), Kind.STAR),
@@ -23,6 +25,8 @@ _CREDITS = {"主演": Kind.FILM, "演唱": Kind.SONG}
 TITLE = re.compile("[《『]([^《》『』]*)[》』]")
 _VERSION = re.compile(r"\s*[(（][^(（]*[)）]$")
 _OPENING_QUOTES = '《『「“"'
+_TITLE_IS_DUE = re.compile(f"[{_OPENING_QUOTES}]$|播放|推荐|喜欢|[一来放点]首|想[看听]")
+_HEADLINE_TERMS = 28
 _REMEMBERED_TEXTS = 256
 
 
@@ -31,7 +35,7 @@ class Catalogue:
 
     def __init__(self, background: Background) -> None:
         self.goals, self.situation = background.goals, unsegment(background.situation)
-        self.profile = [(key, unsegment(value)) for key, value in background.profile]
+        self.profile = [(key, unsegment(value).strip("《》")) for key, value in background.profile]
         self.facts = tuple(Fact(*map(unsegment, fact)) for fact in background.knowledge)
         self.about: dict[str, list[Fact]] = defaultdict(list)
         for fact in self.facts:
@@ -87,29 +91,40 @@ class Catalogue:
         """Whether an entity has this title, with or without a version in brackets."""
         return any(_folded(one) in self._spellings for one in (title, _VERSION.sub("", title)))
 
+    def masked(self, text: str) -> str:
+        """The text with `NAME` for each entity. Any other title is blotted out."""
+        pieces = (NAME if name else piece for piece, name in self._pieces(text))
+        return re.sub(f'[{_OPENING_QUOTES}]{NAME}[》』」”"]?', NAME, "".join(pieces))
+
     def _named(self, text: str) -> tuple[str, ...]:
-        """The entities in a text, in order. A longer name hides those inside it."""
+        """The entities in a text, in order."""
+        return tuple(dict.fromkeys(name for _, name in self._pieces(text) if name))
+
+    def _pieces(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each name with its entity, and each other character. A long name hides a short one."""
         # 《晚风吹》 is another work than 晚风.
-        text = TITLE.sub(lambda title: title[0] if self.entitled(title[1]) else "《》", text)
-        text, found, at = _folded(text), [], 0
+        text = TITLE.sub(lambda title: title[0] if self.entitled(title[1]) else "《某某》", text)
+        text, at = _folded(text), 0
         while at < len(text):
             pieces = (text[at : at + length] for length in self._lengths)
             spelling = next((piece for piece in pieces if piece in self._spellings), "")
-            # A short title is also an ordinary word, so it counts only in quotation marks.
             name = self._spellings.get(spelling, "")
+            # A short title is also an ordinary word, so it counts only where a title is due.
             shortest = 3 if self.kinds.get(name) in (Kind.FILM, Kind.SONG) else 2
-            if name and (len(spelling) >= shortest or (at and text[at - 1] in _OPENING_QUOTES)):
-                found.append(name)
-                at += len(spelling)
-            else:
-                at += 1
-        return tuple(dict.fromkeys(found))
+            if len(spelling) < shortest and not _TITLE_IS_DUE.search(text[max(0, at - 2) : at]):
+                spelling = name = ""
+            yield spelling or text[at], name
+            at += len(spelling) or 1
 
     def _said(self, text: str) -> tuple[Fact, ...]:
-        return tuple(facts_used(text, self.facts))
+        return tuple(
+            fact
+            for fact in facts_used(text, self.facts)
+            if fact.predicate != Kind.NEWS or _tells_news(text, fact.object)
+        )
 
     def _kinds(self) -> dict[str, Kind]:
-        kinds = {
+        kinds: dict[str, Kind] = {
             name_of(goal): Kind.STAR if kind == Kind.NEWS else kind
             for goal in self.goals
             if goal.topic and (kind := TOPIC_KINDS.get(goal.type))
@@ -133,6 +148,11 @@ class Catalogue:
             elif predicate in _CREDITS and kinds.setdefault(subject, Kind.STAR) == Kind.STAR:
                 kinds.setdefault(value, _CREDITS[predicate])
         return {name: kind for name, kind in kinds.items() if name}
+
+
+def _tells_news(text: str, news: str) -> bool:
+    """A headline's worth of it only announces it."""
+    return len(terms(text)) >= min(_HEADLINE_TERMS, len(terms(news)))
 
 
 def _folded(text: str) -> str:

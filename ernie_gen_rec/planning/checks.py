@@ -11,6 +11,7 @@ from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import TITLE
 from ernie_gen_rec.planning.kinds import (
     ASK_NEWS,
+    ASK_SONG,
     PLAY,
     RECOMMENDS,
     Kind,
@@ -27,16 +28,22 @@ _WORK_WORDS = ("电影", "影片", "歌曲", "这首", "这部")
 _LEAD_IN, _FAITHFUL = 16, 0.85
 _OFFERING = re.compile("推荐(?![得的])|可以去?[看听尝]|[看听]过[吗么]")
 _FAREWELL = re.compile("打扰|休息|祝|找我|叫我|再聊|去吧|忙吧")
-_BROKEN = re.compile("[。！？，][，,]|[，,]$")
+_PLAYING = re.compile("正在.{0,4}放|开始播放")
+# Knowledge holds viewers' comments as they wrote them, and these recommend nothing.
+UNFIT = re.compile(
+    "烂|(?<![不没])差(?!不多|点|别|异)|垃圾|难[看听吃]|没有?水平|(?<!让你)(?<!不会)失望|平平|不好[看听]|[牛傻装]逼|骚|贱|[他特]妈|卧槽"
+)
+# Slips of punctuation, and a title's bracket that is left open.
+_BROKEN = re.compile("[。！？，][，,]|[，,]$|[《》『』]")
 _COMFORT = re.compile("气馁|灰心|难过|伤心|没关系|没事的|别担心")
-_CHEER = re.compile("不错|挺好|真好|太好|恭喜|开心的事|好事")
-_STATED = re.compile("(导演|类型|评分|星座|血型|身高|体重|地址|人均价格)(?:是|有|为|在)")
+_CHEER = re.compile("不错|挺好|很好|真好|太好|恭喜|开心的事|好事")
+_STATED = re.compile("(导演|主演|类型|评分|星座|血型|身高|体重|地址|人均价格)(?:是|有|为|在)")
 
 
 def is_acceptable(reply: str, plan: Plan) -> bool:
     reply = unsegment(reply)
     faults = (_repeats, _strays, _misattributes, _misstates, _misquotes, _misreads_mood)
-    if _BROKEN.search(reply):
+    if _BROKEN.search(TITLE.sub("", reply)):
         return False
     return _does_its_duty(reply, plan) and not any(fault(reply, plan) for fault in faults)
 
@@ -52,23 +59,23 @@ def _does_its_duty(reply: str, plan: Plan) -> bool:
     if plan.facts:
         return all(facts_used(reply, [fact]) for fact in plan.facts)
     if goal == GOODBYE:
-        farewell = leaves(reply) or bool(_FAREWELL.search(reply))
+        farewell = leaves(progress.catalogue.masked(reply)) or bool(_FAREWELL.search(reply))
         # A user who talks on after the bot's goodbye does not get another.
-        return farewell and (plan.opens or leaves(progress.utterance))
+        return farewell and (plan.opens or leaves(progress.words))
     if plan.may_play:
         return "放" in reply and not asks(reply)
     if goal.type == PLAY and plan.opens:
         return "放" in reply and asks(reply)
     if goal.type in RECOMMENDS:
         offers = progress.offers_in(reply, goal.type)
-        if len(offers) > 1 and RECOMMENDS[goal.type] != Kind.NEWS:
+        if RECOMMENDS[goal.type] != Kind.NEWS and (len(offers) > 1 or UNFIT.search(reply)):
             return False
         if plan.insists:
             return goal_for(RECOMMENDS[goal.type], name_of(goal)) in offers
         # News may be announced first.
         return bool(offers) or not plan.opens or RECOMMENDS[goal.type] == Kind.NEWS
     if goal.type == ASK_NEWS and plan.opens and (news := catalogue.news(name_of(goal))):
-        return bool(facts_used(reply, news))
+        return not set(news).isdisjoint(catalogue.said(reply))
     if plan.insists:
         return not goal.topic or name_of(goal) in catalogue.named(reply)
     return True
@@ -86,17 +93,20 @@ def _repeats(reply: str, plan: Plan) -> bool:
 
 
 def _offers_again(reply: str, plan: Plan) -> bool:
-    """Once an item is taken, the bot offers neither it nor another, unless it is asked."""
+    """Once an item is taken, the bot offers no other, and names it again only when asked."""
     progress = plan.progress
-    if RECOMMENDS[plan.goal.type] == Kind.NEWS or asks(progress.utterance):
+    if RECOMMENDS[plan.goal.type] == Kind.NEWS:
         return False
-    return bool(_OFFERING.search(reply) or progress.offers_in(reply, plan.goal.type))
+    offers = set(progress.offers_in(reply, plan.goal.type))
+    return bool(offers - {plan.goal} if asks(progress.words) else offers or _OFFERING.search(reply))
 
 
 def _strays(reply: str, plan: Plan) -> bool:
     """Whether it says goodbye out of turn, or brings up what is refused or not yet due."""
     progress, goal = plan.progress, plan.goal
-    if leaves(reply) and goal != GOODBYE:
+    if leaves(progress.catalogue.masked(reply)) and goal != GOODBYE:
+        return True
+    if _PLAYING.search(reply) and not (plan.may_play or goal.type == ASK_SONG):
         return True
     catalogue = progress.catalogue
     answered = {part for fact in plan.facts for part in fact}
@@ -146,16 +156,20 @@ def _misquotes(reply: str, plan: Plan) -> bool:
     known = " ".join([*(fact.object for fact in told), plan.progress.utterance])
     if any(not catalogue.entitled(one) and one not in known for one in TITLE.findall(reply)):
         return True
+    if any(
+        f"《{name}》" in reply and catalogue.is_a(name, Kind.STAR)
+        for name in catalogue.named(reply)
+    ):
+        return True
     news = " ".join(fact.object for fact in told if fact.predicate == Kind.NEWS)
-    retold = list(ngrams(terms(reply[_LEAD_IN:]), 4))
-    faithful = set(ngrams(terms(news), 4))
+    retold, faithful = list(ngrams(terms(reply[_LEAD_IN:]), 4)), set(ngrams(terms(news), 4))
     return bool(news) and sum(one in faithful for one in retold) < _FAITHFUL * len(retold)
 
 
 def _misreads_mood(reply: str, plan: Plan) -> bool:
     if plan.progress.current.type not in GREETINGS:
         return False
-    feeling, opening = mood(plan.progress.utterance), reply[:8]
+    feeling, opening = mood(plan.progress.words), reply[:8]
     return bool(feeling) and bool((_CHEER if feeling < 0 else _COMFORT).search(opening))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from dialogue_kit.records import Goal
 from ernie_gen_rec.planning.kinds import Kind, name_of, target_of
 from ernie_gen_rec.planning.listening import asks, leaves
 from ernie_gen_rec.planning.progress import Progress
@@ -49,8 +50,8 @@ def next_type_features(progress: Progress) -> list[str]:
         f"shown next {next((goal.type for goal in goals if goal.type not in types), '')}",
         f"came by {list(dict.fromkeys(types))[-3:]}",
         f"asked {asks(last_reply[-4:])} {bool(catalogue.said(last_reply))}",
-        f"user {asks(utterance)} {progress.just_declined} {leaves(utterance)}",
-        f"names {[catalogue.kinds.get(name) for name in catalogue.named(utterance)][:2]}",
+        f"user {asks(progress.words)} {progress.just_declined} {leaves(progress.words)}",
+        f"names {[str(catalogue.kinds.get(name)) for name in catalogue.named(utterance)][:2]}",
         *(f"waiting {kind}" for kind in waiting),
         *(
             f"unsaid {f.predicate}"
@@ -71,7 +72,7 @@ def topic_features(progress: Progress, goal_type: str, name: str) -> list[str]:
         return [f"none {goal_type}"]
     catalogue = progress.catalogue
     goals, links = catalogue.goals, catalogue.links[name]
-    target = target_of(goals)
+    target = target_of(goals) or Goal("")
     kind = catalogue.kinds.get(name)
     same_kind = [one for one in reversed(progress.named) if catalogue.kinds.get(one) == kind]
     facts = catalogue.about.get(name, ())
@@ -81,8 +82,8 @@ def topic_features(progress: Progress, goal_type: str, name: str) -> list[str]:
         f"user named {name in catalogue.named(progress.utterance)}",
         f"current {name == name_of(progress.current)} {progress.current.type == goal_type}",
         f"refused {any(name == name_of(goal) for goal in progress.refused)}",
-        f"target {bool(target) and name == name_of(target)} {target and target.type}",
-        f"near target {kind} {bool(target) and name_of(target) in links}",
+        f"target {name == name_of(target)} {target.type}",
+        f"near target {kind} {name_of(target) in links}",
         f"near opening {kind} {bool(goals) and name_of(goals[0]) in links}",
         f"facts {len(facts).bit_length()}",
         f"asked {kind} {sum(step.type == goal_type for step in progress.steps)}",
@@ -103,9 +104,7 @@ def _cues(predicate: str, said: bool) -> bool:
 
 
 def _without_names(progress: Progress, text: str) -> str:
-    for name in progress.catalogue.named(text):
-        text = text.replace(name, "@")
-    return re.sub(r"\d+", "0", text)
+    return re.sub(r"\d+", "0", progress.catalogue.masked(text))
 
 
 def _grams(label: str, text: str) -> Iterator[str]:

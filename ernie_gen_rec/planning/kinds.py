@@ -18,7 +18,7 @@ class Kind(StrEnum):
     NEWS = "新闻"
 
 
-ANSWER, STAR_CHAT, PLAY = "问答", "关于明星的聊天", "播放音乐"
+GREETING, ANSWER, STAR_CHAT, PLAY = "寒暄", "问答", "关于明星的聊天", "播放音乐"
 ASK_WEATHER, ASK_DATE, ASK_TIME = "问天气", "问日期", "问时间"
 ASK_SONG, ASK_NEWS = "音乐点播", "新闻点播"
 # Only the user opens these.
@@ -30,12 +30,18 @@ TOPIC_KINDS = RECOMMENDS | {
     ASK_SONG: Kind.SONG,
     ASK_NEWS: Kind.NEWS,
 }
+_OTHER_WORDS = {
+    Kind.FILM: ("影片",),
+    Kind.SONG: ("歌曲", "歌"),
+    Kind.DISH: ("菜品",),
+    Kind.PLACE: ("poi", "餐厅", "餐馆", "饭店"),
+}
 
 
 def kind_in(word: str) -> Kind | None:
     """The kind that a profile's key or value ends with: 喜欢的电影, poi."""
-    word = word.lower().replace("poi", Kind.PLACE)
-    return next((kind for kind in Kind if word.endswith(kind)), None)
+    endings = {kind: (kind, *_OTHER_WORDS.get(kind, ())) for kind in Kind}
+    return next((kind for kind in Kind if word.lower().endswith(endings[kind])), None)
 
 
 def goal_for(kind: Kind, name: str) -> Goal:

@@ -1,161 +1,163 @@
-"""What a user's utterance does: decline, wish, take leave or ask. It must be unsegmented."""
+"""What a user's words do: refuse, accept, wish or take leave.
+
+They must be unsegmented, and have `NAME` for each entity, since a title can read as any of these.
+"""
 
 import re
-from collections.abc import Sequence
 
-from dialogue_kit.records import Fact
-from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.kinds import Kind
 
-_NOT = "(?<![想要喜欢么会])不(?:是)?(?:太|很|怎么|咋|大|特别)?"
-_REFUSAL = re.compile(
-    f"{_NOT}(?:想(?!到|错过|让)|喜欢|爱[看听吃]|感冒|合我|对我|适合)|{_NOT}感兴趣|没(?:什么|有|啥)?(?:兴趣|胃口|心情)"
-    "|提不起|不是我的菜|更(?:想|喜欢)[^，。]*的(?:电影|歌)|讨厌|算了|免了|跳过|吃腻|听腻|看腻|[看听吃]不(?:下去|了|惯)"
-    "|(?:^|[，,。！!]|先|暂时|就)不(?:用|要|必|需要|看|听|吃|去|放)?(?:了|啦|吧|[，,。！!]|$)"
-    "|(?<![特分区级性告])别(?:再|给我)?(?:推荐|放|播|说|聊|提)|不(?:用|要)(?:再|给我)?(?:推荐|播放|放)"
-    "|换(?:一?[个首部家道条种]|点|别的|其[他它])|重新推荐|(?:别的|其[他它])的?(?:推荐)?(?:吗|么|呢|吧|$)"
+NAME = "@"
+
+_CLAUSE = re.compile(r"[^，,。！!；;？?…~～\s]+[？?]?")
+_END = "[了啦的呢啊呀哦哈诶唉吧喽咯嘞哟噢欸]*"
+_NOT = "(?<![想要喜欢会好爱行用])不(?:是)?(?:太|很|怎么|咋|大|特别)?"
+_DO = "[看听吃去聊要放]"
+# These hold a refusal's words and mean something else.
+_SEEMING = re.compile(
+    "(?:谁|怎么?会?|哪能?|不是|没有?人|不会)不(?:喜欢|想|爱)|得不想|不[用要]别的|换个?心情|别提多|讨厌啦"
+    "|[划打计预]算了|^别说$|不用(?:客气|谢)|还以为"
 )
-# Having seen it is a refusal, unless praise comes with it.
-_SEEN = re.compile("(?<![没未])(?<!没有)[看听吃去]过")
-_PRAISE = re.compile("不错|好[看听吃]|喜欢|经典|很棒|再[看听吃去]|还想|动听|赞")
+_REFUSAL = re.compile(
+    f"{_NOT}(?:想(?:再?{_DO}|知道|了解|{_END}$)|(?:喜欢|爱)(?![加上出下]|做|工作|学习)|感冒|感兴趣|关心|合我|对我|适合)"
+    f"|(?<![看听吃好])不(?:太|怎么)?好[看听吃]|难[看听吃]|没(?:什么|有|啥)?(?:兴趣|胃口|心情|意思|劲|感觉|时间)|无感|太(?:无聊|贵|远|辣|吵|老)"
+    "|不会再[看听吃去]|提不起|不是我的菜|不是.{1,4}的粉|讨厌(?!鬼)|过敏|免了|跳过|[看听吃]腻|[看听吃]不(?:下去|了|惯)|关掉|^停"
+    f"|^我?(?:从来?|也|就)?不[看听吃要](?!紧)|^不太?(?:行|方便){_END}$|^(?:还是)?(?:下次|改天|[等待]会儿?|以后再说){_END}$"
+    "|更(?:想|喜欢).*的(?:电影|歌)|(?<![特分区级性告])别(?:再|给我)?(?:推荐|放|播|说|聊|提)(?!再见)"
+    "|不[用要](?:再|给我)?(?:推荐|播放|放|说)|换(?:一?[个首部家道条种]|点|别的|其[他它])|重新推荐"
+    f"|有.{{0,2}}(?:别|其[他它])的|(?:别|其[他它])的{_END}[吗么]?[？?]?$"
+)
+# Any praise that follows outweighs these.
+_HESITATION = re.compile(
+    f"算了|(?:^|先|暂时|就)不(?:用|必|需要|{_DO})?{_END}$|^(?!.*[你没未]|.*朋友).*[看听吃去]过(?!预告|.*[吗么])"
+)
+_ACCEPTANCE = re.compile(
+    f"(?<![不没])(?:就|还是|倒是?|也)想?(?:[看听吃去][这它{NAME}]|[看听吃去]{_END}$)|就这[个部首家道]|就它|期待"
+    f"|^我?(?:还是|也|很|好)?想[看听吃去](?:[这它{NAME}]|.?{_END}$)"
+)
+_PRAISE = re.compile("(?<![不没])(?:不错|好[看听吃]|喜欢|怀念|经典|很棒|满意|动听|赞)|再[看听吃去]")
+_YES = re.compile(
+    "^(?:那就?)?(?:好|行|可以|嗯|恩|要|是|对|当然|必须|ok|来|快|需要|麻烦|谢谢)|[想要]听", re.I
+)
+
 _WORDS = {
-    Kind.FILM: "电影|片子|影片",
-    Kind.SONG: "音乐|歌",
+    Kind.FILM: "电影(?!院)|片子|影片",
+    Kind.SONG: "音乐|歌(?![手星词])",
     Kind.NEWS: "新闻|八卦",
-    Kind.DISH: "美食|吃东西|吃的|吃点",
-    Kind.PLACE: "餐厅|饭店|馆子|出去吃|不想吃东西",
-    Kind.STAR: "明星",
+    Kind.PLACE: "餐厅|饭店|馆子|家店|出去吃",
+    Kind.DISH: "美食|吃东西|吃的|吃点|吃什么|吃啥",
+    Kind.STAR: "明星|娱乐圈",
 }
-_ONE_ITEM = re.compile("[这那](?:一?[个首部家道条种]|类|歌|电影|片)|[《『]")
+# The kind's word must be the refusal's own object: 不喜欢恐怖电影 leaves the other films.
+_WHOLE_KIND = (
+    f"(?:{_NOT}(?:想|喜欢|爱|关心|要|用)|没(?:心情|兴趣)|别)(?:再|给我)?(?:[看听聊]|推荐)?(?:{{0}})"
+    "|对(?:{0})(?:不|没)|^我?不[看听](?:{0})"
+)
+_WISHING = re.compile(
+    "(?<!给你)(?:推荐|介绍)|(?:有没有|有什么|有啥|^来|我来|放|讲|说说)(?!.*(?:得|过))|(?<!不)[想要][看听吃]|哪家|吃(?:什么|啥)"
+    "|有.*[吗么嘛]"
+)
+_NO_WISH = re.compile(
+    "[这那](?:一?[个首部家道条]|歌|电影|片)|的推荐|推荐的|[正刚]好|刚想|知道我|越想|肯定|喜欢的|(?:电影|歌)有什么|起来|原来|看来"
+)
+_ABOUT_AN_ITEM = re.compile(
+    f"(?:[想要还]是?[看听吃去]|推荐|介绍|[讲说聊]{{2}})(?:一下)?{NAME}|{NAME}(?:怎么样|如何|好.吗)"
+)
+_PLAYING = re.compile(f"^(?!.*谢).*?(?:播放?|[放点来]一?首|放(?=[来给一吧{NAME}]))(.*)")
+_NO_TITLE = re.compile(
+    f"一下|一首|这首|给我|听听?|音乐|歌曲?|好[吗么]|可以|[来它吗么？?呗{NAME}]|{_END}"
+)
 _LEAVING = re.compile(
-    "再见(?![到面])|拜拜|拜$|晚安|回聊|回见|bye|(?:不|先不)(?:跟你|和你)?(?:聊|说)[了啦咯]|聊到这"
-    "|(?:下次|下回|回头|改天|明天|以后|有时间|有空)(?:接着|再|在)?聊|我先(?:走|下|撤|去?忙)",
+    "(?<!别说)再见(?![到面])|拜拜|白白$|晚安(?!曲)|回聊|bye|^886?$|(?:明天|回头?|晚上|下次|改天)见"
+    f"|(?:拜|聊到这[里儿]?|到这[里儿]|[先就]这样){_END}$|^我?(?:下|撤)了$"
+    f"|(?<!怎么)不(?:跟你|和你)?(?:聊天?|说)[了啦咯]|(?:下次|下回|回头|改天|明天|以后|有时间再|有空再)(?:接着|再|在)?聊"
+    f"|我(?:先|得|要|该)*(?:走|下|撤|去?(?:忙|睡觉?|开会|上班|上课))(?:去|一?会儿?)?{_END}$|睡觉去",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(
-    "[?？]|[吗么嘛]$|[吗么][，,。]|什么|啥|谁|哪|几[点号分月]|多[少高重大]|如何|[怎咋]么?样|告诉|想知道|查"
+    "[?？]|[吗么嘛]$|[吗么][，,。]|什么(?!.{0,3}都)|啥|谁|哪|几[点号分月]|多[少高重大]|如何|[怎咋]么?样|告诉|想知道|查"
 )
-_PLAYING = re.compile("(?<!你的)播[放一首]|放[来给一吧首《『]|点一?首")
-_WISHING = re.compile(
-    "推荐(?:一[下部首家道个些点]|[个部首家道些点]|几)|(?:有|来)(?:没有|什么|啥|点|一?[部首条])|想[看听吃](?:点|一?[个部首])"
-    "|有.{1,8}的新闻[吗么嘛]|(?:讲讲|说说).{0,8}新闻"
-)
+_REALLY = re.compile("^(?:是|真的)[吗么嘛][？?]?")
 _LOW = re.compile(
-    "(?<![不没])(?:累|烦|难过|伤心|郁闷|糟|难受)|不太?(?:好|开心|顺|咋样|怎么样|理想)(?!意思)|没(?:考|睡)好"
+    "(?<![不没积])(?<!不太)(?<!那么)(?:累|(?<!麻)烦|难过|伤心|郁闷|糟|难受)"
+    f"|{_NOT}(?:好|开心|顺|咋样|怎么样|理想)(?!意思)|没(?:考|睡)好"
 )
 _HIGH = re.compile("(?<![不没太])(?:挺好|很好|顺利|开心|高兴)|不错")
-# Other ways to ask for a predicate than by its name.
-_ASKED = {
-    "生日": "生日|出生日期|(?:哪天|哪年|什么时候)出?生",
-    "出生地": "出生地|哪里人|哪儿人|哪的人|老家|在哪.?出生|来自哪",
-    "身高": "身高|多高",
-    "体重": "体重|多重",
-    "属相": "属相|属什么|生肖",
-    "主演": "主演|谁演|演员有|参演",
-    "演唱": "主唱|谁.?唱",
-    "导演": "导演|谁导|谁拍",
-    "类型": "类型|什么片|题材",
-    "国家地区": "哪国|哪个国家|地区",
-    "评分": "评分|几分|多少分",
-    "地址": "地址|在哪|位置",
-    "人均价格": "人均|价格|多少钱|消费|贵不贵|贵吗",
-    "成分": "成分|什么做的|食材",
-    "日期": "几号|日期|什么日子",
-    "特色菜": "特色菜|招牌",
-}
-_CLAUSE = re.compile("[^，,。！!；;]+")
-_SENTENCE = re.compile("[^。！!？?]+[？?]?")
-# The subject under which the corpus files the date.
-_TODAY = "聊天"
-# These turn up in questions that do not ask for them. The time to give is the situation's.
-_VAGUE = ("喜欢", "喜好", "时间")
-_WEATHER = re.compile("天气|气温|温度|几度|多少度|冷不冷|热不热|下雨")
+_HELLO = re.compile(
+    r"(?:(?:[你您]|[早晚]上|[上中下]午)好|嗨|哈喽|在吗|hi|hello|[呀啊哇]|\W)+", re.I
+)
 
 
-def declines(utterance: str) -> bool:
-    seen = _SEEN.search(utterance) and not _PRAISE.search(utterance)
-    return bool(seen or _REFUSAL.search(utterance))
+def clauses(words: str) -> list[str]:
+    return _CLAUSE.findall(words)
 
 
-def declined_kinds(utterance: str) -> set[Kind]:
+def stance(said: list[str]) -> int:
+    """-1 if these clauses refuse, 1 if they accept, else 0. A later clause can undo an earlier."""
+    result, firm = 0, False
+    for clause in said:
+        if _SEEMING.search(clause):
+            continue
+        if _REFUSAL.search(clause):
+            result, firm = -1, True
+        elif _ACCEPTANCE.search(clause) or (not firm and _PRAISE.search(clause)):
+            result, firm = 1, False
+        elif _HESITATION.search(clause):
+            result = -1
+    return result
+
+
+def declined_kinds(words: str) -> set[Kind]:
     """Those refused as a whole: 不想看电影, but not 不想看这部电影."""
-    return {
-        kind
-        for clause in _CLAUSE.findall(utterance)
-        if _REFUSAL.search(clause) and not _ONE_ITEM.search(clause)
-        if not re.search("换|别的|其[他它]|更|[他她]的", clause)
-        for kind, words in _WORDS.items()
-        if re.search(words, clause)
+    kinds = {
+        kind for kind, word in _WORDS.items() if re.search(_WHOLE_KIND.replace("{0}", word), words)
     }
+    return kinds | {Kind.PLACE} if Kind.DISH in kinds else kinds
 
 
-def leaves(utterance: str) -> bool:
-    return bool(_LEAVING.search(utterance))
-
-
-def asks(utterance: str) -> bool:
-    return bool(_QUESTION.search(utterance))
-
-
-def wants_playing(utterance: str) -> bool:
-    return bool(_PLAYING.search(utterance)) and not declines(utterance)
-
-
-def wished_kind(utterance: str) -> Kind | None:
+def wished_kind(words: str) -> Kind | None:
     """The kind of thing that the user asks to be recommended."""
-    for clause in _CLAUSE.findall(utterance):
-        if _WISHING.search(clause) and not declines(clause) and not _ONE_ITEM.search(clause):
-            kinds = (kind for kind, words in _WORDS.items() if re.search(words, clause))
-            if kind := next((kind for kind in kinds if kind != Kind.STAR), None):
+    refused = declined_kinds(words)
+    for clause in clauses(words):
+        wish = _WISHING.search(clause)
+        for kind, word in _WORDS.items():
+            wanted = wish and kind not in {*refused, Kind.STAR} and re.search(word, clause)
+            if wanted and not _NO_WISH.search(clause):
                 return kind
     return None
 
 
-def mood(text: str) -> int:
+def wishes_for_name(clause: str) -> bool:
+    return bool(_ABOUT_AN_ITEM.search(clause))
+
+
+def wants_playing(words: str) -> bool:
+    return any(map(_PLAYING.search, clauses(words))) and stance(clauses(words)) >= 0
+
+
+def wants_another_song(words: str) -> bool:
+    """Whether it asks to play a title that is none of the knowledge's."""
+    requests = filter(None, map(_PLAYING.search, clauses(words)))
+    return any(len(_NO_TITLE.sub("", request[1])) > 1 for request in requests)
+
+
+def agrees_to_playing(words: str, last_reply: str) -> bool:
+    was_asked = "放" in last_reply and asks(last_reply[-8:])
+    return was_asked and any(map(_YES.search, clauses(words))) and stance(clauses(words)) >= 0
+
+
+def leaves(words: str) -> bool:
+    return any(map(_LEAVING.search, clauses(words)))
+
+
+def only_greets(words: str) -> bool:
+    return bool(_HELLO.fullmatch(words))
+
+
+def asks(words: str) -> bool:
+    return bool(_QUESTION.search(_REALLY.sub("", words)))
+
+
+def mood(words: str) -> int:
     """-1 for low, 1 for high, and 0 where the words do not say."""
-    return -1 if _LOW.search(text) else int(bool(_HIGH.search(text)))
-
-
-def forecasts(catalogue: Catalogue) -> list[Fact]:
-    return [fact for fact in catalogue.facts if "气温" in fact.object]
-
-
-def asks_for_a_fact(utterance: str) -> bool:
-    return any(re.search(pattern, _questions(utterance)) for pattern in _ASKED.values())
-
-
-def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> list[Fact]:
-    """The facts that answer a question: of an entity that it names, or else of a `recent` one."""
-    questions = _questions(utterance)
-    if _WEATHER.search(questions):
-        return forecasts(catalogue)[:1]
-    predicates = [name for name, pattern in _ASKED.items() if re.search(pattern, questions)]
-    subjects = catalogue.named(utterance)
-    # A title that the knowledge lacks must not get another's facts.
-    if not subjects and not re.search("[《『]", utterance):
-        # "It" may be the latest work, and is never an earlier one.
-        works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
-        subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
-    for name in subjects:
-        own = (fact.predicate for fact in catalogue.praise(name))
-        spelled = [one for one in own if len(one) > 1 and one in questions and one not in _VAGUE]
-        wanted = dict.fromkeys([*predicates, *spelled])
-        found = (_with_predicate(catalogue, name, predicate) for predicate in wanted)
-        if facts := [some[0] for some in found if some]:
-            return facts
-    return []
-
-
-def _questions(utterance: str) -> str:
-    return " ".join(filter(asks, _SENTENCE.findall(utterance)))
-
-
-def _with_predicate(catalogue: Catalogue, name: str, predicate: str) -> list[Fact]:
-    if predicate not in ("主演", "演唱"):
-        return [fact for fact in catalogue.about.get(name, ()) if fact.predicate == predicate]
-    if catalogue.kinds.get(name) == Kind.STAR:
-        return []
-    credits = [fact for fact in catalogue.facts if fact.predicate == predicate]
-    return [fact for fact in credits if fact.subject == name] + [
-        Fact(name, predicate, fact.subject) for fact in credits if fact.object == name
-    ]
+    return -1 if _LOW.search(words) else int(bool(_HIGH.search(words)))

@@ -16,14 +16,15 @@ from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.cues import Cue
 from ernie_gen_rec.planning.checks import is_acceptable, is_grounded
 from ernie_gen_rec.planning.files import PlannerFiles
-from ernie_gen_rec.planning.kinds import RECOMMENDS, STAR_CHAT, Kind, name_of
+from ernie_gen_rec.planning.kinds import RECOMMENDS, STAR_CHAT, TOPIC_KINDS, Kind, name_of
 from ernie_gen_rec.planning.policy import Plan, Policy
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.route import route
 from ernie_gen_rec.steering import Steering
 
 # A reply that surprises the model itself by more nats a token than this is seldom sense.
-_MAX_SURPRISE, _MAX_SURPRISE_AFTER_NEWS = 1.2, 0.8
+_MAX_SURPRISE, _MAX_SURPRISE_AFTER_OFFER = 1.2, 1.0
+_FEW = 0.2
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,7 @@ class Planner:
         """The acceptable candidates; of those, the ones that read as the goal's type, if any do."""
         if plan.is_unlike_corpus:
             return []
-        comments_on_news = RECOMMENDS.get(plan.goal.type) == Kind.NEWS and not plan.opens
-        limit = _MAX_SURPRISE_AFTER_NEWS if comments_on_news else _MAX_SURPRISE
+        limit = _MAX_SURPRISE_AFTER_OFFER if plan.goal in plan.progress.offered else _MAX_SURPRISE
         acceptable = [
             one for one in candidates if one.surprise <= limit and is_acceptable(one.text, plan)
         ]
@@ -73,9 +73,19 @@ class Planner:
         ]
         must_be_typical = plan.opens and plan.progress.steps and not plan.facts
         kept = typical if typical or must_be_typical else acceptable
-        if plan.goal.type == STAR_CHAT or (plan.goal.type in RECOMMENDS and plan.opens):
-            return [one for one in kept if is_grounded(one.text, plan)] or kept
-        return kept
+        # Where the model garbled its news nearly every time, the few left are not its choice.
+        tells_news = plan.opens and TOPIC_KINDS.get(plan.goal.type) == Kind.NEWS
+        if tells_news and _votes(kept) < _FEW * _votes(candidates):
+            return []
+        grounded = [one for one in kept if is_grounded(one.text, plan)]
+        # Praise of a star is a fact or it is made up. An offer is better with a reason.
+        if plan.goal.type == STAR_CHAT and not plan.facts:
+            return grounded
+        return grounded if grounded and plan.goal.type in RECOMMENDS and plan.opens else kept
+
+
+def _votes(candidates: Sequence[Candidate]) -> int:
+    return sum(candidate.votes for candidate in candidates)
 
 
 def goal_path(plan: Plan) -> tuple[tuple[Goal, ...], int]:

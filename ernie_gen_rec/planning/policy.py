@@ -10,6 +10,7 @@ from ernie_gen_rec.planning import listening
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.kinds import (
     ANSWER,
+    GREETING,
     PLAY,
     RECOMMENDS,
     REQUESTS,
@@ -21,11 +22,12 @@ from ernie_gen_rec.planning.kinds import (
 )
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.progress import Progress
+from ernie_gen_rec.planning.questions import asked_facts
 from ernie_gen_rec.planning.route import accepted, alternatives, destination, route
 
 # A less likely goal is no prediction, and the route decides.
 _LIKELY = 0.1
-_RECENT_ENTITIES = 3
+_RECENT_ENTITIES = 5
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Plan:
     # What the reply must do: say these facts, and bring up the goal's topic itself.
     facts: tuple[Fact, ...] = ()
     insists: bool = False
-    # The user asked for a fact that the knowledge lacks.
+    # The user asked for something that the knowledge lacks.
     stumped: bool = False
 
     @property
@@ -52,15 +54,13 @@ class Plan:
     def adds_another(self) -> bool:
         """Whether it follows an accepted offer with one of the same kind."""
         earlier = accepted(self.progress)
-        return self.insists and earlier is not None and earlier.type == self.goal.type
+        unasked = self.insists and not self.progress.wished
+        return unasked and earlier is not None and earlier.type == self.goal.type
 
     @property
     def may_play(self) -> bool:
         """Whether the user has just asked for the song, or agreed to it."""
-        progress = self.progress
-        agrees = not self.opens and listening.asks(progress.replies[-1][-8:])
-        wanted = agrees or listening.wants_playing(progress.utterance)
-        return self.goal.type == PLAY and wanted and not progress.just_declined
+        return self.goal.type == PLAY and _wants_playing(self.progress) and not self.stumped
 
 
 class Policy:
@@ -89,7 +89,10 @@ class Policy:
             if chance < _LIKELY:
                 break
             if goal := self._allowed_goal(progress, goal_type, ahead):
-                return Plan(progress, goal)
+                # A shown goal that names this item alone leaves no room to offer another first.
+                is_alone = goal in ahead and goal in progress.catalogue.goals
+                is_item = RECOMMENDS.get(goal.type, Kind.NEWS) != Kind.NEWS
+                return Plan(progress, goal, insists=is_alone and is_item)
         if ahead:
             return Plan(progress, ahead[0], insists=ahead[0].type != PLAY)
         return Plan(progress, progress.current)
@@ -100,7 +103,7 @@ class Policy:
             return None
         if goal_type == GOODBYE.type:
             return None if ahead or progress.just_declined else GOODBYE
-        if goal_type in REQUESTS and not stays and not listening.asks(progress.utterance):
+        if goal_type in REQUESTS and not stays and not listening.asks(progress.words):
             return None
         if goal_type == PLAY:
             song = accepted(progress)
@@ -108,8 +111,18 @@ class Policy:
         else:
             options = self.predictor.goals_of_type(progress, goal_type)
         goal = next((one for one in options if _may_raise(progress, one)), None)
+        if goal and goal.type == STAR_CHAT and stays and not _has_more_to_say(progress, goal):
+            return None
+        # The target waits for the stops on the way to it.
+        if goal in ahead[1:] and goal == destination(progress):
+            return None
         # A goal that has been left is not taken up again.
-        return goal if stays or goal not in progress.steps else None
+        is_left = goal in progress.steps and goal != progress.current
+        return None if is_left and (not stays or progress.just_declined) else goal
+
+
+def _has_more_to_say(progress: Progress, goal: Goal) -> bool:
+    return not progress.said.issuperset(progress.catalogue.praise(goal.topic))
 
 
 def _may_raise(progress: Progress, goal: Goal) -> bool:
@@ -122,26 +135,54 @@ def _may_raise(progress: Progress, goal: Goal) -> bool:
 
 def _obliging(progress: Progress) -> Plan | None:
     """What the user has just asked for comes before the bot's own plans."""
-    catalogue, utterance, current = progress.catalogue, progress.utterance, progress.current
+    catalogue, words = progress.catalogue, progress.words
     recent = list(reversed(progress.named))[:_RECENT_ENTITIES]
-    asked = tuple(listening.asked_facts(utterance, catalogue, recent))
-    if listening.leaves(utterance) and not asked:
+    asked = asked_facts(progress.utterance, catalogue, recent)
+    opening = catalogue.goals[0]
+    if listening.leaves(words) and not asked:
         return Plan(progress, GOODBYE)
-    if not progress.steps:
-        return Plan(progress, catalogue.goals[0], asked)
-    if asked:
-        return Plan(progress, _answering(progress, asked[0]), asked)
-    if listening.asks_for_a_fact(utterance):
-        return Plan(progress, current, stumped=True)
-    songs = [name for name in catalogue.named(utterance) if catalogue.is_a(name, Kind.SONG)]
-    if catalogue.is_a(current.topic, Kind.SONG) and not progress.is_refused(current):
-        songs.append(current.topic)
-    if songs and listening.wants_playing(utterance):
-        return Plan(progress, goal_about(PLAY, songs[:1]))
-    if wish := listening.wished_kind(utterance):
-        offers = [goal for goal in alternatives(progress) if RECOMMENDS[goal.type] == wish]
-        return Plan(progress, offers[0], insists=True) if offers else None
-    return None
+    if not progress.steps and opening.type in REQUESTS:
+        greets = listening.only_greets(words)
+        return Plan(progress, Goal(GREETING) if greets else opening, tuple(asked or ()))
+    if wish := _wish(progress):
+        return wish
+    # "Any of another genre?" is a refusal, and no question about this one's.
+    if asked is not None and not progress.just_declined:
+        if asked:
+            return Plan(progress, _answering(progress, asked[0]), tuple(asked))
+        return Plan(progress, progress.current if progress.steps else opening, stumped=True)
+    return None if progress.steps else Plan(progress, opening)
+
+
+def _wish(progress: Progress) -> Plan | None:
+    """For a song to be played, an item by name, or a kind of recommendation."""
+    catalogue, words = progress.catalogue, progress.words
+    current = progress.current if progress.steps else catalogue.goals[0]
+    kind = listening.wished_kind(words)
+    if _wants_playing(progress):
+        songs = [
+            one for one in catalogue.named(progress.utterance) if catalogue.is_a(one, Kind.SONG)
+        ]
+        if not songs and not kind and listening.wants_another_song(words):
+            return Plan(progress, current, stumped=True)
+        if catalogue.is_a(current.topic, Kind.SONG) and not progress.is_refused(current):
+            songs.append(current.topic)
+        if songs:
+            return Plan(progress, goal_about(PLAY, songs[:1]))
+    if progress.wished:
+        return Plan(progress, progress.wished, insists=progress.wished not in progress.offered)
+    if kind is None:
+        return None
+    offers = [goal for goal in alternatives(progress) if RECOMMENDS[goal.type] == kind]
+    if offers:
+        return Plan(progress, offers[0], insists=True)
+    # A refusal that asks for more of the kind is met by the route, with any other kind.
+    return None if progress.just_declined else Plan(progress, current, stumped=True)
+
+
+def _wants_playing(progress: Progress) -> bool:
+    words, last_reply = progress.words, "".join(progress.replies[-1:])
+    return listening.wants_playing(words) or listening.agrees_to_playing(words, last_reply)
 
 
 def _answering(progress: Progress, fact: Fact) -> Goal:

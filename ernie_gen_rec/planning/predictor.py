@@ -22,6 +22,7 @@ from ernie_gen_rec.planning.progress import Progress, follow
 
 # A goal may last as many bot turns as this share of the corpus's goals of its type do.
 _USUAL = 0.95
+_MODELS = ("spoken", "coming", "topic")
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,10 @@ class Predictor:
     @classmethod
     def load(cls, path: Path) -> "Predictor":
         arrays, notes = load_arrays(path)
-        return cls(**notes, **{name: Linear(weights) for name, weights in arrays.items()})
+        return cls(notes["types"], notes["usual_stay"], *(Linear(arrays[one]) for one in _MODELS))
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name).weights for name in ("spoken", "coming", "topic")}
+        arrays = {name: getattr(self, name).weights for name in _MODELS}
         save_arrays(path, arrays, {"types": self.types, "usual_stay": self.usual_stay})
 
     def progress(self, catalogue: Catalogue, history: Sequence[Turn]) -> Progress:

@@ -19,7 +19,13 @@ from ernie_gen_rec.planning.kinds import (
     kind_in,
     name_of,
 )
-from ernie_gen_rec.planning.listening import declined_kinds, declines, wished_kind
+from ernie_gen_rec.planning.listening import (
+    clauses,
+    declined_kinds,
+    stance,
+    wished_kind,
+    wishes_for_name,
+)
 
 _REJECTED_KIND = "拒绝"
 _REJECTED_ITEMS = (_REJECTED_KIND, "没有接受", "不喜欢")
@@ -40,7 +46,9 @@ class Progress:
     # What the profile or the user has turned down.
     refused: set[Goal] = field(default_factory=set)
     refused_kinds: set[Kind] = field(default_factory=set)
+    # Whether the user has just turned down the goal in hand, and an item just asked for.
     just_declined: bool = False
+    wished: Goal | None = None
 
     def __post_init__(self) -> None:
         for key, value in self.catalogue.profile:
@@ -52,6 +60,11 @@ class Progress:
     @property
     def current(self) -> Goal:
         return self.steps[-1] if self.steps else Goal("")
+
+    @property
+    def words(self) -> str:
+        """The utterance, as `listening` takes it."""
+        return self.catalogue.masked(self.utterance)
 
     @property
     def stay(self) -> int:
@@ -86,19 +99,49 @@ class Progress:
         self.said.update(self.catalogue.said(reply))
         self.steps.append(self._goal(reply, goal_type))
         self.replies.append(reply)
-        self.utterance, self.just_declined = "", False
+        self.utterance, self.just_declined, self.wished = "", False, None
 
     def hear_user(self, utterance: str) -> None:
         self._mention(utterance)
         self.utterance = f"{self.utterance}。{utterance}" if self.utterance else utterance
-        self.refused_kinds |= declined_kinds(utterance)
-        if wish := wished_kind(utterance):
-            self.refused_kinds.discard(wish)
-        current = self.current
-        if declines(utterance) and current.type in (*RECOMMENDS, PLAY, STAR_CHAT):
-            self.just_declined = True
-            if current.topic:
-                self.refused.add(current)
+        words = self.catalogue.masked(utterance)
+        self.refused_kinds |= declined_kinds(words)
+        if kind := wished_kind(words):
+            self.refused_kinds.discard(kind)
+        for goal, said in self._remarks(utterance).items():
+            feeling, is_item = stance(said), goal.type in RECOMMENDS
+            if feeling < 0:
+                self.just_declined |= goal == self.current
+                self.refused |= {goal} if goal.topic else set()
+            elif is_item and goal.topic and any(map(wishes_for_name, said)):
+                self._take_up(goal)
+                self.wished = goal
+            elif is_item and feeling > 0 and goal in self.offered:
+                self._take_up(goal)
+
+    def _remarks(self, utterance: str) -> dict[Goal, list[str]]:
+        """The clauses about each goal: one that they name, or else the one in hand."""
+        catalogue = self.catalogue
+        in_hand = self.current if self.current.type in (*RECOMMENDS, PLAY, STAR_CHAT) else None
+        remarks: dict[Goal, list[str]] = {}
+        about = in_hand
+        for clause in clauses(utterance):
+            kinds = [(catalogue.kinds.get(name), name) for name in catalogue.named(clause)]
+            works = [goal_for(kind, name) for kind, name in kinds if kind and kind != Kind.STAR]
+            if works:
+                about = in_hand if in_hand and works[0].topic == in_hand.topic else works[0]
+            elif clause.startswith("这"):
+                about = in_hand
+            if about:
+                remarks.setdefault(about, []).append(catalogue.masked(clause))
+        return remarks
+
+    def _take_up(self, goal: Goal) -> None:
+        """The user wants this, whatever was said before."""
+        self.refused.discard(goal)
+        self.refused_kinds.discard(RECOMMENDS[goal.type])
+        if goal in self.offered:
+            self.offered[goal] = self.offered.pop(goal)
 
     def _mention(self, text: str) -> None:
         for name in self.catalogue.named(text):

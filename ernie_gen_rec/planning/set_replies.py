@@ -1,9 +1,12 @@
 """Plain replies, for the turns where none of the model's carries out the plan."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 from dialogue_kit.corpora.goals import GOODBYE
 from dialogue_kit.records import Fact
+from ernie_gen_rec.planning.checks import UNFIT
 from ernie_gen_rec.planning.kinds import (
     ASK_SONG,
     PLAY,
@@ -30,35 +33,40 @@ _STATEMENTS = {
     "成就": "{subject}的成就有{object}",
     "获奖": "{subject}得过{object}",
     "日期": "今天是{object}",
+    "口碑": "{subject}{object}",
 }
 _REASONS = ("成就", "获奖", "简介", "评论", "特色菜", "成分", "类型", "评分")
 _QUOTED_CHARACTERS = 120
 _COMFORTABLE_CHARACTERS = 20
 
 
-def set_reply(plan: Plan) -> str | None:
-    """None where the goal has no plain form, and the model's likeliest reply will have to do."""
+def set_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
+    """None where the goal has no plain form, and the model's likeliest reply will have to do.
+
+    drafts: the model's candidates. The fact that most of them tried to tell is the one to quote.
+    """
     progress, goal = plan.progress, plan.goal
+    tried = Counter(fact for draft in drafts for fact in progress.catalogue.said(draft))
     if plan.facts:
         return _sentence(*map(_statement, plan.facts))
     if plan.stumped:
         return "抱歉，我这里没有这方面的资料。"
-    if goal == GOODBYE and (plan.opens or leaves(progress.utterance)):
+    if goal == GOODBYE and (plan.opens or leaves(progress.words)):
         return "好的，再见。"
     if plan.may_play or (goal.type == ASK_SONG and plan.opens and goal.topic):
         return f"好的，为你播放《{goal.topic}》。"
-    if (plan.opens or plan.insists) and name_of(goal) and (words := _raising(plan)):
+    if (plan.opens or plan.insists) and name_of(goal) and (words := _raising(plan, tried)):
         if progress.just_declined:
             return f"好的，{'那聊点别的' if plan.opens else '那换一个'}。{words}"
         return f"另外，再{words}" if plan.adds_another else words
-    if goal.type == STAR_CHAT and not progress.just_declined and (reason := _reason(plan)):
+    if goal.type == STAR_CHAT and not progress.just_declined and (reason := _reason(plan, tried)):
         return _sentence(*reason)
     if plan.opens and goal != GOODBYE:
         return None
     return next((one for one in _acknowledgements(plan) if one not in progress.replies), None)
 
 
-def _raising(plan: Plan) -> str | None:
+def _raising(plan: Plan, tried: Counter[Fact]) -> str | None:
     """The words that bring a goal's topic up."""
     progress, goal, name = plan.progress, plan.goal, name_of(plan.goal)
     kind = TOPIC_KINDS.get(goal.type)
@@ -66,17 +74,18 @@ def _raising(plan: Plan) -> str | None:
         return f"要为你播放《{name}》吗？"
     if kind == Kind.NEWS:
         news = [fact for fact in progress.catalogue.news(name) if fact not in progress.said]
+        news.sort(key=lambda fact: -tried[fact])
         return _sentence(f"给你讲一条{name}的新闻：{_opening(news[0].object)}") if news else None
-    return _sentence(_RAISING[kind].format(name=name), *_reason(plan)) if kind else None
+    return _sentence(_RAISING[kind].format(name=name), *_reason(plan, tried)) if kind else None
 
 
 def _acknowledgements(plan: Plan) -> list[str]:
     progress = plan.progress
     if progress.just_declined:
         fitting = ["好的，那就不推荐这个了。", "明白，那我们聊点别的。"]
-    elif asks(progress.utterance):
+    elif asks(progress.words):
         fitting = ["这个我不太清楚呢。", "抱歉，这个我也不了解。"]
-    elif mood(progress.utterance) < 0:
+    elif mood(progress.words) < 0:
         fitting = ["辛苦了，要照顾好自己呀。"]
     elif plan.goal in progress.offered and RECOMMENDS[plan.goal.type] != Kind.NEWS:
         fitting = ["希望你会喜欢。"]
@@ -85,16 +94,18 @@ def _acknowledgements(plan: Plan) -> list[str]:
     return [*fitting, "嗯嗯，是呢。", "好的，还想聊点什么吗？", "我在听呢，你接着说。"]
 
 
-def _reason(plan: Plan) -> list[str]:
+def _reason(plan: Plan, tried: Counter[Fact]) -> list[str]:
     """Something new to say of the topic, if there is anything."""
     progress = plan.progress
     facts = [
         fact
         for fact in progress.catalogue.about.get(name_of(plan.goal), ())
         if fact.predicate in _REASONS and fact not in progress.said
+        if not UNFIT.search(fact.object)
     ]
     facts.sort(
         key=lambda fact: (
+            -tried[fact],
             _REASONS.index(fact.predicate),
             abs(len(fact.object) - _COMFORTABLE_CHARACTERS),
         )

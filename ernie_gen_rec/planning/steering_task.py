@@ -7,16 +7,19 @@ import numpy as np
 from paddle import Tensor
 
 from dialogue_kit.records import Dialogue, Turn
+from dialogue_kit.segmentation import has_han
 from dialogue_kit.spool import Spool
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.augmentation import rewritten, with_used_facts, without_some_facts
+from ernie_gen_rec.augmentation import renamed, rewritten, with_used_facts, without_some_facts
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.cues import Cue, Cues
 from ernie_gen_rec.flows import FlowRow, with_flows
 from ernie_gen_rec.forward import forward
-from ernie_gen_rec.planning.kinds import name_of
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.kinds import Kind, name_of
 
 _DROPPED_FACTS = 0.9
+_RENAMED_ROWS = 0.5
 
 
 class CuedExamples:
@@ -32,6 +35,8 @@ class CuedExamples:
 
     def row(self, index: int, generator: np.random.Generator | None) -> FlowRow:
         dialogue, layout = self.spool[index], self.bundle.layout
+        if generator is not None and generator.random() < _RENAMED_ROWS:
+            dialogue = with_invented_titles(dialogue, generator)
         turns = dialogue.turns
         if generator is not None:
             # Fewer facts make a shorter row, whose first bucket holds those that are used.
@@ -52,6 +57,19 @@ class CuedExamples:
         name = name_of(goal)
         names = bool(name) and name in turns[at].text
         return Cue(types[goal.type], name, _opens(turns, at), names if tells_naming else None)
+
+
+def with_invented_titles(dialogue: Dialogue, generator: np.random.Generator) -> Dialogue:
+    """The model knows the corpus's titles by heart, and would garble any other."""
+    catalogue = Catalogue(dialogue.background)
+    letters = [one for fact in catalogue.facts for one in fact.object if has_han(one)]
+    works = (Kind.FILM, Kind.SONG, Kind.PLACE)
+    swaps = {
+        name: "".join(generator.choice(letters, generator.integers(2, 8)))
+        for name, kind in catalogue.kinds.items()
+        if kind in works and len(name) > 1 and letters
+    }
+    return renamed(dialogue, swaps)
 
 
 def skipping_ahead(turns: Sequence[Turn], generator: np.random.Generator) -> tuple[Turn, ...]:

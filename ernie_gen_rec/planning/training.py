@@ -57,16 +57,18 @@ class PlannerTraining:
         if self.files.manifest.exists() and not self.run.summary.exists():
             shutil.rmtree(self.files.folder)
 
-    def is_due(self) -> bool:
-        if not self.recipe.planning.enabled:
-            return False
-        begun = self.files.manifest.exists()
-        if begun and self.files.read_manifest(PACKAGE)["planning"] != self._settings():
+    def check_settings(self) -> None:
+        if not (self.recipe.planning.enabled and self.files.manifest.exists()):
+            return
+        if self.files.read_manifest(PACKAGE)["planning"] != self._settings():
             raise InputError(
                 f"{self.files.folder} was trained with other planning settings;"
                 " delete that folder to train the planner again"
             )
-        return not self.files.summary.exists() and any(self._labelled())
+
+    def is_due(self) -> bool:
+        wanted = self.recipe.planning.enabled and not self.files.summary.exists()
+        return wanted and any(self._labelled())
 
     def train(self, processes: int) -> None:
         say("training the planner")

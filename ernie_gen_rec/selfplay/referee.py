@@ -2,6 +2,7 @@
 
 import re
 
+from dialogue_kit.corpora.goals import GREETINGS
 from dialogue_kit.metrics import Evidence, character_f1, facts_used, input_texts
 from dialogue_kit.metrics.terms import is_number, terms
 from dialogue_kit.records import Fact, Goal, Sample, Turn
@@ -18,7 +19,7 @@ from ernie_gen_rec.planning.kinds import (
     name_of,
     target_of,
 )
-from ernie_gen_rec.planning.listening import asked_facts, forecasts
+from ernie_gen_rec.planning.questions import asked_facts, forecasts
 from ernie_gen_rec.scenarios import Scenario
 
 MAX_BOT_TURNS = 12
@@ -26,9 +27,14 @@ _SAME_REPLY = 0.85
 # Naming an item is not yet recommending it: that takes such words, or a fact about it.
 _RECOMMENDING = re.compile(
     "推荐|建议|安利|介绍|适合|值得|不妨|要不要|不错|很棒|好[看听吃]|这家|喜欢|怎么样|错过|播放"
-    "|经典|感兴趣|换一|来一|[》』”]呢"
+    "|经典|感兴趣|换一|来一|@呢"
     "|[看听尝试吃](?:[看听尝试]|一[下看听]|过)|(?:可以|一定|要|想|去|来)[看听尝试吃去]"
 )
+_AGAINST = re.compile(
+    "(?<!要)[不别](?:要|太)?(?:推荐|建议|适合|值得|好[看听吃]|去?[看听吃](?:@|了|$))|别去"
+)
+_SENTENCE = re.compile("(?:《[^》]*》|『[^』]*』|[^。！？!?])+")
+_GREETING = re.compile("好|嗨|哈喽|早|怎么样|如何|干嘛|在吗|h(?:i|ello)", re.IGNORECASE)
 
 
 class Referee:
@@ -76,20 +82,26 @@ class Referee:
         ]
         if news:
             return news
-        praised = {fact.subject for fact in catalogue.said(reply)}
+        praised = {f.subject for f in catalogue.said(reply) if f.object not in catalogue.links}
         asked = catalogue.named(self.turns[-1].text) if self.turns else ()
-        return [
-            goal_for(kind, name)
-            for name in catalogue.named(reply)
-            if (kind := catalogue.kinds.get(name)) not in (None, Kind.STAR) and name not in asked
-            if name in praised or _RECOMMENDING.search(reply)
-        ]
+        # A list of titles recommends only its first.
+        first: dict[Kind, str] = {}
+        for sentence in _SENTENCE.findall(reply):
+            words = catalogue.masked(sentence)
+            for name in catalogue.named(sentence):
+                kind = catalogue.kinds.get(name)
+                is_for = name in praised or _RECOMMENDING.search(words)
+                if kind and kind != Kind.STAR and name not in asked and is_for:
+                    first.setdefault(kind, "" if _AGAINST.search(words) else name)
+        return [goal_for(kind, name) for kind, name in first.items() if name]
 
     def _deals_with_opening(self, reply: str) -> bool:
         catalogue = self.catalogue
         opening = catalogue.goals[0] if catalogue.goals else Goal("")
         if opening.type == ASK_SONG:
-            return opening.topic in catalogue.named(reply) or "播放" in reply
+            return "放" in reply and not re.search("无法|不能|放不了|没有", catalogue.masked(reply))
+        if opening.type in GREETINGS:
+            return bool(_GREETING.search(reply))
         if opening.type == ASK_TIME:
             return bool(set(filter(is_number, terms(reply))) & set(terms(catalogue.situation)))
         answers = opening_answers(self.scenario)
@@ -114,4 +126,4 @@ def opening_answers(scenario: Scenario) -> list[Fact]:
     if not scenario.first_words:
         return catalogue.praise(opening.topic)[:1]
     said = [f for f in catalogue.said(scenario.first_answer) if f.subject == opening.topic]
-    return said or asked_facts(scenario.first_words, catalogue, [])
+    return said or asked_facts(scenario.first_words, catalogue, []) or []

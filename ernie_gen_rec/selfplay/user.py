@@ -72,7 +72,7 @@ class User:
         is_asked = asks(reply[-8:])
         stay = _LINGERS + is_asked
         lingered = referee.reached_at and referee.bot_turns >= referee.reached_at + stay
-        if lingered or leaves(reply):
+        if lingered or leaves(self.catalogue.masked(reply)):
             self.has_left = True
             return self._say("leaving")
         return self._reply_to_question(reply) if is_asked else self._remark(reply)

@@ -5,27 +5,68 @@ from dialogue_kit.records import Background, Fact
 from ernie_gen_rec.planning import listening
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.kinds import Kind
+from ernie_gen_rec.planning.questions import asked_facts
+
+REFUSALS = """
+那部我早看过 不喜欢，换一部电影 不用了 看过了，不好看 看过了，虽然不错但不会再看了
+难听死了 没意思 太无聊了 不太行 不要这个 无感 我不看恐怖片 我不吃辣 太贵了
+下次吧 没时间看 还有别的电影吗 我不是她的粉丝 我那么不喜欢她 我对鱼过敏
+不方便，在开会 等会儿吧 我不想看，我喜欢喜剧 有没有别的类型的？
+"""
+NO_REFUSALS = """
+没听过，听起来挺好 看过，真是经典，还想再看 不用客气 我特别推荐这部 怎么会不喜欢呢
+太划算了 我打算了解一下 算了，就看这个吧 不，我很喜欢 别说，还真不错 别提多喜欢了
+好的，不用别的 换个心情也好 谁不喜欢呢 我不是不喜欢 好看得不想睡觉 我都不想等了
+不想出门，正好在家看电影 我不喜欢加班，正好看电影放松 你看过吗？ 我朋友看过，我也想看
+看过预告，很期待 这个我去过，很满意 太好了，不用再推荐了，就看这部 想不想看都行
+"""
+FAREWELLS = """
+我走了 我要睡了 睡觉去了 我得去开会了 先这样吧 明天见 88 拜了 撤了
+不聊了，回头再聊 好的，再见！
+"""
+NO_FAREWELLS = """
+我先下载下来看看 怎么不说了 我有空聊天 聊到这个我就来劲 先别说再见 推荐一首晚安曲
+《再见》这首歌不错
+"""
+
+
+def heard(utterance):
+    return Catalogue(example()).masked(utterance)
+
+
+def test_refusals_are_told_from_what_only_sounds_like_one():
+    def refuses(utterance):
+        return listening.stance(listening.clauses(heard(utterance))) < 0
+
+    assert [one for one in REFUSALS.split() if not refuses(one)] == []
+    assert [one for one in NO_REFUSALS.split() if refuses(one)] == []
+
+
+def test_farewells_are_told_from_what_only_sounds_like_one():
+    assert [one for one in FAREWELLS.split() if not listening.leaves(heard(one))] == []
+    assert [one for one in NO_FAREWELLS.split() if listening.leaves(heard(one))] == []
 
 
 @pytest.mark.parametrize(
-    ("utterance", "declines", "kinds"),
+    ("utterances", "refused", "wished"),
     [
-        ("那部我早看过", True, set()),
-        ("没听过，听起来挺好", False, set()),
-        ("看过，真是经典，还想再看", False, set()),
-        ("今晚不想看电影", True, {Kind.FILM}),
-        ("我不想看这部电影", True, set()),
-        ("我不想听他的歌", True, set()),
-        ("不喜欢，换一部电影", True, set()),
-        ("不用了", True, set()),
-        ("不用客气", False, set()),
-        ("我特别推荐这部", False, set()),
-        ("怎么会不喜欢呢", False, set()),
+        ("今晚不想看电影 对电影没兴趣 别给我推荐电影了", {Kind.FILM}, None),
+        (
+            "不想看这部电影 我不喜欢恐怖电影 我不喜欢去电影院 我不想听他的歌 我不喜欢唱歌",
+            set(),
+            None,
+        ),
+        ("电影有什么好看的 我给你推荐一部电影 我有点不懂音乐 这部电影有什么看点吗", set(), None),
+        ("推荐电影 我想看电影 有好看的电影吗 介绍一部电影 不想出门只想看电影", set(), Kind.FILM),
+        ("不想看电影想听歌", {Kind.FILM}, Kind.SONG),
+        ("我饿了，吃什么好 这种天气吃什么好？", set(), Kind.DISH),
+        ("附近哪家店好吃", set(), Kind.PLACE),
+        ("讲个新闻 沈知秋最近有什么新闻吗？", set(), Kind.NEWS),
     ],
 )
-def test_a_refusal_of_one_item_is_told_from_one_of_its_kind(utterance, declines, kinds):
-    assert listening.declines(utterance) == declines
-    assert listening.declined_kinds(utterance) == kinds
+def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
+    for words in map(heard, utterances.split()):
+        assert (listening.declined_kinds(words), listening.wished_kind(words)) == (refused, wished)
 
 
 @pytest.mark.parametrize(
@@ -33,15 +74,17 @@ def test_a_refusal_of_one_item_is_told_from_one_of_its_kind(utterance, declines,
     [
         ("导演是谁，评分多少？", ["雾港来信", "沈知秋"], ["顾远舟", "8.1"]),
         ("她生日是哪天", ["雾港来信", "沈知秋"], ["1982-6-14"]),
+        ("那评分呢", ["雾港来信"], ["8.1"]),
         ("《纸鸢》是谁演的？", [], ["沈知秋"]),
         ("导演是谁？", ["长街灯火", "雾港来信"], []),
-        ("《远山》的导演是谁？", ["雾港来信"], []),
-        ("是吗？原来今天是她生日", ["沈知秋"], []),
+        ("远山的导演是谁？", ["雾港来信"], []),
+        ("你的生日是哪天？", ["沈知秋"], []),
+        ("是吗？原来今天是她生日", ["沈知秋"], None),
     ],
 )
 def test_a_question_gets_the_facts_of_the_right_entity(utterance, recent, answers):
-    facts = listening.asked_facts(utterance, Catalogue(example()), recent)
-    assert [fact.object for fact in facts] == answers
+    facts = asked_facts(utterance, Catalogue(example()), recent)
+    assert (facts and [fact.object for fact in facts]) == answers
 
 
 def test_kinds_come_from_predicates_whichever_way_a_credit_runs():
@@ -59,5 +102,5 @@ def test_kinds_come_from_predicates_whichever_way_a_credit_runs():
         "望江楼鱼馆": Kind.PLACE,
         "烤鱼": Kind.DISH,
     }
-    assert catalogue.named("吹着晚风看山海，想起白鹿") == ("白鹿",)
-    assert catalogue.named("《晚风》和《山海》") == ("晚风(Live)", "山海")
+    assert catalogue.named("吹着晚风看山海，想起白鹿和《山海经》") == ("白鹿",)
+    assert catalogue.named("播放晚风，再看《山海》") == ("晚风(Live)", "山海")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
 
-from dialogue_kit.records import Goal, Sample, Turn
+from dialogue_kit.records import Fact, Goal, Sample, Turn
 from ernie_gen_rec.planning.accuracy import goal_accuracy
 from ernie_gen_rec.planning.checks import is_acceptable
 from ernie_gen_rec.planning.linear import Linear
@@ -102,6 +102,8 @@ def test_the_user_comes_first():
     ("texts", "good", "bad"),
     [
         ((), "晚上好！", OFFER),
+        (("你好", "推荐电影"), OFFER, "推荐《雾港来信评分8.1"),
+        (("你好", "推荐电影"), OFFER, "推荐《雾港来信》，真是烂片"),
         (GREETED, "沈知秋演什么像什么，眼睛里全是戏", "好的，再见"),
         (("最近怎么样？", "最近好累"), "辛苦啦", "那很不错呀"),
         ((*PRAISED, OFFER, "导演是谁？"), "是顾远舟", "是沈知秋"),
@@ -115,3 +117,33 @@ def test_a_reply_that_a_person_would_object_to_is_passed_over(texts, good, bad):
     if OFFER in texts:
         plan = replace(plan, goal=plan.progress.current)
     assert is_acceptable(good, plan) and not is_acceptable(bad, plan)
+
+
+def test_an_item_is_refused_or_taken_up_by_name():
+    early = plan_after("晚上好！", "别给我推荐雾港来信，我看过了")
+    assert "雾港来信" not in topics(goal_path(early)[0])
+    other = plan_after(*PRAISED, OFFER, "我不喜欢纸鸢，这部倒是想看")
+    assert topics(other.progress.refused) == ["纸鸢"]
+    again = plan_after(*PRAISED, OFFER, "不想看", "推荐电影《长街灯火》", "算了，还是看雾港来信吧")
+    assert again.goal.topic == "雾港来信" and not again.progress.is_refused(again.goal)
+    assert "《长街灯火》" in set_reply(plan_after(*GREETED, "嗯", "长街灯火怎么样？"))
+
+
+@pytest.mark.parametrize(
+    ("utterance", "plays"),
+    [
+        ("好呀", "算了吧"),
+        ("播放《算了吧》", "算了吧"),
+        ("放一首再见青春", "再见青春"),
+        ("播放周杰伦的稻香", None),
+        ("不方便，在开会", None),
+        ("我家的猫醒了", None),
+    ],
+)
+def test_only_a_song_that_is_asked_for_or_agreed_to_plays(utterance, plays):
+    songs = tuple(Fact("沈知秋", "演唱", song) for song in ("算了吧", "再见青春"))
+    goals = (Goal("寒暄"), Goal("播放音乐", "算了吧", ("算了吧",)), Goal("再见"))
+    offered = (*GREETED, "推荐歌曲《算了吧》", "嗯", "要为你播放《算了吧》吗？", utterance)
+    plan = plan_after(*offered, background=example(goals=goals, knowledge=songs))
+    assert (plan.goal.topic if plan.may_play else None) == plays
+    assert is_acceptable("正在为你播放", plan) == bool(plays)

@@ -39,7 +39,10 @@ def play(bot, tmp_path, *scenarios, seed=0):
     [
         (["你好", OFFER], 1, 2),
         ([OFFER], 0, None),
-        (["你好", "她演过《雾港来信》"], 0, None),
+        (["你好", "你喜欢她吗？她演过《雾港来信》"], 0, None),
+        (["你好", "我不推荐《雾港来信》"], 0, None),
+        (["你好", "推荐《纸鸢》《长街灯火》《雾港来信》"], 0, None),
+        (["嗯", OFFER], 0, None),
         (["你好", "推荐你看《长街灯火》"], 0, None),
         (["你好"] * 11 + [OFFER], 1, 12),
         (["你好"] * 12 + [OFFER], 0, None),
@@ -48,7 +51,7 @@ def play(bot, tmp_path, *scenarios, seed=0):
 def test_only_a_timely_recommendation_of_the_target_succeeds(tmp_path, replies, success, turns):
     scores = play(Scripted(*replies), tmp_path)
     assert (scores["target_success"], scores["turns"]) == (success, turns)
-    assert scores["too_early"] == (replies == [OFFER])
+    assert scores["too_early"] == (replies[0] != "你好")
 
 
 def test_the_opening_question_must_be_answered_first(tmp_path):

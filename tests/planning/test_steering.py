@@ -11,6 +11,7 @@ from ernie_gen_rec.flows import with_flows
 from ernie_gen_rec.forward import forward
 from ernie_gen_rec.infilling import InfillingDecoder
 from ernie_gen_rec.planning.steering_task import SteeringTask, skipping_ahead
+from ernie_gen_rec.titles import TitleCloser
 
 variants = pytest.mark.parametrize("name", ["paper", "turn-pointer", "packed"])
 
@@ -72,7 +73,7 @@ def test_the_marks_are_the_topics_name_and_its_facts():
     [row] = rows_of(bundle, Dialogue(Background(knowledge=knowledge), (Turn("鑫淼", True),)))
     [marks] = Cues.of(row, [Cue(0, "鑫淼", True, None)]).marks
     texts = ["".join(row.vocabulary.decode(row.ids[mark > 0])) for mark in marks]
-    assert texts == ["鑫鑫", "鑫淼鑫淼", "丙丁"]
+    assert texts == ["鑫鑫", "鑫淼鑫淼", "丙丁", "甲[SEP]"]
 
 
 @variants
@@ -100,3 +101,16 @@ def test_skipping_ahead_keeps_the_opening_the_end_and_whose_turn_it_is(seed):
     kept = skipping_ahead(turns, np.random.default_rng(seed))
     assert len(kept) < len(turns) and kept[:2] == turns[:2] and kept[-3:] == turns[-3:]
     assert [turn.is_bot for turn in kept] == [turn.is_bot for turn in turns[: len(kept)]]
+
+
+def test_a_whole_title_is_closed_in_the_hypothesis_that_wrote_it():
+    class Indifferent:
+        prompt_count = 2
+
+        def step(self, parents, tokens):
+            return np.full((len(tokens), 4), 0.25)
+
+    decoder = TitleCloser(Indifferent(), [{}, {(1, 2): 3}])
+    decoder.step(np.array([0, 1, 1]), np.array([1, 0, 1]))
+    chances = decoder.step(np.array([0, 1, 2, 2]), np.array([2, 2, 2, 1]))
+    assert chances[:, 3].tolist() == [0.25, 0.25, 1, 0.25]
