@@ -101,6 +101,9 @@ class Policy:
         stays = goal_type == progress.current.type
         if stays and ahead and progress.stay >= self.predictor.usual_stay.get(goal_type, 1):
             return None
+        # What follows a refusal is for the route to say.
+        if stays and progress.just_declined:
+            return None
         if goal_type == GOODBYE.type:
             return None if ahead or progress.just_declined else GOODBYE
         if goal_type in REQUESTS and not stays and not listening.asks(progress.words):
@@ -117,8 +120,7 @@ class Policy:
         if goal in ahead[1:] and goal == destination(progress):
             return None
         # A goal that has been left is not taken up again.
-        is_left = goal in progress.steps and goal != progress.current
-        return None if is_left and (not stays or progress.just_declined) else goal
+        return goal if stays or goal not in progress.steps else None
 
 
 def _has_more_to_say(progress: Progress, goal: Goal) -> bool:

@@ -2,5 +2,7 @@
 extends: cpu
 training:
   evaluations: 3          # there are three dev files
+planning:
+  minutes: 4
 decoding:
   samples: 12             # the test sets are long

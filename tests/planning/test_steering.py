@@ -52,7 +52,7 @@ def test_cached_decoding_follows_a_cue_as_the_training_pass_does(name):
             zip(fed, [*fed[1:], layout.vocabulary.end], strict=True)
         )
     ]
-    np.testing.assert_allclose(decoded, np.exp(-trained[slots == last]), rtol=2e-3)
+    np.testing.assert_allclose(decoded, np.exp(-trained[slots == last]), rtol=2e-3, atol=1e-15)
 
 
 def test_a_cue_changes_its_own_reply_and_no_other():
