@@ -16,7 +16,7 @@ from dialogue_kit.runs import Run
 FORMAT_VERSION = 1
 _OPENING = b'{"submission_progress": '
 # What our commands and scripts write beside a run's own files.
-_PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission*.json")
+_PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission*.json", "selfplay")
 
 
 def reply_files(folder: Path) -> list[Path]:
