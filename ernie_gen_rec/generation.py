@@ -137,8 +137,8 @@ class Generator:
             token for token in hypothesis.tokens if token != self.rules.end
         )
         text = self.layout.vocabulary.detokenize(tokens, sources)
-        if is_planned and hypothesis.tokens[-1] != self.rules.end:
-            # The length limit cut it off, so it ends at its last pause.
+        if is_planned and (hypothesis.tokens[-1] != self.rules.end or text.endswith("，")):
+            # It broke off, so it ends at its last pause.
             text = _UNFINISHED_CLAUSE.sub("。", text)
         surprise = -hypothesis.log_probability / len(hypothesis.tokens)
         score = hypothesis.score(self.rules.length_penalty)

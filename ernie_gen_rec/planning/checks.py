@@ -34,7 +34,7 @@ UNFIT = re.compile(
     "烂|(?<![不没])差(?!不多|点|别|异)|垃圾|难[看听吃]|没有?水平|(?<!让你)(?<!不会)失望|平平|不好[看听]|[牛傻装]逼|骚|贱|[他特]妈|卧槽"
 )
 # Slips of punctuation, and a title's bracket that is left open.
-_BROKEN = re.compile("[。！？，][，,]|[，,]$|[《》『』]")
+_BROKEN = re.compile("[。！？，][，,]|[《》『』]")
 _COMFORT = re.compile("气馁|灰心|难过|伤心|没关系|没事的|别担心")
 _CHEER = re.compile("不错|挺好|很好|真好|太好|恭喜|开心的事|好事")
 _STATED = re.compile("(导演|主演|类型|评分|星座|血型|身高|体重|地址|人均价格)(?:是|有|为|在)")

@@ -77,7 +77,7 @@ class Policy:
         wanted, current = destination(progress), progress.current
         if wanted and (
             len(progress.steps) >= self.patience
-            or current.type == wanted.type
+            or (current.type == wanted.type and _has_led_up(progress))
             or (progress.just_declined and current.type == STAR_CHAT)
         ):
             return Plan(progress, wanted, insists=True)
@@ -121,6 +121,11 @@ class Policy:
             return None
         # A goal that has been left is not taken up again.
         return goal if stays or goal not in progress.steps else None
+
+
+def _has_led_up(progress: Progress) -> bool:
+    """To news, the bot leads up by announcing it. Any other talk of the kind will do."""
+    return RECOMMENDS[progress.current.type] != Kind.NEWS or Kind.NEWS in progress.replies[-1]
 
 
 def _has_more_to_say(progress: Progress, goal: Goal) -> bool:

@@ -8,6 +8,7 @@ from dialogue_kit.corpora.goals import GOODBYE
 from dialogue_kit.records import Fact
 from ernie_gen_rec.planning.checks import UNFIT
 from ernie_gen_rec.planning.kinds import (
+    ASK_NEWS,
     ASK_SONG,
     PLAY,
     RECOMMENDS,
@@ -75,6 +76,9 @@ def _raising(plan: Plan, tried: Counter[Fact]) -> str | None:
     if kind == Kind.NEWS:
         news = [fact for fact in progress.catalogue.news(name) if fact not in progress.said]
         news.sort(key=lambda fact: -tried[fact])
+        if news and not (plan.insists or goal.type == ASK_NEWS):
+            # News is long, so the user is asked first.
+            return f"我这里有一条{name}的新闻，要听听吗？"
         return _sentence(f"给你讲一条{name}的新闻：{_opening(news[0].object)}") if news else None
     return _sentence(_RAISING[kind].format(name=name), *_reason(plan, tried)) if kind else None
 

@@ -147,3 +147,18 @@ def test_only_a_song_that_is_asked_for_or_agreed_to_plays(utterance, plays):
     plan = plan_after(*offered, background=example(goals=goals, knowledge=songs))
     assert (plan.goal.topic if plan.may_play else None) == plays
     assert is_acceptable("正在为你播放", plan) == bool(plays)
+
+
+def test_news_is_announced_and_then_quoted_whole_but_never_garbled():
+    news = (
+        "沈知秋上周宣布将出演话剧《北岸》，这是她十年来第一次回到舞台，首演定在明年春天的青禾剧场。"
+    )
+    goals = (Goal("寒暄"), Goal("新闻推荐", "沈知秋的新闻", ("沈知秋",)), Goal("再见"))
+    background = example(goals=goals, profile=(), knowledge=(Fact("沈知秋", "新闻", news),))
+    due = plan_after(*GREETED, background=background, patience=1)
+    assert set_reply(due).endswith(news)
+    assert set_reply(replace(due, insists=False)).endswith("要听听吗？")
+    assert is_acceptable(f"你知道吗，{news}", due)
+    assert not is_acceptable(
+        "沈知秋上周宣布将出演话剧，首演回到十年来的剧场，她是明年第一次定在舞台的春天。", due
+    )
