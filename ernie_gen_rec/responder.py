@@ -14,8 +14,8 @@ from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.background import visible
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.generation import Generator
+from ernie_gen_rec.planning.plan import Plan
 from ernie_gen_rec.planning.planner import Planner, goal_path
-from ernie_gen_rec.planning.policy import Plan
 from ernie_gen_rec.planning.set_replies import set_reply
 from ernie_gen_rec.settings import Recipe
 

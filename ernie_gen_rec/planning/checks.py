@@ -19,7 +19,7 @@ from ernie_gen_rec.planning.kinds import (
     name_of,
 )
 from ernie_gen_rec.planning.listening import asks, leaves, mood
-from ernie_gen_rec.planning.policy import Plan
+from ernie_gen_rec.planning.plan import Plan
 
 _SAME_REPLY = 0.85
 _WORKS = (Kind.FILM, Kind.SONG, Kind.PLACE, Kind.DISH)

@@ -17,7 +17,8 @@ from ernie_gen_rec.cues import Cue
 from ernie_gen_rec.planning.checks import is_acceptable, is_grounded
 from ernie_gen_rec.planning.files import PlannerFiles
 from ernie_gen_rec.planning.kinds import RECOMMENDS, STAR_CHAT, TOPIC_KINDS, Kind, name_of
-from ernie_gen_rec.planning.policy import Plan, Policy
+from ernie_gen_rec.planning.plan import Plan
+from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.route import route
 from ernie_gen_rec.steering import Steering

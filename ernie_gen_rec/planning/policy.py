@@ -1,66 +1,28 @@
 """Each turn's goal: the predicted one, unless a rule of good conversation objects."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dialogue_kit.corpora.goals import GOODBYE, goal_about
-from dialogue_kit.records import Fact, Goal, Sample
+from dialogue_kit.records import Goal, Sample
 from ernie_gen_rec.planning import listening
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.kinds import (
-    ANSWER,
-    GREETING,
     PLAY,
     RECOMMENDS,
     REQUESTS,
     STAR_CHAT,
     TOPIC_KINDS,
     Kind,
-    goal_for,
     name_of,
 )
+from ernie_gen_rec.planning.obliging import obliging
+from ernie_gen_rec.planning.plan import Plan
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.progress import Progress
-from ernie_gen_rec.planning.questions import asked_facts
-from ernie_gen_rec.planning.route import accepted, alternatives, destination, route
+from ernie_gen_rec.planning.route import accepted, destination, route
 
 # A less likely goal is no prediction, and the route decides.
 _LIKELY = 0.1
-_RECENT_ENTITIES = 5
-
-
-@dataclass(frozen=True)
-class Plan:
-    progress: Progress
-    goal: Goal
-    # What the reply must do: say these facts, and bring up the goal's topic itself.
-    facts: tuple[Fact, ...] = ()
-    insists: bool = False
-    # The user asked for something that the knowledge lacks.
-    stumped: bool = False
-
-    @property
-    def opens(self) -> bool:
-        return self.goal.type != self.progress.current.type
-
-    @property
-    def is_unlike_corpus(self) -> bool:
-        """Whether no bot of the corpus was ever in this place, so the model has nothing to say."""
-        gives_up = self.progress.just_declined and self.progress.is_refused(self.goal)
-        return self.stumped or self.adds_another or (gives_up and not self.facts)
-
-    @property
-    def adds_another(self) -> bool:
-        """Whether it follows an accepted offer with one of the same kind."""
-        earlier = accepted(self.progress)
-        unasked = self.insists and not self.progress.wished
-        return unasked and earlier is not None and earlier.type == self.goal.type
-
-    @property
-    def may_play(self) -> bool:
-        """Whether the user has just asked for the song, or agreed to it."""
-        return self.goal.type == PLAY and _wants_playing(self.progress) and not self.stumped
 
 
 class Policy:
@@ -70,7 +32,7 @@ class Policy:
     def plan(self, question: Sample, head: np.ndarray | None) -> Plan:
         """head: the model's own log-probability of each goal type."""
         progress = self.predictor.progress(Catalogue.of(question.background), question.history)
-        return _obliging(progress) or self._pressing(progress) or self._predicted(progress, head)
+        return obliging(progress) or self._pressing(progress) or self._predicted(progress, head)
 
     def _pressing(self, progress: Progress) -> Plan | None:
         """The recommendation, once it is overdue or the way to it has been turned down."""
@@ -138,66 +100,3 @@ def _may_raise(progress: Progress, goal: Goal) -> bool:
     if kind is None or not progress.catalogue.kinds:
         return True
     return progress.catalogue.is_a(name_of(goal), kind) and not progress.is_refused(goal)
-
-
-def _obliging(progress: Progress) -> Plan | None:
-    """What the user has just asked for comes before the bot's own plans."""
-    catalogue, words = progress.catalogue, progress.words
-    recent = list(reversed(progress.named))[:_RECENT_ENTITIES]
-    asked = asked_facts(progress.utterance, catalogue, recent)
-    opening = catalogue.goals[0]
-    if listening.leaves(words) and not asked:
-        return Plan(progress, GOODBYE)
-    if not progress.steps and opening.type in REQUESTS:
-        greets = listening.only_greets(words)
-        return Plan(progress, Goal(GREETING) if greets else opening, tuple(asked or ()))
-    if wish := _wish(progress):
-        return wish
-    # "Any of another genre?" is a refusal, and no question about this one's.
-    if asked is not None and not progress.just_declined:
-        if asked:
-            return Plan(progress, _answering(progress, asked[0]), tuple(asked))
-        return Plan(progress, progress.current if progress.steps else opening, stumped=True)
-    return None if progress.steps else Plan(progress, opening)
-
-
-def _wish(progress: Progress) -> Plan | None:
-    """For a song to be played, an item by name, or a kind of recommendation."""
-    catalogue, words = progress.catalogue, progress.words
-    current = progress.current if progress.steps else catalogue.goals[0]
-    kind = listening.wished_kind(words)
-    if _wants_playing(progress):
-        songs = [
-            one for one in catalogue.named(progress.utterance) if catalogue.is_a(one, Kind.SONG)
-        ]
-        if not songs and not kind and listening.wants_another_song(words):
-            return Plan(progress, current, stumped=True)
-        if catalogue.is_a(current.topic, Kind.SONG) and not progress.is_refused(current):
-            songs.append(current.topic)
-        if songs:
-            return Plan(progress, goal_about(PLAY, songs[:1]))
-    if progress.wished:
-        return Plan(progress, progress.wished, insists=progress.wished not in progress.offered)
-    if kind is None:
-        return None
-    offers = [goal for goal in alternatives(progress) if RECOMMENDS[goal.type] == kind]
-    if offers:
-        return Plan(progress, offers[0], insists=True)
-    # A refusal that asks for more of the kind is met by the route, with any other kind.
-    return None if progress.just_declined else Plan(progress, current, stumped=True)
-
-
-def _wants_playing(progress: Progress) -> bool:
-    words, last_reply = progress.words, "".join(progress.replies[-1:])
-    return listening.wants_playing(words) or listening.agrees_to_playing(words, last_reply)
-
-
-def _answering(progress: Progress, fact: Fact) -> Goal:
-    """A question about the topic in hand belongs to its goal."""
-    current = progress.current
-    if fact.subject == name_of(current) or current.type in REQUESTS:
-        return current
-    kind = progress.catalogue.kinds.get(fact.subject)
-    if kind and (goal := goal_for(kind, fact.subject)) in progress.offered:
-        return goal
-    return goal_about(ANSWER, [fact.subject] if kind else [])

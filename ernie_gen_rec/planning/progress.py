@@ -20,9 +20,11 @@ from ernie_gen_rec.planning.kinds import (
     name_of,
 )
 from ernie_gen_rec.planning.listening import (
+    agrees_to_playing,
     clauses,
     declined_kinds,
     stance,
+    wants_playing,
     wished_kind,
     wishes_for_name,
 )
@@ -65,6 +67,11 @@ class Progress:
     def words(self) -> str:
         """The utterance, as `listening` takes it."""
         return self.catalogue.masked(self.utterance)
+
+    @property
+    def wants_playing(self) -> bool:
+        last_reply = "".join(self.replies[-1:])
+        return wants_playing(self.words) or agrees_to_playing(self.words, last_reply)
 
     @property
     def stay(self) -> int:

@@ -18,7 +18,7 @@ from ernie_gen_rec.planning.kinds import (
     name_of,
 )
 from ernie_gen_rec.planning.listening import asks, leaves, mood
-from ernie_gen_rec.planning.policy import Plan
+from ernie_gen_rec.planning.plan import Plan
 
 _RAISING = {
     Kind.STAR: "说起{name}",
