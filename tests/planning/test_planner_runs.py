@@ -13,6 +13,7 @@ from dialogue_kit.files import sha256
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Goal, Turn
 from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.training.trainer import Trainer
 from ernie_gen_rec.cli import main
 from ernie_gen_rec.planning import features
 from ernie_gen_rec.preparation import Corpora
@@ -56,6 +57,30 @@ def test_a_planner_is_kept_unless_its_model_is_replaced(data, tmp_path):
     assert sha256(weights) == first
     trained(data, run, "seed=2", "planning.enabled=false", overwrite=True)
     assert not weights.exists()
+
+
+def test_a_stopped_planner_resumes_to_the_same_weights(data, tmp_path, monkeypatch):
+    run = shutil.copytree(data / "unplanned", tmp_path / "run")
+    save = Trainer._save
+
+    def stopping(self):
+        save(self)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "_save", stopping)
+        trained(data, run, "training.save_seconds=0")
+    assert Responder.load(run).planner is None
+    trained(data, run)
+    for name in ("model.safetensors", "predictor.safetensors"):
+        assert sha256(run / "planner" / name) == sha256(data / "run" / "planner" / name)
+
+
+def test_two_processes_train_a_planner(data, tmp_path):
+    run = shutil.copytree(data / "unplanned", tmp_path / "run")
+    trained(data, run, "training.processes=2")
+    assert json.loads((run / "planner" / "summary.json").read_text())["processes"] == 2
+    assert Responder.load(run).planner
 
 
 def test_a_plan_reads_no_reference_label_or_hidden_goal(data):

@@ -32,8 +32,9 @@ SETTINGS = [
     ),
     *("augmentation.swap_names=0.5", "augmentation.drop_facts=0.5", "training.batch_size=4"),
     *("training.epochs=null", "training.steps=40", "training.evaluations=2"),
+    "planning.enabled=false",
 ]
-SHORT = ["model.width=16", "training.steps=3", "training.evaluations=1"]
+SHORT = ["model.width=16", "training.steps=3", "training.evaluations=1", "planning.enabled=false"]
 
 # Runs the command, and dies as by `kill -9` half-way through writing the nth checkpoint.
 KILLED_WHILE_SAVING = """
