@@ -20,7 +20,7 @@ from dialogue_kit.console import print_result
 TRAIN_DIALOGUES, TEST_DIALOGUES = 6618, 946
 TINY = (
     "model.layers=1 model.width=16 model.heads=1 training.steps=1 training.processes=1"
-    " decoding.method=beam decoding.beams=1 input.reply_tokens=8"
+    " decoding.method=beam decoding.beams=1 input.reply_tokens=8 planning.enabled=false"
 )
 
 

@@ -11,6 +11,7 @@ from dialogue_kit.files import read_json
 BASE = (
     "training.minutes=2 training.evaluations=1 training.learning_rate=3e-3"
     " training.warmup=0.05 training.weight_decay=0.1 model.layers=4 model.width=192"
+    " planning.enabled=false"
 )
 # What each trial changes. {data} is the folder of corpora.
 TRIALS = {
