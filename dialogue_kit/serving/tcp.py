@@ -1,7 +1,6 @@
 """The socket protocol of the 2019 and 2020 contests: a JSON sample in, its bare reply out."""
 
 import asyncio
-import socket
 from contextlib import suppress
 
 from dialogue_kit.console import say
@@ -15,7 +14,6 @@ from dialogue_kit.serving.service import Service, Steps
 from dialogue_kit.serving.worker import Worker
 
 _READ_BYTES = 65536
-_POLL_SECONDS = 0.01
 
 
 class Contest:
@@ -29,7 +27,7 @@ class Contest:
             if body := await _request(reader):
                 self._deadlines.clear(writer.transport)
                 [reply] = await self._worker.ask(
-                    lambda: self._steps(body), lambda: self._departure(reader, writer)
+                    lambda: self._steps(body), lambda: _departure(reader)
                 )
                 writer.write(" ".join(segment(reply)).encode())
         except ConnectionError:
@@ -49,17 +47,13 @@ class Contest:
             raise Refusal(400, "a request must be one sample, with a 'history'")
         return self._service.replies(samples)
 
-    async def _departure(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(OSError):
-            while await reader.read(_READ_BYTES):
-                pass
-            # A client that has left and one that only closed its sending half, as socat does,
-            # look alike until something is sent. That is worth a space only if others are waiting.
-            if self._worker.load > 1:
-                writer.write(b" ")
-            connection = writer.get_extra_info("socket")
-            while not connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
-                await asyncio.sleep(_POLL_SECONDS)
+
+async def _departure(reader: asyncio.StreamReader) -> None:
+    """Only a reset shows it: a client that closed may have closed just its sending half."""
+    with suppress(OSError):
+        while await reader.read(_READ_BYTES):
+            pass
+        await asyncio.Event().wait()
 
 
 async def _request(reader: asyncio.StreamReader) -> bytes:

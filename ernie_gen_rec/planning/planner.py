@@ -25,6 +25,7 @@ from ernie_gen_rec.steering import Steering
 
 # A reply that surprises the model itself by more nats a token than this is seldom sense.
 _MAX_SURPRISE, _MAX_SURPRISE_AFTER_OFFER = 1.2, 1.0
+# Of the votes.
 _FEW = 0.2
 
 

@@ -64,7 +64,7 @@ def set_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
         return _sentence(*reason)
     if plan.opens and goal != GOODBYE:
         return None
-    return next((one for one in _acknowledgements(plan) if one not in progress.replies), None)
+    return min(_acknowledgements(plan), key=progress.replies.count)
 
 
 def _raising(plan: Plan, tried: Counter[Fact]) -> str | None:

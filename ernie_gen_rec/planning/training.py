@@ -29,7 +29,7 @@ from ernie_gen_rec.planning.steering_task import CuedExamples, SteeringTask
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.settings import Recipe
 
-# The predictor is fitted in memory, and gains nothing from more.
+# The predictor is fitted in memory. The official training set has 6,618.
 _MAX_DIALOGUES = 10_000
 # The planner takes at most this share of the steps that the model took.
 _STEP_SHARE = 0.5

@@ -1,6 +1,7 @@
 """Many clients, slow ones and ones that leave, over HTTP and TCP."""
 
 import socket
+import struct
 import time
 from contextlib import suppress
 
@@ -43,7 +44,8 @@ def test_what_is_abandoned_is_never_computed(echo):
         stayer = client.begin("half", tcp=True)
         client.wait_for_queue(4)
         stayer.shutdown(socket.SHUT_WR)
-        assert stayer.recv(1) == b" "
+        # Closing with no time to linger resets the connection.
+        leavers[-1].setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         for connection in reversed(leavers):
             connection.close()
         client.wait_for_queue(1)
