@@ -25,6 +25,10 @@ class Goal:
     # Every item that the goal names, in order: a recommendation may offer several.
     entities: tuple[str, ...] = ()
 
+    @property
+    def label(self) -> str:
+        return f"{self.type} {self.topic}".strip()
+
 
 @dataclass(frozen=True)
 class Background:

@@ -2,6 +2,10 @@
 
 import re
 
+from dialogue_kit.errors import InputError
+
+MAX_UTTERANCE_CHARACTERS = 2000
+
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003134f"
 _NARROW_RUN = re.compile(f"[^{_WIDE}]+")
 _WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
@@ -13,6 +17,11 @@ def unsegment(text: str) -> str:
     if not _WORD.search(text):
         return "".join(text.split())
     return _NARROW_RUN.sub(_join_run, text)
+
+
+def check_utterance(text: str) -> None:
+    if len(text) > MAX_UTTERANCE_CHARACTERS:
+        raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
 
 
 def _join_run(match: re.Match[str]) -> str:

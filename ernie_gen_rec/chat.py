@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dialogue_kit.errors import InputError
-from dialogue_kit.records import Fact, Goal, Turn
+from dialogue_kit.records import Fact, Turn
 from dialogue_kit.terminal import converse, fact_line, show
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import check_utterance, unsegment
 from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.scenarios import Scenario
-
-MAX_UTTERANCE_CHARACTERS = 2000
 
 
 class Conversation:
@@ -23,8 +20,7 @@ class Conversation:
         self.opening = self._speak() if scenario.bot_opens else None
 
     def answer(self, utterance: str) -> Answer:
-        if len(utterance) > MAX_UTTERANCE_CHARACTERS:
-            raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
+        check_utterance(utterance)
         self.history.append(Turn(utterance.strip(), is_bot=False))
         return self._speak()
 
@@ -55,13 +51,9 @@ def chat(conversation: Conversation, *, as_json: bool) -> None:
 def _described(answer: Answer) -> Iterator[str]:
     yield f"bot: {answer.reply}"
     if answer.position is not None:
-        now, *ahead = map(_goal_name, answer.path[answer.position :])
+        now, *ahead = (goal.label for goal in answer.path[answer.position :])
         yield f"     [goal: {now}{'; then ' if ahead else ''}{' > '.join(ahead)}]"
     yield from map(fact_line, _facts(answer))
-
-
-def _goal_name(goal: Goal) -> str:
-    return f"{goal.type} {goal.topic}".strip()
 
 
 def _facts(answer: Answer) -> list[Fact]:

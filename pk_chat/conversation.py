@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Fact, Turn
+from dialogue_kit.text import check_utterance
 from pk_chat.finding import VALUES_OF_A_PREDICATE, Finder
 from pk_chat.graph import Node, Store
 from pk_chat.grounding import is_supported, states
@@ -26,7 +26,6 @@ from pk_chat.strangers import asks_of_something_else, unexplained
 from pk_chat.tracking import Step, Tracker
 from pk_chat.wording import asks, asks_same_again, in_chinese, is_filler
 
-MAX_UTTERANCE_CHARACTERS = 2000
 # Someone is waiting: a longer reply is a quotation, which needs no model.
 _STATEMENT_CHARACTERS = 80
 _SPARE_TOKENS = 8
@@ -91,8 +90,7 @@ class Conversation:
             self._take_question(step)
 
     def answer(self, utterance: str) -> Answer:
-        if len(utterance) > MAX_UTTERANCE_CHARACTERS:
-            raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
+        check_utterance(utterance)
         utterance = _one_line(utterance)
         step = self.tracker.follow(utterance)
         language = CHINESE if in_chinese(utterance, step.words) else ENGLISH

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
+from dialogue_kit.text import MAX_UTTERANCE_CHARACTERS
 
 MAX_BYTES = 4_000_000
 MAX_NESTING = 32
 MAX_SAMPLES = 256
 MAX_MESSAGES = 1_000
-MAX_USER_CHARACTERS = 2_000
+MAX_USER_CHARACTERS = MAX_UTTERANCE_CHARACTERS
 # A reply may quote a long value, and comes back in the next request.
 MAX_BOT_CHARACTERS = 50_000
 # The model cannot be interrupted within a sample, and its time grows with each of these.

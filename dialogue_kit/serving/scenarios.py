@@ -20,7 +20,7 @@ def numbered(openings: Sequence[Opening], number: str) -> Opening:
 def title_of(opening: Opening) -> str:
     """The first goal and the target, or whatever else tells it from the others."""
     background = opening.background
-    goals = (f"{goal.type} {goal.topic}".strip() for goal in background.contest_goals[:2])
+    goals = (goal.label for goal in background.contest_goals[:2])
     hints = [
         *(fact.subject or fact.object for fact in background.knowledge[:1]),
         *(value for _, value in background.profile[:1]),

@@ -35,6 +35,7 @@ class Catalogue:
 
     def __init__(self, background: Background) -> None:
         self.goals, self.situation = background.goals, unsegment(background.situation)
+        self.opening = self.goals[0] if self.goals else Goal("")
         self.profile = [(key, unsegment(value).strip("《》")) for key, value in background.profile]
         self.facts = tuple(Fact(*map(unsegment, fact)) for fact in background.knowledge)
         self.about: dict[str, list[Fact]] = defaultdict(list)

@@ -1,6 +1,7 @@
 """Whether a candidate reply carries out its plan."""
 
 import re
+from collections.abc import Iterable
 
 from dialogue_kit.corpora.goals import GOODBYE, GREETINGS
 from dialogue_kit.metrics import character_f1, facts_used
@@ -53,6 +54,10 @@ def is_grounded(reply: str, plan: Plan) -> bool:
     return "生日" in reply or bool(_told(unsegment(reply), plan))
 
 
+def repeats_one_of(reply: str, earlier: Iterable[str]) -> bool:
+    return any(character_f1(reply, one) >= _SAME_REPLY for one in earlier)
+
+
 def _does_its_duty(reply: str, plan: Plan) -> bool:
     progress, goal = plan.progress, plan.goal
     catalogue = progress.catalogue
@@ -87,8 +92,8 @@ def _repeats(reply: str, plan: Plan) -> bool:
         return False
     if plan.goal in progress.offered and _offers_again(reply, plan):
         return True
-    return any(fact in progress.said for fact in _told(reply, plan)) or any(
-        character_f1(reply, earlier) >= _SAME_REPLY for earlier in progress.replies
+    return any(fact in progress.said for fact in _told(reply, plan)) or repeats_one_of(
+        reply, progress.replies
     )
 
 

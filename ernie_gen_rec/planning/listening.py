@@ -142,7 +142,7 @@ def wants_another_song(words: str) -> bool:
 
 
 def agrees_to_playing(words: str, last_reply: str) -> bool:
-    was_asked = "放" in last_reply and asks(last_reply[-8:])
+    was_asked = "放" in last_reply and ends_in_question(last_reply)
     return was_asked and any(map(_YES.search, clauses(words))) and stance(clauses(words)) >= 0
 
 
@@ -156,6 +156,10 @@ def only_greets(words: str) -> bool:
 
 def asks(words: str) -> bool:
     return bool(_QUESTION.search(_REALLY.sub("", words)))
+
+
+def ends_in_question(reply: str) -> bool:
+    return asks(reply[-8:])
 
 
 def mood(words: str) -> int:

@@ -3,10 +3,11 @@
 import re
 
 from dialogue_kit.corpora.goals import GREETINGS
-from dialogue_kit.metrics import Evidence, character_f1, facts_used, input_texts
+from dialogue_kit.metrics import Evidence, facts_used, input_texts
 from dialogue_kit.metrics.terms import is_number, terms
 from dialogue_kit.records import Fact, Goal, Sample, Turn
 from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.checks import repeats_one_of
 from ernie_gen_rec.planning.kinds import (
     ANSWER,
     ASK_DATE,
@@ -23,7 +24,6 @@ from ernie_gen_rec.planning.questions import asked_facts, forecasts
 from ernie_gen_rec.scenarios import Scenario
 
 MAX_BOT_TURNS = 12
-_SAME_REPLY = 0.85
 # Naming an item is not yet recommending it: that takes such words, or a fact about it.
 _RECOMMENDING = re.compile(
     "推荐|建议|安利|介绍|适合|值得|不妨|要不要|不错|很棒|好[看听吃]|这家|喜欢|怎么样|错过|播放"
@@ -62,7 +62,7 @@ class Referee:
     def hear_bot(self, reply: str) -> None:
         self.bot_turns += 1
         earlier = [turn.text for turn in self.turns if turn.is_bot]
-        self.repeated += any(character_f1(reply, one) >= _SAME_REPLY for one in earlier)
+        self.repeated += repeats_one_of(reply, earlier)
         evidence = Evidence(input_texts(Sample(self.scenario.background, tuple(self.turns))))
         self.invented += bool(evidence.invented_items(reply))
         self.offers = self._offers(reply)
@@ -74,7 +74,7 @@ class Referee:
 
     def _offers(self, reply: str) -> list[Goal]:
         catalogue = self.catalogue
-        opening = catalogue.goals[0] if catalogue.goals and not self.opening_done else Goal("")
+        opening = Goal("") if self.opening_done else catalogue.opening
         news = [
             goal_for(Kind.NEWS, fact.subject)
             for fact in catalogue.said(reply)
@@ -97,7 +97,7 @@ class Referee:
 
     def _deals_with_opening(self, reply: str) -> bool:
         catalogue = self.catalogue
-        opening = catalogue.goals[0] if catalogue.goals else Goal("")
+        opening = catalogue.opening
         if opening.type == ASK_SONG:
             return "放" in reply and not re.search("无法|不能|放不了|没有", catalogue.masked(reply))
         if opening.type in GREETINGS:
@@ -111,7 +111,7 @@ class Referee:
 def opening_answers(scenario: Scenario) -> list[Fact]:
     """The facts, any of which answers the user's opening request."""
     catalogue = Catalogue.of(scenario.background)
-    opening = catalogue.goals[0] if catalogue.goals else Goal("")
+    opening = catalogue.opening
     if opening.type == ASK_WEATHER:
         return forecasts(catalogue)
     if opening.type == ASK_DATE:

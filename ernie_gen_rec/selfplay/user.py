@@ -11,7 +11,7 @@ import yaml
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Fact, Goal
 from ernie_gen_rec.planning.kinds import ANSWER, RECOMMENDS, Kind, kind_in, name_of
-from ernie_gen_rec.planning.listening import asks, leaves
+from ernie_gen_rec.planning.listening import ends_in_question, leaves
 from ernie_gen_rec.planning.progress import Progress
 from ernie_gen_rec.selfplay.referee import Referee, opening_answers
 
@@ -42,8 +42,7 @@ class User:
         self._first_words = ""
 
     def open(self) -> str:
-        scenario, goals = self.referee.scenario, self.catalogue.goals
-        opening = goals[0] if goals else Goal("")
+        scenario, opening = self.referee.scenario, self.catalogue.opening
         answers = opening_answers(scenario) if opening.type == ANSWER else []
         if scenario.first_words:
             self._first_words = scenario.first_words
@@ -69,7 +68,7 @@ class User:
             return self._say("asking_again").format(question=self._first_words)
         if fresh := [offer for offer in referee.offers if offer not in self.accepted]:
             return self._weigh(referee.target if referee.target in fresh else fresh[0])
-        is_asked = asks(reply[-8:])
+        is_asked = ends_in_question(reply)
         stay = _LINGERS + is_asked
         lingered = referee.reached_at and referee.bot_turns >= referee.reached_at + stay
         if lingered or leaves(self.catalogue.masked(reply)):
