@@ -7,10 +7,11 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HFValidationError, LocalEntryNotFoundError
 
+from dialogue_kit import runtime
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json
-from dialogue_kit.model_settings import Network
-from dialogue_kit.vocabulary import Vocabulary
+from dialogue_kit.recipes import SCRATCH, Network
+from dialogue_kit.vocabulary import SentencePieceVocabulary, Vocabulary
 
 _SHAPE = (
     "hidden_size",
@@ -21,6 +22,10 @@ _SHAPE = (
     "hidden_act",
 )
 _DEFAULTS = {"initializer_range": 0.02, "layer_norm_eps": 1e-12}
+ERNIE = "PaddlePaddle/ernie-1.0-base-zh"
+_ALIASES = {"ernie-1.0": ERNIE, "ernie-1.0-base-zh": ERNIE}
+# PaddleNLP's own names, whose files are on Baidu's servers.
+_PLATOS = ("plato-mini", "unified_transformer-12L-cn", "unified_transformer-12L-cn-luge")
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,61 @@ class Backbone:
     weights: Path | None
 
 
-def scratch_architecture(settings: Network) -> dict[str, Any]:
-    shape = (settings.width, settings.layers, settings.heads, 512, 2, "relu")
-    return architecture_of(dict(zip(_SHAPE, shape, strict=True)), settings)
+def find_backbone(settings: Network, scratch: type[Vocabulary] = Vocabulary) -> Backbone:
+    """Scratch, a local folder, one of PaddleNLP's names or a Hub id, which is downloaded once."""
+    name = _ALIASES.get(settings.backbone, settings.backbone)
+    if name == SCRATCH:
+        shape = (settings.width, settings.layers, settings.heads, 512, 2, "relu")
+        config = dict(zip(_SHAPE, shape, strict=True))
+        return Backbone(_architecture(config, settings), scratch(), None)
+    if name in _PLATOS and not Path(name).is_dir():
+        return _plato(settings, *_download_plato(name))
+    config, tokens = _read_configuration(name), _file(name, "vocab.txt")
+    weights = _file(name, "model.safetensors", "model_state.pdparams")
+    if "normalize_before" in config:
+        return _plato(settings, config, tokens, _file(name, "spm.model"), weights)
+    vocabulary = Vocabulary.from_wordpiece_file(tokens)
+    return Backbone(_architecture(config, settings), vocabulary, weights)
 
 
-def read_configuration(backbone: str) -> dict[str, Any]:
-    path = backbone_file(backbone, "config.json", "model_config.json")
+def _plato(
+    settings: Network, config: dict[str, Any], tokens: Path, pieces: Path, weights: Path
+) -> Backbone:
+    # UnifiedTransformerModel leaves its norms at Paddle's default epsilon.
+    norms = {"normalize_before": config["normalize_before"], "layer_norm_eps": 1e-5}
+    vocabulary = SentencePieceVocabulary.from_files(tokens, pieces)
+    return Backbone(_architecture(config, settings) | norms, vocabulary, weights)
+
+
+def _download_plato(name: str) -> tuple[dict[str, Any], Path, Path, Path]:
+    runtime.start_paddlenlp()
+    from paddle.utils.download import get_path_from_url
+    from paddlenlp.transformers import UnifiedTransformerModel, UnifiedTransformerTokenizer
+    from paddlenlp.utils.env import MODEL_HOME
+
+    addresses = UnifiedTransformerTokenizer.pretrained_resource_files_map
+    addresses = addresses | UnifiedTransformerModel.pretrained_resource_files_map
+
+    def download(kind: str) -> Path:
+        address = addresses[kind][name]
+        try:
+            return Path(get_path_from_url(address, str(Path(MODEL_HOME, name)), decompress=False))
+        except RuntimeError:
+            raise InputError(
+                f"backbone {name}: could not download {address}."
+                " Set model.backbone to a local folder"
+            ) from None
+
+    return (
+        UnifiedTransformerModel.pretrained_init_configuration[name],
+        download("vocab_file"),
+        download("sentencepiece_model_file"),
+        download("model_state"),
+    )
+
+
+def _read_configuration(backbone: str) -> dict[str, Any]:
+    path = _file(backbone, "config.json", "model_config.json")
     config = read_json(path)
     # PaddleNLP's older checkpoints nest the encoder's configuration.
     config = (config.get("init_args") or [config])[0]
@@ -49,7 +102,7 @@ def read_configuration(backbone: str) -> dict[str, Any]:
     return config
 
 
-def architecture_of(config: dict[str, Any], settings: Network) -> dict[str, Any]:
+def _architecture(config: dict[str, Any], settings: Network) -> dict[str, Any]:
     """A configuration's shape, with as many layers as the recipe keeps."""
     architecture = {key: config.get(key, value) for key, value in _DEFAULTS.items()}
     architecture |= {key: config[key] for key in _SHAPE}
@@ -60,11 +113,7 @@ def architecture_of(config: dict[str, Any], settings: Network) -> dict[str, Any]
     return architecture | {"num_hidden_layers": settings.layers or layers}
 
 
-def weights_file(backbone: str) -> Path:
-    return backbone_file(backbone, "model.safetensors", "model_state.pdparams")
-
-
-def backbone_file(backbone: str, *names: str) -> Path:
+def _file(backbone: str, *names: str) -> Path:
     """The first of `names` that the backbone has."""
     folder = Path(backbone).expanduser()
     reason = f"it has no {' or '.join(names)}"

@@ -1,9 +1,7 @@
 """Replying to every sample of a file, with any model."""
 
 import itertools
-import time
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import Protocol
 
@@ -12,11 +10,10 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, replacing
 from dialogue_kit.metrics.scoring_files import read_replies
+from dialogue_kit.progress import track
 from dialogue_kit.records import Sample
 from dialogue_kit.runs import Run
 from dialogue_kit.text import unsegment
-
-_REPORT_SECONDS = 20
 
 
 class Responder(Protocol):
@@ -32,13 +29,7 @@ def replies_to(responder: Responder, path: Path) -> Iterator[str]:
     """A reply to each sample of a file, with progress."""
     # Counting first also finds a bad line before any time is spent on the good ones.
     total = sum(1 for _ in read_samples(path))
-    started = reported = time.monotonic()
-    for done, reply in enumerate(responder.replies(read_samples(path)), 1):
-        yield reply
-        if (now := time.monotonic()) - reported > _REPORT_SECONDS:
-            left = timedelta(seconds=round((now - started) * (total - done) / done))
-            say(f"{done:,} of {total:,} replies ({left} left)")
-            reported = now
+    return track(responder.replies(read_samples(path)), "replies", total)
 
 
 def check_output(out: Path, source: Path) -> None:

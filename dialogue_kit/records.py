@@ -46,6 +46,14 @@ class Background:
         """The first goal and the last two, which are all that the contest's test files show."""
         return self.goals[:1] + self.goals[1:][-2:]
 
+    def profile_entries(self) -> list[tuple[str, list[str]]]:
+        """Each persona sentence alone, and then each key with all its values."""
+        values: dict[str, list[str]] = {}
+        for key, value in self.profile:
+            values.setdefault(key, []).append(value)
+        sentences = [("", [sentence]) for sentence in values.pop("", [])]
+        return sentences + list(values.items())
+
 
 @dataclass(frozen=True)
 class Turn:

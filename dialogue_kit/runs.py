@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
@@ -13,20 +13,14 @@ from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, sha256, write_json, write_text
-from dialogue_kit.settings import S, Settings, flatten, load_settings
+from dialogue_kit.recipes import Recipe
+from dialogue_kit.settings import flatten, load_settings
 
-FORMAT_VERSION = 1
+# Format 1 differs only in the names of its tensors, which `checkpoints` translates.
+FORMAT_VERSION = 2
 HOW_TO_RESUME = "the same command resumes, without --overwrite"
-# These say how a run is used, and may be given to any command that opens it.
-_AT_PREDICTION = ("decoding.", "seed=", "planning.enabled=", "planning.patience=")
-# These do not change what the main model learns.
-_CHANGEABLE = (
-    "decoding.",
-    "planning.",
-    "training.processes",
-    "training.cpu_pass_tokens",
-    "training.save_seconds",
-)
+
+R = TypeVar("R", bound=Recipe)
 
 
 def fingerprint(files: Mapping[str, Sequence[Path]]) -> dict[str, list[dict[str, str]]]:
@@ -68,20 +62,31 @@ class Run:
         if not self.manifest.is_file():
             raise InputError(f"{self.folder}: not a run: it has no {self.manifest.name}")
         manifest = read_json(self.manifest)
-        if manifest.get("format_version") != FORMAT_VERSION:
+        if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"{self.manifest}: run format {manifest.get('format_version')} is not known to"
-                f" this release, which reads format {FORMAT_VERSION}; upgrade the package"
+                f" this release, which reads up to format {FORMAT_VERSION}; upgrade the package"
             )
         if manifest["package"] != package:
             raise InputError(f"{self.folder}: a run of {manifest['package']}, not of {package}")
         return manifest
 
-    def trained_recipe(self, package: str, kind: type[S], overrides: Sequence[str]) -> S:
-        """The recipe of a run that has weights. Overrides may change only how it is used."""
-        self.read_manifest(package)
+    def trained_recipe(
+        self, package: str, kind: type[R], overrides: Sequence[str], model: str | None = None
+    ) -> R:
+        """The recipe of a run that has weights. Overrides may change only how it is used.
+
+        model: the name of the user's own model class, if the run has one.
+        """
+        if (recorded := self.read_manifest(package).get("model")) != model:
+            raise InputError(
+                f"{self.folder} holds a model of the class {recorded}: open it from Python, with"
+                f" Responder.load(RUN, model={recorded})"
+                if recorded
+                else f"{self.folder} holds the package's own model, and not a {model}"
+            )
         recipe = load_settings(kind, self.recipe, overrides)
-        if fixed := [item for item in overrides if not item.startswith(_AT_PREDICTION)]:
+        if fixed := [item for item in overrides if not item.startswith(kind.at_prediction)]:
             raise InputError(
                 f"{fixed[0]}: only decoding settings, the seed and the use of a planner can"
                 " change after training"
@@ -107,9 +112,14 @@ class Run:
                 partial.unlink()
             yield
 
-    def reopen(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
-        """Take up changeable settings. Refuse any other change of settings or data."""
-        recorded = self.read_manifest(package)["data"]
+    def reopen(
+        self, package: str, recipe: Recipe, data: Mapping[str, Any], model: str | None
+    ) -> None:
+        """Take up changeable settings. Refuse any other change of model, settings or data."""
+        manifest = self.read_manifest(package)
+        if manifest.get("model") != model:
+            self._refuse([f"its model is {manifest.get('model', 'the standard one')}"])
+        recorded = manifest["data"]
         old = flatten(load_settings(type(recipe), self.recipe).model_dump())
         changes = {
             name: value
@@ -119,7 +129,7 @@ class Run:
         differences = [
             f"{name} was {old[name]}, not {value}"
             for name, value in changes.items()
-            if not name.startswith(_CHANGEABLE)
+            if not name.startswith(recipe.at_resuming)
         ]
         differences += [
             f"its {role} data differs"
@@ -127,10 +137,9 @@ class Run:
             if [file["sha256"] for file in files] != [file["sha256"] for file in recorded[role]]
         ]
         if differences:
-            raise InputError(
-                f"{self.folder} holds another run ({'; '.join(differences[:3])})."
-                " Choose another --out, or pass --overwrite to replace it"
-            )
+            self._refuse(differences)
+        if not self.summary.exists():
+            write_json(self.manifest, manifest | {"format_version": FORMAT_VERSION})
         for name, value in changes.items():
             say(f"{name} was {old[name]}, and is now {value}")
         if changes:
@@ -143,12 +152,20 @@ class Run:
         if self.visualdl.exists():
             shutil.rmtree(self.visualdl)
 
-    def begin(self, package: str, recipe: Settings, data: Mapping[str, Any]) -> None:
+    def begin(
+        self, package: str, recipe: Recipe, data: Mapping[str, Any], model: str | None
+    ) -> None:
         self._write_recipe(recipe)
         manifest = {"format_version": FORMAT_VERSION, "package": package, "release": __version__}
-        write_json(self.manifest, {**manifest, "data": data})
+        write_json(self.manifest, manifest | ({"model": model} if model else {}) | {"data": data})
 
-    def _write_recipe(self, recipe: Settings) -> None:
+    def _refuse(self, differences: Sequence[str]) -> None:
+        raise InputError(
+            f"{self.folder} holds another run ({'; '.join(differences[:3])})."
+            " Choose another --out, or pass --overwrite to replace it"
+        )
+
+    def _write_recipe(self, recipe: Recipe) -> None:
         write_text(
             self.recipe, yaml.safe_dump(recipe.model_dump(), sort_keys=False, allow_unicode=True)
         )

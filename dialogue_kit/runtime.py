@@ -53,23 +53,35 @@ def prepare_environment() -> None:
 
 @functools.cache
 def start() -> None:
-    """Load Paddle and PaddleNLP without their banners, and tune them if there is no GPU."""
+    """Load Paddle without its banners, and tune it if there is no GPU."""
     with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
         warnings.simplefilter("ignore")
         import paddle
+    if not on_gpu():
+        paddle.base.core.set_num_threads(thread_count())
+        _keep_freed_memory()
+
+
+@functools.cache
+def start_paddlenlp() -> None:
+    """Load PaddleNLP without its banners. It takes seconds, and few jobs need it."""
+    start()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from paddlenlp.utils.log import logger
     logger.set_level("WARNING")
-    if not on_gpu():
-        paddle.base.core.set_num_threads(thread_count())
-        _keep_freed_memory()
 
 
 def on_gpu() -> bool:
     import paddle
 
     return paddle.get_device().startswith("gpu")
+
+
+@functools.cache
+def dense_form() -> bool:
+    """Whether to run padded batches through Paddle's own operators, as a GPU always does."""
+    return on_gpu() or os.environ.get("DIALOGUE_DENSE") == "1"
 
 
 def peak_memory_mib() -> float:

@@ -1,8 +1,9 @@
-"""Beam search and sampling over a batch of prompts, for any model that supplies a step."""
+"""Beam search and sampling, for any model that supplies a step, and the vote among replies."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,11 +11,12 @@ import numpy as np
 class Decoder(Protocol):
     prompt_count: int
 
-    def step(self, parents: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    def step(self, parents: np.ndarray, tokens: np.ndarray) -> Any:
         """Extend hypothesis `parents[i]` of the last step by `tokens[i]`.
 
         At the first step the parents are the prompts. Hypotheses stay in their prompts' order.
-        Returns each one's next-token probabilities, [hypotheses, vocabulary], free to be changed.
+        Returns each one's next-token probabilities, [hypotheses, vocabulary], free to be changed:
+        an array, or a tensor, of which only the likeliest leave its device.
         """
 
 
@@ -26,6 +28,8 @@ class Rules:
     banned: Sequence[int] = ()
     no_repeat_ngram: int = 0
     length_penalty: float = 0.0
+    # By prompt: tokens that may end a reply so far, and the one that must then follow.
+    forced: Mapping[int, Mapping[tuple[int, ...], int]] | None = None
 
 
 class Hypothesis(NamedTuple):
@@ -119,12 +123,17 @@ def _search(
             np.array([one.parent for _, one in live]),
             np.array([one.tokens[-1] if one.tokens else rules.start for _, one in live]),
         )
-        probabilities[:, rules.banned] = 0
-        for row, (_, one) in zip(probabilities, live, strict=True):
-            row[_blocked(one.tokens, rules)] = 0
+        if len(rules.banned):
+            probabilities[:, np.array(rules.banned)] = 0
+        blocked = [(i, t) for i, (_, one) in enumerate(live) for t in _blocked(one.tokens, rules)]
+        if blocked:
+            probabilities[tuple(np.array(blocked).T)] = 0
         choices: dict[int, list[_Options]] = {}
         for index, (tokens, chances) in enumerate(_likeliest(probabilities, options, rules.end)):
             prompt, one = live[index]
+            for ending, token in (rules.forced or {}).get(prompt, {}).items():
+                if one.tokens[-len(ending) :] == ending:
+                    tokens, chances = [token], np.ones(1)
             choices.setdefault(prompt, []).append((one._replace(parent=index), tokens, chances))
         for prompt, choice in choices.items():
             pools[prompt] = advance(
@@ -148,20 +157,55 @@ def _blocked(tokens: tuple[int, ...], rules: Rules) -> list[int]:
     return [tokens[at] for at in range(context, len(tokens)) if tokens[at - context : at] == tail]
 
 
-def _likeliest(
-    probabilities: np.ndarray, count: int, end: int
-) -> list[tuple[list[int], np.ndarray]]:
+def _likeliest(probabilities: Any, count: int, end: int) -> list[tuple[list[int], np.ndarray]]:
     """Each row's likeliest tokens and their probabilities, in falling order and without zeros."""
-    rows, width = probabilities.shape
-    # The lowest of `count` stretches' maxima bounds the top `count`, and is far cheaper to find.
-    stretches = min(4 * count, width)
-    maxima = np.maximum.reduceat(probabilities, np.arange(stretches) * (width // stretches), axis=1)
-    floors = np.maximum(np.sort(maxima, axis=1)[:, -min(count, width)], np.finfo("float32").tiny)
+    width, tiny = probabilities.shape[1], np.finfo("float32").tiny
+    count = min(count, width)
+    if isinstance(probabilities, np.ndarray):
+        # The maxima of some stretches bound the top `count` from below, and are cheap to find.
+        stretches = min(4 * count, width)
+        starts = np.arange(stretches) * (width // stretches)
+        floors = np.sort(np.maximum.reduceat(probabilities, starts, axis=1), axis=1)[:, -count]
+        above = map(np.flatnonzero, probabilities >= np.maximum(floors, tiny)[:, None])
+        shortlists = [(tokens, row[tokens]) for tokens, row in zip(above, probabilities, strict=True)]
+    else:
+        top = zip(*(part.numpy() for part in probabilities.topk(count)), strict=True)
+        shortlists = [(tokens[row >= tiny], row[row >= tiny]) for row, tokens in top]
     result = []
-    for row in range(rows):
-        tokens = np.flatnonzero(probabilities[row] >= floors[row])
-        chances = probabilities[row, tokens].astype("float64")
+    for tokens, chances in shortlists:
         order = np.argsort(-chances, kind="stable")[:count]
-        nothing_allowed = ([end], np.array([1e-30]))
-        result.append((tokens[order].tolist(), chances[order]) if len(order) else nothing_allowed)
+        if len(order):
+            result.append((tokens[order].tolist(), chances[order].astype("float64")))
+        else:
+            result.append(([end], np.array([1e-30])))
     return result
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+    # How many samples gave this text.
+    votes: int = 1
+    # The model's loss on its own text, in nats a token.
+    surprise: float = 0.0
+    # False if it reached the limit on its length.
+    finished: bool = True
+
+
+def mutual_f1(candidates: Sequence[Candidate]) -> np.ndarray:
+    """Each candidate's mean character F1 against all the others."""
+    counters = [Counter("".join(candidate.text.split())) for candidate in candidates]
+    alphabet = sorted(set().union(*counters))
+    counts = np.array([[counter[character] for character in alphabet] for counter in counters])
+    shared = np.array([np.minimum(one, counts).sum(axis=1) for one in counts])
+    lengths = counts.sum(axis=1)
+    f1 = 2 * shared / np.maximum(lengths[:, None] + lengths, 1)
+    votes = np.array([candidate.votes for candidate in candidates])
+    return (f1 @ votes - f1.diagonal()) / max(votes.sum() - 1, 1)
+
+
+def rank_by_vote(candidates: Sequence[Candidate]) -> list[str]:
+    """By mutual F1 (Lin et al., 3.2). Two candidates always tie, so the score breaks ties."""
+    agreement = mutual_f1(candidates).round(9)
+    order = sorted(range(len(candidates)), key=lambda i: (-agreement[i], -candidates[i].score))
+    return [candidates[index].text for index in order]

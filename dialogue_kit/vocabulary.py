@@ -1,16 +1,20 @@
 """Text to tokens and back, and growing a vocabulary from corpus counts."""
 
+import base64
 import copy
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from sentencepiece import SentencePieceProcessor
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines, write_json
+from dialogue_kit.segmentation import HAN, segment
 from dialogue_kit.text import unsegment
 
 SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
@@ -21,6 +25,10 @@ _LONGEST_PIECE = 30
 _PLAIN_UNIT = re.compile(r" ?[A-Za-z]+|.")
 _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u024f]+")
 _WORDPIECE_UNIT = re.compile(rf"{_WORD.pattern}|\S")
+_BARE_WORD = re.compile(rf"(?:^|(?<=[{HAN}\u3000-\u303f\uff00-\uffef]))(?=[A-Za-z])")
+_ADDED_SPACE = re.compile(rf"(?<=[{HAN}\u3000-\u303f\uff00-\uffef]) (?=[A-Za-z])")
+_NARROW_MARK = re.compile(rf"(?<=[{HAN}])[,?!;]|[,?!;](?=[{HAN}])")
+_PLAIN_QUOTES = str.maketrans("“”‘’—", "\"\"''-")
 
 
 class Vocabulary:
@@ -51,7 +59,12 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path) -> "Vocabulary":
-        return cls(**read_json(path))
+        """A run's vocabulary: a backbone's, or else one of this class."""
+        saved = read_json(path)
+        if "sentencepiece" in saved:
+            model = base64.b64decode(saved["sentencepiece"])
+            return SentencePieceVocabulary(saved["tokens"], model)
+        return (Vocabulary if saved["wordpiece"] else cls)(**saved)
 
     def save(self, path: Path) -> None:
         write_json(path, {"wordpiece": self.wordpiece, "tokens": self.tokens})
@@ -117,6 +130,54 @@ class Vocabulary:
                 end -= 1
             yield prefix + word[start:end]
             start = end
+
+
+class SpacedVocabulary(Vocabulary):
+    """A word is the same token at the start of a fact as in mid-sentence, so it can be copied."""
+
+    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
+        return _ADDED_SPACE.sub("", super().detokenize(tokens))
+
+    def _units(self, text: str) -> list[str]:
+        return super()._units(_BARE_WORD.sub(" ", text))
+
+
+class SentencePieceVocabulary(Vocabulary):
+    """That of PaddleNLP's UnifiedTransformerTokenizer, in which [PAD] is [UNK]."""
+
+    def __init__(self, tokens: Sequence[str], model: bytes) -> None:
+        self.tokens = ["[UNK]", "[CLS]", "[SEP]", *tokens[3:]]
+        self.ids = {token: index for index, token in enumerate(self.tokens)}
+        self.pad, self.unknown, self.start, self.end = 0, 0, 1, 2
+        self.wordpiece = True
+        self._model = model
+        self._processor = SentencePieceProcessor(model_proto=model)
+
+    @classmethod
+    def from_files(cls, vocabulary: Path, model: Path) -> "SentencePieceVocabulary":
+        """The file gives a token and its id a line, and other names for some ids at its end."""
+        tokens: dict[str, str] = {}
+        for number, line in read_lines(vocabulary):
+            token, _, index = line.partition("\t")
+            tokens.setdefault(index or str(number - 1), token)
+        try:
+            return cls(list(tokens.values()), model.read_bytes())
+        except RuntimeError:
+            raise InputError(f"{model}: not a SentencePiece model") from None
+
+    def save(self, path: Path) -> None:
+        model = base64.b64encode(self._model).decode()
+        write_json(path, {"sentencepiece": model, "tokens": self.tokens})
+
+    def tokenize(self, text: str) -> list[str]:
+        words = unicodedata.normalize("NFKD", " ".join(segment(unsegment(text))))
+        plain = "".join(c for c in words if not unicodedata.combining(c)).translate(_PLAIN_QUOTES)
+        return [piece for word in plain.split() for piece in self._processor.EncodeAsPieces(word)]
+
+    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
+        text = unsegment("".join(tokens).replace("▁", " ")).strip()
+        # Tokenizing narrowed the Chinese marks.
+        return _NARROW_MARK.sub(lambda mark: chr(ord(mark[0]) + 0xFEE0), text)
 
 
 class CopyVocabulary:

@@ -1,122 +1,151 @@
-"""Multi-flow attention: the placeholders of the two generation flows, and who reads whom.
+"""Multi-flow attention (Fig. 2b and 2c): spans, and the placeholders of the generation flows.
 
-The contextual flow is the row itself. A placeholder predicts one reply token, takes that token's
-position, and reads a leading stretch of the row and itself.
+The contextual flow is the row itself. A placeholder takes the position of the reply token that it
+predicts, and reads the row up to that token, or up to its span. With the spans {a} {b c} {d}:
+
+                      source  [CLS] a b c d   word flow   span flow
+    source              1       .   . . . .   . . . . .   . . . . .
+    [CLS]               1       1   . . . .   . . . . .   . . . . .
+    a                   1       1   1 . . .   . . . . .   . . . . .
+    b                   1       1   1 1 . .   . . . . .   . . . . .
+    c                   1       1   1 1 1 .   . . . . .   . . . . .
+    d                   1       1   1 1 1 1   . . . . .   . . . . .
+    word flow  a        1       1   . . . .   1 . . . .   . . . . .
+               b        1       1   1 . . .   . 1 . . .   . . . . .
+               c        1       1   1 1 . .   . . 1 . .   . . . . .
+               d        1       1   1 1 1 .   . . . 1 .   . . . . .
+               [SEP]    1       1   1 1 1 1   . . . . 1   . . . . .
+    span flow  a        1       1   . . . .   . . . . .   1 . . . .
+               b        1       1   1 . . .   . . . . .   . 1 . . .
+               c        1       1   1 . . .   . . . . .   . . 1 . .
+               d        1       1   1 1 1 .   . . . . .   . . . 1 .
+               [SEP]    1       1   1 1 1 1   . . . . .   . . . . 1
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
-from dialogue_kit.layers.attention import HIDDEN, Block
-from dialogue_kit.layers.recency import NO_TURN, recency_bias
-from ernie_gen_rec.cues import Cues
-from ernie_gen_rec.rows import Row
+from dialogue_kit.nn.sequence import Inputs, Mask, Targets, recent_tokens, word_inputs
+from ernie_gen_rec.inputs import Field, Row
 
-# Queries in a block: enough for fast products, few enough to skip most of what is hidden.
-_BLOCK_QUERIES = 96
+Span = tuple[int, ...]
+
+# The statistics are read from at most this many tokens, which bounds their memory.
+MAX_COUNTED_TOKENS = 4_000_000
+# One-sided significance at about 2.5%.
+_MIN_T = 2.0
 
 
 class Flow(IntEnum):
     WORD = 0
     SPAN = 1
-    # The word flow over the user's turns.
+    # The word flow over the user's turns, which is not in the paper.
     USER = 2
 
 
-class Placeholders(NamedTuple):
-    """Each array has an entry for each placeholder."""
+def add_flows(
+    row: Row, span_starts: Mapping[int, np.ndarray] | None = None, noisy: np.ndarray | None = None
+) -> Row:
+    """Append the word flow of every reply, and the span flow of those in `span_starts`.
 
-    flows: np.ndarray
-    slots: np.ndarray
-    # The index of the slot's start token, and of the token to predict.
-    starts: np.ndarray
-    targets: np.ndarray
-    sees_until: np.ndarray
-    labels: np.ndarray
-
-
-@dataclass
-class FlowRow:
-    """A row ready for a training pass. `inputs` are its ids after any noise."""
-
-    row: Row
-    inputs: np.ndarray
-    placeholders: Placeholders
-    cues: Cues | None = None
-
-    def __len__(self) -> int:
-        return len(self.row) + len(self.placeholders.labels)
-
-
-def with_flows(row: Row, span_starts: Mapping[int, np.ndarray] | None = None) -> FlowRow:
-    """Add the word flow to every slot, and the span flow to those in `span_starts`."""
-    columns = []
-    for index, slot in enumerate(row.slots):
-        first = slot.start + 1
-        labels = np.append(row.ids[first : first + slot.length], row.vocabulary.base.end)
-        labels = labels[: slot.length + slot.complete]
+    noisy: the ids that the model reads, from `add_noise`. Labels stay clean.
+    """
+    vocabulary, mask, columns = row.vocabulary.base, row.mask, []
+    for index, reply in enumerate(row.replies):
+        labels = row.ids[reply.start + 1 :][: reply.length]
+        if reply.complete:
+            labels = np.append(labels, vocabulary.end)
         offsets = np.arange(len(labels))
-        flows = {Flow.WORD if slot.is_bot else Flow.USER: offsets}
+        # How many of the reply's tokens each placeholder reads.
+        seen = {Flow.WORD if reply.turn.is_bot else Flow.USER: offsets}
         if span_starts and index in span_starts:
-            flows[Flow.SPAN] = np.append(span_starts[index], slot.length)[: len(labels)]
-        for flow, seen in flows.items():
-            parts = (np.int64(flow), index, slot.start, first + offsets, first + seen, labels)
+            seen[Flow.SPAN] = np.append(span_starts[index], reply.length)[: len(labels)]
+        for flow, counts in seen.items():
+            parts = np.int64(flow), index, labels, 1 + offsets, reply.start + 1 + counts
             columns.append(np.stack(np.broadcast_arrays(*parts)))
-    return FlowRow(row, row.ids, Placeholders(*np.concatenate(columns, axis=1)))
+    flows, replies, labels, offsets, until = np.concatenate(columns, axis=1)
+
+    ids, starts, inputs = row.ids, row.starts[replies], row.inputs
+    if noisy is not None:
+        ids, inputs = noisy, Inputs(inputs | word_inputs(noisy, mask.segments, vocabulary))
+    recent = recent_tokens(ids, starts + offsets, starts, until)
+    added = placeholders(inputs.take(starts), offsets, vocabulary.embeddable(recent), vocabulary.mask)
+    # The placeholders are one more segment, which reads the others and which nothing reads.
+    reads = np.pad(mask.reads, (0, 1))
+    reads[-1, :-1] = True
+    return replace(
+        row,
+        ids=np.append(row.ids, added["words"]),
+        inputs=Inputs.join([inputs, added]),
+        mask=Mask(
+            np.append(mask.segments, np.full(len(labels), len(mask.reads))),
+            reads,
+            np.append(mask.until, until),
+            np.append(mask.turns, mask.turns[starts]),
+        ),
+        targets=Targets(labels, len(row) + np.arange(len(labels)), replies, recent),
+        flows=flows,
+    )
 
 
-def recent_tokens(ids: np.ndarray, placeholders: Placeholders, count: int) -> np.ndarray:
-    """The `count` reply tokens before each target, newest first; -1 for any that it cannot see."""
-    indexes = placeholders.targets[:, None] - 1 - np.arange(count)
-    seen = (indexes >= placeholders.starts[:, None]) & (indexes < placeholders.sees_until[:, None])
-    return np.where(seen, ids[np.clip(indexes, 0, len(ids) - 1)], -1)
+def placeholders(
+    starts: Inputs, offsets: np.ndarray | int, recent: np.ndarray, mask_id: int
+) -> Inputs:
+    """[MASK], in the place of the tokens that come `offsets` after their replies' `starts`."""
+    return starts.advance(offsets, np.insert(recent, 0, mask_id, axis=1), Field.MARK)
 
 
-class Reach(NamedTuple):
-    """For each token of a row and then each placeholder: what it reads, and its turn."""
+def add_noise(row: Row, rate: float, generator: np.random.Generator) -> np.ndarray:
+    """The row's ids, with each token of a bot's reply replaced by a random one at `rate`."""
+    hit = (generator.random(len(row)) < rate) & (row.inputs["fields"] == Field.BOT)
+    hit[: row.source_length] = False
+    return np.where(hit, generator.integers(len(row.vocabulary.base), size=len(row)), row.ids)
 
-    sees_from: np.ndarray
-    sees_until: np.ndarray
-    turns: np.ndarray
 
-    @classmethod
-    def of(cls, row: Row, placeholders: Placeholders | None = None) -> "Reach":
-        if placeholders is None:
-            return cls(row.sees_from, row.sees_until, row.turns)
-        return cls(
-            np.append(row.sees_from, np.zeros_like(placeholders.targets)),
-            np.append(row.sees_until, placeholders.sees_until),
-            np.append(row.turns, row.turns[placeholders.starts]),
-        )
+def frequent_spans(texts: Iterable[Sequence[int]], *, bigrams: int, trigrams: int) -> set[Span]:
+    """The n-grams most above chance by a t-test, as ERNIE-GEN chooses them."""
+    separated = (token for text in texts for token in (*text, -1))
+    tokens = np.fromiter(itertools.islice(separated, MAX_COUNTED_TOKENS), "int64")
+    real = tokens[tokens >= 0]
+    unigram = np.bincount(real) / max(len(real), 1)
+    spans: set[Span] = set()
+    for order, limit in ((2, bigrams), (3, trigrams)):
+        if len(real) < order:
+            continue
+        grams = np.lib.stride_tricks.sliding_window_view(tokens, order)
+        grams = grams[(grams >= 0).all(axis=1)]
+        shape = (len(unigram),) * order
+        codes, counts = np.unique(np.ravel_multi_index(tuple(grams.T), shape), return_counts=True)
+        distinct = np.stack(np.unravel_index(codes, shape), axis=1)
+        observed = counts / max(len(grams), 1)
+        deviation = np.sqrt(observed * (1 - observed) / max(len(grams), 1))
+        t = (observed - unigram[distinct].prod(axis=1)) / np.maximum(deviation, 1e-12)
+        best = np.argsort(-t, kind="stable")[:limit]
+        spans.update(map(tuple, distinct[best[t[best] > _MIN_T]].tolist()))
+    return spans
 
-    def mask(self, queries: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """[queries, keys], True where attention is allowed."""
-        in_stretch = (keys >= self.sees_from[queries, None]) & (
-            keys < self.sees_until[queries, None]
-        )
-        return in_stretch | (keys == queries[:, None])
 
-    def blocks(self, queries: np.ndarray, slopes: np.ndarray) -> list[Block]:
-        """Cut `queries` into blocks of neighbours, each with only the keys that it may need."""
-        queries = queries[np.argsort(self.sees_until[queries], kind="stable")]
-        # Tokens that read the same keys alike, as a source's do, stay in one block.
-        changes = np.flatnonzero(np.diff(self.sees_until[queries])) + 1
-        cuts = [0]
-        for change in changes.tolist():
-            if change - cuts[-1] >= _BLOCK_QUERIES and len(queries) - change >= _BLOCK_QUERIES // 3:
-                cuts.append(change)
-        blocks = []
-        for part in np.split(queries, cuts[1:]):
-            until = self.sees_until[part].max()
-            keys = np.append(np.arange(self.sees_from[part].min(), until), part[part >= until])
-            mask = self.mask(part, keys)
-            bias = None if mask.all() else (~mask * HIDDEN)[None]
-            if slopes.any() and (self.turns[part] != NO_TURN).any():
-                recency = recency_bias(self.turns[part], self.turns[keys], slopes)
-                bias = recency if bias is None else np.add(recency, bias, out=recency)
-            blocks.append(Block(part, keys, bias))
-        return blocks
+def span_starts(reply: Sequence[int], spans: Set[Span], entities: Set[Span]) -> np.ndarray:
+    """For each token, the index at which its span begins.
+
+    Entities, longest first, stay whole. The rest is cut from the left: trigram, bigram or token.
+    """
+    tokens = tuple(reply)
+    starts = np.full(len(tokens), -1)
+    for length in sorted({len(entity) for entity in entities if len(entity) > 1}, reverse=True):
+        for start in range(len(tokens) - length + 1):
+            if (
+                tokens[start : start + length] in entities
+                and (starts[start : start + length] < 0).all()
+            ):
+                starts[start : start + length] = start
+    for start in range(len(tokens)):
+        for length in (3, 2, 1):
+            piece = slice(start, start + length)
+            if (length == 1 or tokens[piece] in spans) and (starts[piece] < 0).all():
+                starts[piece] = start
+    return starts

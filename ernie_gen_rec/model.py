@@ -1,114 +1,113 @@
-"""ERNIE-GEN with goal heads and an optional pointer, on PaddleNLP's ErnieForGeneration."""
+"""ERNIE-GEN with two goal heads (Fig. 2a), and its loss (Eq. 1)."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
+import numpy as np
 import paddle
 import paddle.nn.functional as F
-from paddle import Tensor, nn
-from paddlenlp.transformers import ErnieForGeneration
+from paddle import nn
 
-from dialogue_kit.layers.dense import affine, layer_norm, linear
-from dialogue_kit.layers.dropout import Dropout
-from dialogue_kit.layers.recency import recency_slopes
-from dialogue_kit.layers.transformer import TransformerLayer
-from dialogue_kit.pointer import Pointer
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.hints import HINT_COUNT
-from ernie_gen_rec.inputs import LOOK_BACK, Inputs
-from ernie_gen_rec.layout import GROUPS
-from ernie_gen_rec.rows import Field
-from ernie_gen_rec.settings import Model
+from dialogue_kit.errors import InputError
+from dialogue_kit.nn.model import Config, DialogueModel, Output
+from dialogue_kit.nn.sequence import Inputs
+from dialogue_kit.nn.transformer import Adapter, Encoding
+from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.flows import Flow, placeholders
+from ernie_gen_rec.inputs import GROUPS, HINT_COUNT, Field, Layout, Row
+from ernie_gen_rec.settings import Recipe
 
 
-class Recommender(nn.Layer):
-    def __init__(
-        self, architecture: Mapping[str, Any], settings: Model, labels: GoalLabels
-    ) -> None:
-        """architecture: ErnieForGeneration's configuration, with `layer_norm_eps`."""
-        super().__init__()
-        width, self.heads = architecture["hidden_size"], architecture["num_attention_heads"]
-        dropouts = {
-            "hidden_dropout_prob": settings.dropout,
-            "attention_probs_dropout_prob": settings.attention_dropout,
+class Recommender(DialogueModel[Recipe]):
+    """L = β1 · type + β2 · topic + generation, where generation = λ · word + (1 - λ) · span."""
+
+    package, recipe_class, has_labels = PACKAGE, Recipe, True
+    reply_field = Field.BOT
+
+    def __init__(self, config: Config[Recipe]) -> None:
+        super().__init__(config)
+        self.layout, objective, width = Layout(config), config.recipe.objective, self.width
+        self.loss_weights = {
+            "word": objective.word_weight,  # λ
+            "span": 1 - objective.word_weight,
+            "user": objective.user_weight,
+            "goal_type": objective.goal_type_weight,  # β1
+            "goal_topic": objective.goal_topic_weight,  # β2
         }
-        self.ernie = ErnieForGeneration({**architecture, **dropouts})
-        for layer in self.ernie.sublayers():
-            if isinstance(layer, nn.LayerNorm) and layer.bias is not None:
-                # PaddleNLP starts these biases at one, and ignores the configured epsilon.
-                layer.bias.set_value(paddle.zeros_like(layer.bias))
-                layer._epsilon = architecture["layer_norm_eps"]
-        self.dropout = Dropout(settings.dropout)
-        self.attention_dropout = Dropout(settings.attention_dropout)
-        self.layers = [self._fast_layer(block) for block in self.ernie.encoder_stack.block]
-        self.slopes = recency_slopes(settings.recency, self.heads)
-
-        self.structure = StructureEmbedding(width) if settings.structure_embeddings else None
-        self.pointer = None
-        if settings.pointer != "none":
-            self.pointer = Pointer(
-                width, hint_count=HINT_COUNT, sentinel=settings.pointer == "sentinel"
-            )
+        # Each head's classes are the training data's. A goal without a topic has the topic "".
+        self.classes = {
+            head: {name: index for index, name in enumerate(config.labels[kind])}
+            for head, kind in (("goal_type", "types"), ("goal_topic", "topics"))
+        }
         self.goal_heads = nn.LayerDict(
             {
-                head: nn.Sequential(
-                    nn.Linear(width, width), nn.Tanh(), nn.Linear(width, len(classes))
-                )
-                for head, classes in labels.heads.items()
-                if classes
+                head: nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, len(names)))
+                for head, names in self.classes.items()
+                if names
             }
         )
 
-    def embed(self, inputs: Inputs) -> Tensor:
-        """[tokens, width]"""
-        ernie = self.ernie
-        parts = [
-            ernie.word_emb(paddle.to_tensor(inputs.ids)),
-            ernie.pos_emb(paddle.to_tensor(inputs.positions)),
-            ernie.sent_emb(paddle.to_tensor(inputs.segments)),
-        ]
-        if self.structure is not None:
-            parts.append(self.structure(inputs, ernie.word_emb))
-        return self.dropout(layer_norm(sum(parts[1:], parts[0]), ernie.ln))
+    def forward(self, rows: Sequence[Row]) -> Output:
+        """rows: with their placeholders, from `add_flows`."""
+        encoding, losses = self.encode(rows), {}
 
-    def logits(self, states: Tensor) -> Tensor:
-        """The masked-LM head, tied to the embeddings: [tokens, vocabulary]."""
-        ernie = self.ernie
-        states = layer_norm(ernie.act(linear(states, ernie.mlm)), ernie.mlm_ln)
-        return affine(states, ernie.word_emb.weight, ernie.mlm_bias, transposed=True)
+        # Generation: each placeholder predicts its token.
+        nll = -self.log_likelihood(encoding)  # [placeholders]
+        flows = np.concatenate([row.flows for row in rows])
+        for flow in Flow:
+            if flow in flows:
+                in_flow = paddle.to_tensor((flows == flow).astype("float32"))
+                losses[flow.name.lower()] = (nll * in_flow).sum()
 
-    def _fast_layer(self, block: nn.Layer) -> TransformerLayer:
-        return TransformerLayer(
-            heads=self.heads,
-            query=block.attn.q,
-            key=block.attn.k,
-            value=block.attn.v,
-            output=block.attn.o,
-            attention_norm=block.ln1,
-            expand=block.ffn.i,
-            activation=block.ffn.act,
-            contract=block.ffn.o,
-            final_norm=block.ln2,
-            dropout=self.dropout,
-        )
+        # The goal's type and topic, from a state that cannot see the reply.
+        for head in self.goal_heads:
+            readers, labels = zip(*(self._goal_labels(row, head) for row in rows), strict=True)
+            if any(map(len, labels)):
+                logits = self.goal_heads[head](encoding.states(readers))  # [replies, classes]
+                losses[head] = F.cross_entropy(
+                    logits.astype("float32"), paddle.to_tensor(np.concatenate(labels)), reduction="sum"
+                )
+        return Output(losses, encoding)
+
+    def encode(self, rows: Sequence[Row], adapter: Adapter | None = None) -> Encoding:
+        """All three flows in one pass (Fig. 2c): the masks keep them apart."""
+        outputs = [np.append(row.targets.tokens, goal_readers(row)) for row in rows]
+        return self.transformer.encode(rows, outputs, adapter=adapter)
+
+    def step_inputs(self, starts: Inputs, words: np.ndarray, step: int) -> list[Inputs]:
+        """Infilling: a step feeds the last token and a placeholder, and caches only the token."""
+        placeholder = placeholders(starts, step + 1, words, self.vocabulary.mask)
+        return [*super().step_inputs(starts, words, step), placeholder]
+
+    def counts(self, row: Row) -> dict[str, int]:
+        counts = {flow.name.lower(): int(np.sum(row.flows == flow)) for flow in Flow}
+        return counts | {head: len(self._goal_labels(row, head)[1]) for head in self.classes}
+
+    def embedding_tables(self) -> dict[str, int]:
+        # A small model trained from scratch would otherwise spend a layer on finding these.
+        if self.recipe.model.structure_embeddings:
+            return {"fields": len(Field), "groups": GROUPS}
+        return {}
+
+    def hint_count(self) -> int:
+        return HINT_COUNT
+
+    @classmethod
+    def fit_config(cls, config: Config[Recipe]) -> Config[Recipe]:
+        if "[MASK]" not in config.vocabulary.ids or config.architecture.get("normalize_before"):
+            raise InputError(f"{config.recipe.model.backbone} is not an ERNIE or a BERT")
+        Layout(config)
+        return config
+
+    def _goal_labels(self, row: Row, head: str) -> np.ndarray:
+        """[2, labelled bot turns]: the token that the head reads for each, and its class."""
+        pairs = []
+        for reply in row.replies:
+            if (goal := reply.turn.goal) and reply.turn.is_bot and self.loss_weights[head]:
+                name = goal.type if head == "goal_type" else goal.topic
+                if name in self.classes[head]:
+                    pairs.append((reply.goal_reader, self.classes[head][name]))
+        return np.array(pairs, "int64").reshape(-1, 2).T
 
 
-class StructureEmbedding(nn.Layer):
-    """A token's field, its item's group, and the tokens just before it.
-
-    A small model trained from scratch would otherwise spend a layer on finding these.
-    """
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        small = nn.initializer.TruncatedNormal(std=0.02)
-        self.fields = nn.Embedding(len(Field), width, weight_attr=small)
-        self.groups = nn.Embedding(GROUPS, width, weight_attr=small)
-        self.earlier = nn.Linear(LOOK_BACK * width, width, bias_attr=False)
-
-    def forward(self, inputs: Inputs, words: nn.Embedding) -> Tensor:
-        earlier = words(paddle.to_tensor(inputs.earlier)).reshape([len(inputs.ids), -1])
-        kinds = self.fields(paddle.to_tensor(inputs.fields)) + self.groups(
-            paddle.to_tensor(inputs.groups)
-        )
-        return kinds + F.linear(earlier, self.earlier.weight)
+def goal_readers(row: Row) -> np.ndarray:
+    return np.array([reply.goal_reader for reply in row.replies])

@@ -1,69 +1,61 @@
-"""Reading the corpora to settle a run's vocabulary, labels and shape."""
+"""The files that a run learns from."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import write_json
 from dialogue_kit.overlap import warn_of_leaks
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Dialogue, Goal
-from dialogue_kit.runs import Run
-from ernie_gen_rec.backbones import find_backbone
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.layout import Layout
-from ernie_gen_rec.settings import Recipe
 
 
 @dataclass(frozen=True)
 class Corpora:
     train: Sequence[Path]
     dev: Path | Sequence[Path]
-    # The first stage's corpora.
+    # The first stage's corpora (4.1).
     external: Sequence[Path] = ()
 
     @property
     def dev_files(self) -> Sequence[Path]:
         return [self.dev] if isinstance(self.dev, Path) else self.dev
 
-
-class Preparation:
-    """Whatever is wrong with the corpora is found here, before a run is touched."""
-
-    def __init__(self, recipe: Recipe, corpora: Corpora) -> None:
-        for path in corpora.dev_files:
+    def texts(self, labels: dict[str, list[str]]) -> Iterator[str]:
+        """Every text to train on. Once they are all read, `labels` has the goals' classes."""
+        for path in self.dev_files:
             if not sum(sample.reference is not None for sample in read_samples(path)):
                 raise InputError(f"{path}: no reference replies to choose a checkpoint by")
-        backbone = find_backbone(recipe.model)
         goals: set[Goal] = set()
+        for path in (*self.external, *self.train):
+            replies = 0
+            for dialogue in read_dialogues(path):
+                turns = [turn for turn in dialogue.known_turns if turn.is_bot]
+                replies += len(turns)
+                goals.update(turn.goal for turn in turns if turn.goal)
+                yield from _texts(dialogue)
+            if not replies:
+                raise InputError(f"{path}: no bot turns to train on")
+        labels["types"] = sorted({goal.type for goal in goals})
+        labels["topics"] = sorted({goal.topic for goal in goals})
+        warn_of_leaks([*self.train, *self.external], self.dev_files)
 
-        def texts() -> Iterator[str]:
-            for path in (*corpora.external, *corpora.train):
-                replies = 0
-                for dialogue in read_dialogues(path):
-                    turns = [turn for turn in dialogue.known_turns if turn.is_bot]
-                    replies += len(turns)
-                    goals.update(turn.goal for turn in turns if turn.goal)
-                    yield from _texts(dialogue)
-                if not replies:
-                    raise InputError(f"{path}: no bot turns to train on")
+    def external_sample(self, count: int, seed: int) -> Iterator[Dialogue]:
+        """A random `count` dialogues of each external file."""
+        generator = np.random.default_rng(seed)
+        for path in self.external:
+            ranks = generator.permutation(sum(1 for _ in read_dialogues(path)))
+            for rank, dialogue in zip(ranks, read_dialogues(path), strict=True):
+                if rank < count:
+                    yield dialogue
 
-        expansion = recipe.vocabulary
-        self.vocabulary = backbone.vocabulary.expanded(
-            texts(), min_count=expansion.min_count, limit=expansion.new_tokens
-        )
-        self.labels = GoalLabels.of(goals)
-        self.architecture = backbone.architecture | {"vocab_size": len(self.vocabulary)}
-        # Raises if the recipe's lengths do not fit the backbone.
-        Layout(self.vocabulary, recipe.input, self.architecture["max_position_embeddings"])
-        warn_of_leaks([*corpora.train, *corpora.external], corpora.dev_files)
 
-    def save(self, run: Run) -> None:
-        self.vocabulary.save(run.vocabulary)
-        self.labels.save(run.labels)
-        write_json(run.architecture, self.architecture)
+def read_files(paths: Sequence[Path]) -> Iterator[Dialogue]:
+    for path in paths:
+        yield from read_dialogues(path)
 
 
 def _texts(dialogue: Dialogue) -> Iterator[str]:

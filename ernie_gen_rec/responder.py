@@ -1,46 +1,79 @@
-"""Replies from a trained run."""
+"""Replies from a trained run: one from each knowledge bucket, and the vote among them (3.2)."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from dialogue_kit.decoding import choose
+import numpy as np
+import paddle
+
+from dialogue_kit import runtime
+from dialogue_kit.console import say
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.metrics import facts_used, input_texts
-from dialogue_kit.records import Background, Goal, Sample, Turn
-from dialogue_kit.runs import Run
-from dialogue_kit.voting import Candidate, ranked
-from ernie_gen_rec import PACKAGE
-from ernie_gen_rec.answers import Answer
-from ernie_gen_rec.background import visible
-from ernie_gen_rec.bundle import Bundle
-from ernie_gen_rec.generation import Generator
-from ernie_gen_rec.planning.plan import Plan
-from ernie_gen_rec.planning.planner import Planner, goal_path
-from ernie_gen_rec.planning.set_replies import set_reply
-from ernie_gen_rec.settings import Recipe
+from dialogue_kit.nn.decoder import Decoder
+from dialogue_kit.nn.kernels import autocast
+from dialogue_kit.nn.transformer import Encoding
+from dialogue_kit.pipeline import load_model
+from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
+from dialogue_kit.responder import ModelResponder
+from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
+from dialogue_kit.training.optimizer import total_losses
+from ernie_gen_rec.dataset import DialogueDataset
+from ernie_gen_rec.inputs import Layout, Row, visible
+from ernie_gen_rec.model import Recommender, goal_readers
 
-# The samples read ahead, which bounds memory.
+# The samples read ahead, and the sources whose encodings are kept. Both bound memory.
 _SAMPLES_AT_ONCE = 64
+_SOURCES_KEPT = 8
+
+# A row, and the index of the sample that each of its replies answers.
+Prompt = tuple[Row, list[int]]
 # Each bucket's candidates, best first.
-_Buckets = Sequence[Sequence[Candidate]]
+Buckets = Sequence[Sequence[Candidate]]
 
 
-class Responder:
-    """A reply depends on its background and history alone: nothing is kept between calls."""
+class Answer(NamedTuple):
+    """A reply, with what a person watching the conversation is shown beside it."""
 
-    def __init__(self, bundle: Bundle, planner: Planner | None = None) -> None:
-        self.bundle, self.planner, self.settings = bundle, planner, bundle.recipe.decoding
-        self.generator = Generator(bundle, planner.steering if planner else None)
+    reply: str
+    # The facts that the reply says.
+    facts: tuple[Fact, ...]
+    # The goals behind, in hand and ahead. Without planning, the goals that the model is shown.
+    path: tuple[Goal, ...]
+    # The place in `path` of the reply's goal, or None without planning.
+    position: int | None = None
+    # False for one of the planner's templates.
+    generated: bool = True
 
-    @classmethod
-    def load(cls, folder: Path, overrides: Sequence[str] = ()) -> "Responder":
-        """Open a run's best weights. Overrides may change `decoding`, `seed` and planning's use."""
-        run = Run(folder)
-        bundle = Bundle.trained(run, run.trained_recipe(PACKAGE, Recipe, overrides))
-        return cls(bundle, Planner.load(run, bundle))
+    @property
+    def goal(self) -> Goal | None:
+        return None if self.position is None else self.path[self.position]
 
-    def reply(self, background: Background, history: Sequence[Turn]) -> str:
-        return self.answer(background, history).reply
+
+class Responder(ModelResponder[Recommender]):
+    protocol = "lin2021"
+    is_planned = False
+
+    def __init__(self, model: Recommender) -> None:
+        self.recipe = recipe = model.recipe
+        super().__init__(model, recipe.input.reply_tokens)
+        capacity = recipe.decoding.bucket_capacity or recipe.input.bucket_capacity
+        self.layout = Layout(model.config, bucket_capacity=capacity)
+        self._sources: dict[bytes, Encoding] = {}
+        self._most_left_out = 0
+
+    @staticmethod
+    def load(
+        folder: Path, overrides: Sequence[str] = (), *, model: type[Recommender] = Recommender
+    ) -> "Responder":
+        """Open a run, with its planner. Overrides may change `decoding`, `seed` and its use."""
+        from ernie_gen_rec.planning.planner import add_planner
+
+        return add_planner(Responder(load_model(model, folder, overrides)), folder)
 
     def answer(self, background: Background, history: Sequence[Turn]) -> Answer:
         return next(self.answers([Sample(background, tuple(history))]))
@@ -50,55 +83,117 @@ class Responder:
 
     def answers(self, samples: Iterable[Sample]) -> Iterator[Answer]:
         """An answer to each sample, in order."""
-        for questions, plans in self._planned(samples):
-            cues = [self.planner.cue(plan) if self.planner and plan else None for plan in plans]
-            yield from map(
-                self._answer, questions, plans, self.generator.candidates(questions, cues)
+        for chunk in self.chunks(samples):
+            yield from map(self.best, chunk, self.candidates(chunk, self._search))
+
+    def candidates(
+        self, samples: Sequence[Sample], search: Callable[[Sequence[Prompt]], list[list[Hypothesis]]]
+    ) -> list[list[list[Candidate]]]:
+        """For each sample and bucket, best first."""
+        candidates: list[list[list[Candidate]]] = [[] for _ in samples]
+        sources = [input_texts(sample) for sample in samples]
+        each = self.settings.beams if self.settings.method == "beam" else self.settings.samples
+        for batch in self.batches(self.prompts(samples), lambda p: (len(p[0]), each * len(p[1]))):
+            with autocast(self.half):
+                found = search(batch)
+            owners = [(row, index) for row, indexes in batch for index in indexes]
+            for (row, index), some in zip(owners, found, strict=True):
+                candidates[index].append([self.candidate(row, one, sources[index]) for one in some])
+        return candidates
+
+    def best(self, sample: Sample, buckets: Buckets) -> Answer:
+        reply, background = self.choose(self.vote(buckets), input_texts(sample)), sample.background
+        return Answer(reply, tuple(facts_used(reply, background.knowledge)), background.goals)
+
+    def vote(self, buckets: Buckets) -> list[str]:
+        """Rank by mutual F1: each bucket's best reply, as in the paper, or all of them."""
+        kept = 1 if self.recipe.decoding.vote == "buckets" else None
+        return rank_by_vote([candidate for bucket in buckets for candidate in bucket[:kept]])
+
+    def chunks(self, samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+        """Some samples at a time, without their references, their labels or their hidden goals."""
+        unlabelled = (
+            Sample(
+                visible(sample.background, self.recipe.input),
+                tuple(Turn(turn.text, turn.is_bot) for turn in sample.history),
             )
+            for sample in samples
+        )
+        while chunk := list(itertools.islice(unlabelled, _SAMPLES_AT_ONCE)):
+            yield chunk
 
-    def goals(self, samples: Iterable[Sample]) -> Iterator[Goal | None]:
-        """The goal that each sample's answer would have, without writing it."""
-        for _, plans in self._planned(samples):
-            yield from (plan.goal if plan else None for plan in plans)
+    def prompts(self, samples: Sequence[Sample], buckets: int | None = None) -> Iterator[Prompt]:
+        """A row for each bucket. In the packed layout, the turns of one dialogue share it."""
+        for group in _conversations(samples):
+            by_turn = {len(samples[index].history): index for index in group}
+            background, history = samples[group[-1]].background, samples[group[-1]].history
+            context = self.layout.context(background)
+            if context.left_out > self._most_left_out:
+                self._most_left_out = context.left_out
+                say(
+                    f"{context.left_out:,} of a dialogue's {len(background.knowledge):,} facts"
+                    " do not fit and are left out; raise decoding.bucket_capacity"
+                )
+            for window in self.layout.windows((*history, Turn("", True)), list(by_turn)):
+                turns = (*history[: window.targets[-1]], Turn("", True))
+                for bucket in range(len(context.buckets[:buckets])):
+                    row = self.layout.row(context, bucket, turns, window)
+                    yield row, [by_turn[at] for at in window.targets]
 
-    def _planned(
-        self, samples: Iterable[Sample]
-    ) -> Iterator[tuple[list[Sample], list[Plan | None]]]:
-        questions = map(self._question, samples)
-        while chunk := list(itertools.islice(questions, _SAMPLES_AT_ONCE)):
-            plans: list[Plan | None] = [None] * len(chunk)
-            if self.planner:
-                policy = self.planner.policy
-                covered = [
-                    at for at, one in enumerate(chunk) if policy.predictor.covers(one.background)
-                ]
-                heads = self.generator.goal_types([chunk[at] for at in covered])
-                for at, head in zip(covered, heads, strict=True):
-                    plans[at] = policy.plan(chunk[at], head)
-            yield chunk, plans
+    def _search(self, batch: Sequence[Prompt]) -> list[list[Hypothesis]]:
+        rows = [row for row, _ in batch]
+        return self.search(Decoder(self.model, self.encode(rows)), self.rules, seeds(rows))
 
-    def _question(self, sample: Sample) -> Sample:
-        """A sample without its reference, its labels or its hidden goals."""
-        history = tuple(Turn(turn.text, turn.is_bot) for turn in sample.history)
-        return Sample(visible(sample.background, self.bundle.recipe.input), history)
+    @paddle.no_grad()
+    def encode(self, rows: Sequence[Row]) -> list[Encoding]:
+        """The contextual flow. On a CPU, a conversation encodes its background only once."""
+        if runtime.dense_form():
+            return [self.model.encode(rows)]
+        encodings, encode = [], self.model.transformer.encode
+        for row in rows:
+            source = row.inputs.take(slice(row.source_length))
+            key = b"".join(source[name].tobytes() for name in sorted(source))
+            past = self._sources.pop(key, None)
+            past = past or encode([row], [np.array([0])], ends=[row.source_length])
+            self._sources[key] = past
+            if len(self._sources) > _SOURCES_KEPT:
+                del self._sources[next(iter(self._sources))]
+            encodings.append(encode([row], [row.starts], past=past))
+        return encodings
 
-    def _answer(self, question: Sample, plan: Plan | None, buckets: _Buckets) -> Answer:
-        following = [self.planner.following(plan, one) for one in buckets if self.planner and plan]
-        drafts = [candidate.text for bucket in buckets for candidate in bucket]
-        plain = set_reply(plan, drafts) if plan and not any(following) else None
-        order = self._ranked(buckets, following if any(following) else buckets)
-        reply = plain or choose(order, input_texts(question), self.settings)
-        facts = tuple(facts_used(reply, question.background.knowledge))
-        path, position = goal_path(plan) if plan else (question.background.goals, None)
-        return Answer(reply, facts, path, position, generated=not plain)
+    @paddle.no_grad()
+    def goal_type_scores(self, row: Row) -> np.ndarray:
+        """[replies, types]: the goal head's log-probabilities."""
+        (encoding,) = self.encode([row])
+        logits = self.model.goal_heads["goal_type"](encoding.states([goal_readers(row)]))
+        return paddle.nn.functional.log_softmax(logits).numpy()
 
-    def _ranked(self, buckets: _Buckets, eligible: _Buckets) -> list[str]:
-        if self.settings.vote == "buckets":
-            return ranked([bucket[0] for bucket in eligible if bucket])
-        voters = [candidate for bucket in buckets for candidate in bucket]
-        if eligible is buckets:
-            return ranked(voters)
-        # The others keep half a vote, or the last few standing could elect an oddity.
-        texts = {candidate.text for bucket in eligible for candidate in bucket}
-        weighted = [one._replace(votes=one.votes * (1 + (one.text in texts))) for one in voters]
-        return [text for text in ranked(weighted) if text in texts]
+    def perplexity(self, path: Path) -> float:
+        """Of the word flow, over every bucket."""
+        dataset = DialogueDataset(read_dialogues(path), self.model.config, training=False)
+        totals = total_losses(self.model, (dataset.row(i, None) for i in range(len(dataset))))
+        return math.exp(totals[0, 0] / totals[1, 0])
+
+
+def seeds(rows: Sequence[Row]) -> list[int]:
+    """A reply's samples depend only on what comes before it."""
+    return [zlib.crc32(row.ids[:start].tobytes()) for row in rows for start in row.starts]
+
+
+def _conversations(samples: Sequence[Sample]) -> Iterator[list[int]]:
+    """Runs of samples in which each continues the conversation of the one before."""
+    if not samples:
+        return
+    group = [0]
+    for index, (earlier, later) in enumerate(itertools.pairwise(samples), 1):
+        count = len(earlier.history)
+        continues = (
+            len(later.history) > count
+            and later.history[count].is_bot
+            and later.history[:count] == earlier.history
+        )
+        if not (continues and later.background == earlier.background):
+            yield group
+            group = []
+        group.append(index)
+    yield group

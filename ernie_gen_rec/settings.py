@@ -1,6 +1,5 @@
 """The settings that a recipe may hold. The defaults are the paper's; docs/recipes.md lists them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +11,9 @@ from pydantic import (
     PositiveInt,
 )
 
-from dialogue_kit.model_settings import Expansion, Network, Rate, Search, Share
-from dialogue_kit.settings import Settings, find_recipe, load_settings
-from dialogue_kit.training.settings import Training
+from dialogue_kit import recipes
+from dialogue_kit.recipes import Network, Rate, Search, Share
+from dialogue_kit.settings import Settings
 
 
 class Model(Network):
@@ -71,19 +70,17 @@ class Planning(Settings):
     skipping: Share = 0.5
 
 
-class Recipe(Settings):
-    seed: NonNegativeInt = 1
+class Recipe(recipes.Recipe):
+    shipped = Path(__file__).parent / "recipes"
+    at_prediction = (*recipes.Recipe.at_prediction, "planning.enabled=", "planning.patience=")
+    at_resuming = (*recipes.Recipe.at_resuming, "planning.")
+
     model: Model = Model()
-    vocabulary: Expansion = Expansion()
     input: Input = Input()
     objective: Objective = Objective()
     augmentation: Augmentation = Augmentation()
-    training: Training = Training()
     planning: Planning = Planning()
     decoding: Decoding = Decoding()
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """`name` is `paper`, `cpu`, `demo` or a file; each override is `key=value`."""
-    shipped = Path(__file__).parent / "recipes"
-    return load_settings(Recipe, find_recipe(name, shipped), overrides, shipped)
+load_recipe = Recipe.load

@@ -7,14 +7,15 @@ from typing import Any
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
+from dialogue_kit.overlap import warn_of_leaks
 from dialogue_kit.runs import fingerprint
-from pk_chat.examples import Material
-from pk_chat.generation import generated_scenes, is_held_out
+from pk_chat.chat.templates import generate_examples, is_held_out
+from pk_chat.dataset import Corpus, Entities, make_example
 from pk_chat.graph import open_graph
+from pk_chat.inputs import Example
 from pk_chat.knowledge import Knowledge, tidy
-from pk_chat.scenes import Scene, scene_of
+from pk_chat.matching import spoken_predicate
 from pk_chat.settings import Recipe
-from pk_chat.topics import Topics
 
 _GRAPH_ENTITIES = 20_000
 _VALUES = 3
@@ -41,21 +42,39 @@ class Corpora:
                 graphs.append({"name": "graph", "sha256": store.fingerprint()})
         return fingerprint({"train": self.train, "dev": self.dev}) | {"graph": graphs}
 
-    def training_material(self, recipe: Recipe) -> list[Material]:
-        materials = [corpus_material(path, training=True) for path in self.train]
-        known = [one.topics.about(name) for one in materials for name in one.topics.facts]
+    def training_corpora(self, recipe: Recipe) -> list[Corpus]:
+        corpora = [read_corpus(path, training=True) for path in self.train]
+        known = [one.entities.about(name) for one in corpora for name in one.entities.facts]
         for entities, count in (
             (known, recipe.mixing.corpus_dialogues),
             (self._entities(), recipe.mixing.graph_dialogues),
         ):
             if entities and count:
-                materials.append(_generated(entities, count, recipe.seed, held_out=False))
-        return materials
+                corpora.append(_generated(entities, count, recipe.seed, held_out=False))
+        return corpora
 
-    def dev_material(self) -> list[Material]:
+    def dev_corpora(self) -> list[Corpus]:
         if self.dev:
-            return [corpus_material(path, training=False) for path in self.dev]
+            return [read_corpus(path, training=False) for path in self.dev]
         return [_generated(self._entities(), _DEV_DIALOGUES, 0, held_out=True)]
+
+    def texts(self, recipe: Recipe) -> Iterator[str]:
+        """Every text to train on."""
+        for path in self.dev:
+            if not sum(len(example.targets) for example in read_corpus(path, training=False).examples):
+                raise InputError(f"{path}: no reference replies to choose a checkpoint by")
+        for number, corpus in enumerate(self.training_corpora(recipe)):
+            replies = 0
+            for example in corpus.examples:
+                replies += len(example.targets)
+                yield from (turn.text for turn in example.turns)
+                facts = {fact for some in {target.knowledge for target in example.targets} for fact in some}
+                yield from {fact.subject for fact in facts}
+                for fact in facts:
+                    yield from (spoken_predicate(fact.predicate), fact.object)
+            if not replies:
+                raise InputError(f"{self.train[number]}: no bot turns to train on")
+        warn_of_leaks(self.train, self.dev)
 
     def _entities(self) -> list[Knowledge]:
         if not self.graph:
@@ -65,24 +84,24 @@ class Corpora:
             facts = (map(tidy, store.facts(node, per_predicate=_VALUES)) for node in nodes)
             entities = [whole for some in facts if (whole := tuple(filter(all, some)))]
         if not entities:
-            raise InputError(f"{self.graph}: no entity has a fact to ask about")
+            raise InputError(f"{self.graph}: no entity has a fact to target about")
         return entities
 
 
-def corpus_material(path: Path, *, training: bool) -> Material:
-    topics = Topics(read_dialogues(path))
-    scenes = (scene_of(one, topics.about, training=training) for one in read_dialogues(path))
-    return Material(scenes, topics)
+def read_corpus(path: Path, *, training: bool) -> Corpus:
+    entities = Entities(read_dialogues(path))
+    examples = (make_example(one, entities.about, training=training) for one in read_dialogues(path))
+    return Corpus(examples, entities)
 
 
-def _generated(entities: list[Knowledge], count: int, seed: int, *, held_out: bool) -> Material:
+def _generated(known: list[Knowledge], count: int, seed: int, *, held_out: bool) -> Corpus:
     """A graph too small to have entities on both sides is used whole."""
-    chosen = [one for one in entities if is_held_out(one[0].subject) == held_out] or entities
-    topics = Topics()
+    chosen = [one for one in known if is_held_out(one[0].subject) == held_out] or known
+    entities = Entities()
 
-    def scenes() -> Iterator[Scene]:
-        for scene in generated_scenes(chosen, count, seed):
-            topics.hear(scene.turns[0].text, scene.asks[0].knowledge)
-            yield scene
+    def examples() -> Iterator[Example]:
+        for example in generate_examples(chosen, count, seed):
+            entities.hear(example.turns[0].text, example.targets[0].knowledge)
+            yield example
 
-    return Material(scenes(), topics, generated=True)
+    return Corpus(examples(), entities, generated=True)

@@ -12,26 +12,25 @@ Knowledge = tuple[Fact, ...]
 _PROFILE_VALUES = 3
 
 
-def folded(background: Background) -> Knowledge:
+def as_knowledge(background: Background) -> Knowledge:
     """Goals, situation and profile as facts, before the knowledge itself."""
     facts = [
         Fact(f"#{place}", goal.type, "、".join(goal.entities) or goal.topic)
         for place, goal in enumerate(background.contest_goals, 1)
     ]
     facts += [Fact("", "", background.situation)] if background.situation else []
-    values: dict[str, list[str]] = {}
-    for key, value in background.profile:
-        values.setdefault(key, []).append(value)
-    facts += [Fact("", "", sentence) for sentence in values.pop("", [])]
-    facts += [Fact("", key, "、".join(some[:_PROFILE_VALUES])) for key, some in values.items()]
-    return (*map(tidy, facts), *in_rounds(map(tidy, background.knowledge)))
+    facts += [
+        Fact("", key, "、".join(values[:_PROFILE_VALUES]))
+        for key, values in background.profile_entries()
+    ]
+    return (*map(tidy, facts), *interleave(map(tidy, background.knowledge)))
 
 
 def tidy(fact: Fact) -> Fact:
     return Fact(*map(unsegment, fact))
 
 
-def in_rounds(facts: Iterable[Fact]) -> Knowledge:
+def interleave(facts: Iterable[Fact]) -> Knowledge:
     """Every subject and predicate gets its first fact before any gets a second."""
     seen: Counter[tuple[str, str]] = Counter()
     rounds = {}

@@ -1,138 +1,176 @@
-"""PLATO's latent variable and PK-Chat's heads, on PaddleNLP's UnifiedTransformerModel."""
+"""PLATO with a pointer and a topic-switch head: Eq. 1 to 6."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
-from paddlenlp.transformers import UnifiedTransformerConfig, UnifiedTransformerLMHeadModel
 
-from dialogue_kit.layers.dense import affine, layer_norm, linear
-from dialogue_kit.layers.dropout import Dropout
-from dialogue_kit.layers.recency import recency_slopes
-from dialogue_kit.layers.transformer import TransformerLayer
-from dialogue_kit.model_settings import SCRATCH
-from dialogue_kit.pointer import Pointer
-from pk_chat.hints import CUE_COUNT, HINT_COUNT
-from pk_chat.pieces import Field, Role, Slot
-from pk_chat.rows import LOOK_BACK, Inputs
-from pk_chat.settings import TURN_ROWS, Model
+from dialogue_kit.nn.model import Config, DialogueModel, Output
+from dialogue_kit.nn.transformer import Encoding
+from dialogue_kit.vocabulary import SpacedVocabulary
+from pk_chat import PACKAGE
+from pk_chat.inputs import Layout, Role, Row, Slot
+from pk_chat.matching import HINT_COUNT, SWITCH_HINTS, Field
+from pk_chat.settings import TURN_ROWS, Recipe
 
-_CUE_WIDTH = 64
+_HINT_WIDTH = 64
 
 
-class PkChat(nn.Layer):
-    def __init__(self, architecture: Mapping[str, Any], settings: Model) -> None:
-        """architecture: UnifiedTransformerConfig's arguments, with `layer_norm_eps`."""
-        super().__init__()
-        width, self.heads = architecture["hidden_size"], architecture["num_attention_heads"]
-        self.plato = UnifiedTransformerLMHeadModel(UnifiedTransformerConfig(**architecture))
-        body = self.plato.unified_transformer
-        self.pre_norm = architecture["normalize_before"]
-        if not self.pre_norm:
-            # BERT and PLATO v1 normalise the embeddings, where this class normalises its output.
-            body.embeddings.norm, body.encoder.norm = nn.LayerNorm(width), None
-        for layer in self.plato.sublayers():
-            if isinstance(layer, nn.LayerNorm):
-                layer._epsilon = architecture["layer_norm_eps"]
-        self.dropout = Dropout(settings.dropout)
-        self.attention_dropout = Dropout(settings.attention_dropout)
-        self.layers = [self._fast_layer(block) for block in body.encoder.layers]
-        self.slopes = recency_slopes(settings.recency, self.heads)
+class PkChat(DialogueModel[Recipe]):
+    package, recipe_class, scratch_vocabulary = PACKAGE, Recipe, SpacedVocabulary
+    reply_field = Field.SPEECH
 
-        small = nn.initializer.TruncatedNormal(std=0.02)
-        # What is added to a pretrained embedding starts at zero, and leaves the backbone intact.
-        added = small if settings.backbone == SCRATCH else nn.initializer.Constant(0.0)
-        self.roles = nn.Embedding(len(Role), width, weight_attr=added)
-        self.turns = nn.Embedding(TURN_ROWS, width, weight_attr=added)
-        self.fields = self.earlier = None
-        if settings.structure_embeddings or settings.hints:
-            self.fields = nn.Embedding(len(Field), width, weight_attr=added)
-        if settings.structure_embeddings:
-            self.earlier = nn.Linear(LOOK_BACK * width, width, bias_attr=False)
-
+    def __init__(self, config: Config[Recipe]) -> None:
+        super().__init__(config)
+        self.layout, objective, width = Layout(config), config.recipe.objective, self.width
+        # Eq. 6 is the first three. PLATO has the fourth, and the last two are ours.
+        self.loss_weights = {
+            "nll": 1.0,
+            "bag_of_words": objective.bag_of_words_weight,
+            "switch": objective.switch_weight,
+            "selection": objective.selection_weight,
+            "prior": objective.prior_weight,
+            "divergence": objective.divergence_weight,
+        }
+        self.latent_values = values = config.recipe.model.latent_values
+        small = nn.initializer.Normal(std=0.02)
         self.slots = nn.Embedding(Slot.LATENT, width, weight_attr=small)
-        self.latents = nn.Embedding(settings.latent_values, width, weight_attr=small)
+        self.latents = nn.Embedding(values, width, weight_attr=small)
         # With small weights, Gumbel noise drowns the posterior, and z never means anything.
-        bold = nn.initializer.Normal(std=2 * width**-0.5)
-        self.posterior = nn.Linear(width, settings.latent_values, bold)
-        self.prior = nn.Linear(width, settings.latent_values, small)
-        self.bag_of_words = nn.Linear(width, architecture["vocab_size"], small)
-        self.selection = nn.Linear(width, 1, small)
-        self.switch = nn.Linear(width, 1, small)
+        self.posterior = nn.Linear(width, values, nn.initializer.Normal(std=2 * width**-0.5))
+        self.prior = nn.Linear(width, values, small)
+        self.bag_of_words = nn.Linear(width, len(self.vocabulary), small)
+        self.selection, self.switch = nn.Linear(width, 1, small), nn.Linear(width, 1, small)
         self.cues = self.cued_switch = None
-        if settings.hints:
-            self.cues = nn.Linear(CUE_COUNT, width, small)
+        if config.recipe.model.hints:
+            self.cues = nn.Linear(SWITCH_HINTS, width, small)
             self.cued_switch = nn.Sequential(
-                nn.Linear(CUE_COUNT, _CUE_WIDTH), nn.ReLU(), nn.Linear(_CUE_WIDTH, 1)
-            )
-        self.pointer = None
-        if settings.pointer != "none":
-            sentinel = settings.pointer == "sentinel"
-            self.pointer = Pointer(
-                width, hint_count=HINT_COUNT, sentinel=sentinel, bonuses=settings.hints
+                nn.Linear(SWITCH_HINTS, _HINT_WIDTH), nn.ReLU(), nn.Linear(_HINT_WIDTH, 1)
             )
 
-    def embed(
-        self, inputs: Inputs, slots: np.ndarray | None = None, vectors: Tensor | None = None
-    ) -> Tensor:
-        """[tokens, width]. The tokens at `slots` have `vectors` in place of their embeddings."""
-        own = self.plato.unified_transformer.embeddings
-        tables = (
-            (own.word_embeddings, inputs.ids),
-            (own.position_embeddings, inputs.positions),
-            (own.token_type_embeddings, inputs.segments),
-            (self.roles, inputs.roles),
-            (self.turns, inputs.turns),
-            (self.fields, inputs.fields),
-        )
-        first, *parts = [table(paddle.to_tensor(ids)) for table, ids in tables if table is not None]
-        if self.earlier is not None:
-            earlier = own.word_embeddings(paddle.to_tensor(inputs.earlier))
-            parts.append(F.linear(earlier.reshape([len(inputs.ids), -1]), self.earlier.weight))
-        states = sum(parts, first)
-        if slots is not None and vectors is not None:
-            order = np.arange(len(inputs.ids))
-            order[slots] = len(order) + np.arange(len(slots))
-            states = gathered(paddle.concat([states, vectors.astype(states.dtype)]), order)
-        return self.dropout(states if self.pre_norm else layer_norm(states, own.norm))
+    def forward(self, rows: Sequence[Row]) -> Output:
+        weights = self.loss_weights
 
-    def finish(self, states: Tensor) -> Tensor:
-        """The last layer's output as the heads read it."""
-        norm = self.plato.unified_transformer.encoder.norm
-        return layer_norm(states, norm) if self.pre_norm else states
+        # Eq. 2: p(z | c, k, r), from a slot that has read the reply.
+        read = self.read(rows)
+        recognised = read.states([row.posteriors for row in rows])  # [replies, width]
+        posterior = F.log_softmax(self.posterior(recognised).astype("float32"))  # [replies, K]
+        z = self.draw_latents(posterior)
 
-    def logits(self, states: Tensor) -> Tensor:
-        """The language-model head, tied to the embeddings: [tokens, vocabulary]."""
-        head = self.plato.lm_head
-        states = layer_norm(head.activation(linear(states, head.transform)), head.layer_norm)
-        return affine(states, head.decoder_weight, head.decoder_bias, transposed=True)
+        # Eq. 1: the reply's likelihood given z, through the pointer of Eq. 3.
+        written = self.write(rows, z, read)
+        losses = {"nll": -self.log_likelihood(written).sum()}
 
-    def switch_logits(self, states: Tensor, cues: Tensor) -> Tensor:
-        """[slots]. Above zero, the utterance leaves the current knowledge."""
-        logits = self.switch(states)
-        return (logits if self.cued_switch is None else logits + self.cued_switch(cues)).flatten()
+        # Eq. 4: one softmax from z's final state, scored against each token of the reply.
+        if weights["bag_of_words"]:
+            logits = self.bag_of_words(written.states([row.latents for row in rows]))
+            words = F.log_softmax(logits.astype("float32"))  # [replies, vocabulary]
+            losses["bag_of_words"] = -paddle.gather_nd(words, self._reply_words(rows)).sum()
 
-    def _fast_layer(self, block: nn.Layer) -> TransformerLayer:
-        attention = block.self_attn
-        return TransformerLayer(
-            self.heads,
-            attention.q_proj,
-            attention.k_proj,
-            attention.v_proj,
-            attention.out_proj,
-            block.norm1,
-            block.linear1,
-            block.activation,
-            block.linear2,
-            block.norm2,
-            self.dropout,
-            pre_norm=self.pre_norm,
-        )
+        # Eq. 5: whether the user's utterance leaves the current knowledge.
+        if weights["switch"] and (switches := [one for row in rows for one in row.switches]):
+            losses["switch"] = _binary_loss(self.switch_logits(read, rows), switches)
+
+        if weights["selection"]:
+            others = read.states([row.negatives for row in rows])
+            logits = self.selection(paddle.concat([recognised, others])).flatten()
+            losses["selection"] = _binary_loss(logits, [True] * len(z) + [False] * len(z))
+        if weights["prior"]:
+            losses["prior"] = -(z.detach() * self.log_prior(read, rows)).sum()
+        if weights["divergence"]:
+            uniform = -math.log(self.latent_values)
+            losses["divergence"] = (posterior.exp() * (posterior - uniform)).sum()
+        return Output(losses, written)
+
+    def read(self, rows: Sequence[Row]) -> Encoding:
+        """The first pass: all that does not depend on z."""
+        slots = [row.slots for row in rows]
+        vectors = self.slots(paddle.to_tensor(np.concatenate([row.slot_kinds for row in rows])))
+        if self.cues is not None:
+            hints = paddle.to_tensor(np.concatenate([row.slot_hints for row in rows]))
+            vectors = vectors + self.cues(hints).astype(vectors.dtype)
+        if self.recipe.model.structure_embeddings:
+            vectors = vectors + self._sum_of_words(rows).astype(vectors.dtype)
+        ends = [row.early_length for row in rows]
+        return self.transformer.encode(rows, slots, ends=ends, vectors=(slots, vectors))
+
+    def write(self, rows: Sequence[Row], z: Tensor, read: Encoding | None) -> Encoding:
+        """The second pass. z: [replies, K], each reply's weights over the latent values."""
+        outputs = [np.append(row.latents, row.targets.tokens) for row in rows]
+        vectors = [row.latents for row in rows], paddle.matmul(z, self.latents.weight)
+        return self.transformer.encode(rows, outputs, past=read, vectors=vectors)
+
+    def draw_latents(self, logits: Tensor) -> Tensor:
+        """A Gumbel-softmax sample in training, and otherwise the likeliest value."""
+        if not self.training:
+            return F.one_hot(logits.argmax(axis=1), logits.shape[1])
+        noise = -paddle.log(-paddle.log(paddle.uniform(logits.shape, min=1e-9, max=1 - 1e-7)))
+        soft = F.softmax((logits + noise) / self.recipe.objective.gumbel_temperature)
+        if not self.recipe.objective.hard_latent:
+            return soft
+        return F.one_hot(soft.argmax(axis=1), soft.shape[1]) - soft.detach() + soft
+
+    def switch_logits(self, read: Encoding, rows: Sequence[Row]) -> Tensor:
+        """[utterances]. Above zero, the utterance leaves the current knowledge."""
+        logits = self.switch(read.states([row.judges for row in rows]))
+        if self.cued_switch is not None:
+            hints = [row.slot_hints[row.slots.searchsorted(row.judges)] for row in rows]
+            logits = logits + self.cued_switch(paddle.to_tensor(np.concatenate(hints)))
+        return logits.flatten().astype("float32")
+
+    def log_prior(self, read: Encoding, rows: Sequence[Row]) -> Tensor:
+        """[replies, K]: log p(z | c, k), in the packed layout."""
+        logits = self.prior(read.states([row.priors for row in rows]))
+        return F.log_softmax(logits.astype("float32"))
+
+    def counts(self, row: Row) -> dict[str, int]:
+        """The paper sums each loss within a reply, and averages over replies."""
+        replies, tokens, labels = len(row.starts), len(row.targets.labels), len(row.judges)
+        if self.recipe.objective.average == "reply":
+            tokens, labels = replies, replies if labels else 0
+        counts = dict.fromkeys(("selection", "prior", "divergence"), replies)
+        counts |= {"nll": tokens, "bag_of_words": tokens, "switch": labels}
+        return {name: count if self.loss_weights[name] else 0 for name, count in counts.items()}
+
+    def embedding_tables(self) -> dict[str, int]:
+        tables = {"roles": len(Role), "turns": TURN_ROWS}
+        if self.recipe.model.structure_embeddings or self.recipe.model.hints:
+            tables["fields"] = len(Field)
+        return tables
+
+    def hint_count(self) -> int:
+        return HINT_COUNT if self.recipe.model.hints else 0
+
+    @classmethod
+    def fit_config(cls, config: Config[Recipe]) -> Config[Recipe]:
+        Layout(config)
+        return config
+
+    def _reply_words(self, rows: Sequence[Row]) -> Tensor:
+        """[labels, 2]: each label's reply, and its word."""
+        firsts = np.cumsum([0, *(len(row.starts) for row in rows)])
+        replies = [first + row.targets.replies for first, row in zip(firsts, rows, strict=False)]
+        words = self.vocabulary.embeddable(np.concatenate([row.targets.labels for row in rows]))
+        return paddle.to_tensor(np.column_stack([np.concatenate(replies), words]))
+
+    def _sum_of_words(self, rows: Sequence[Row]) -> Tensor:
+        """[slots, width]: for a posterior slot, the scaled sum of its reply's word embeddings.
+
+        Untrained attention brings the slot almost nothing of the reply, and z would go unused.
+        """
+        bags = [words for row in rows for words in row.slot_words]
+        # A judging slot's bag is empty, and the pad token keeps all of them from being so.
+        ids = np.concatenate([*bags, [0]])
+        weights = np.zeros((len(bags), len(ids)), "float32")
+        for index, end in enumerate(np.cumsum([len(bag) for bag in bags])):
+            weights[index, end - len(bags[index]) : end] = max(len(bags[index]), 1) ** -0.5
+        words = self.transformer.embeddings["words"](paddle.to_tensor(ids))
+        return paddle.matmul(paddle.to_tensor(weights), words)
 
 
-def gathered(states: Tensor, indexes: np.ndarray) -> Tensor:
-    """`states[indexes]`, with a gradient that is fast on a CPU."""
-    return F.embedding(paddle.to_tensor(indexes), states)
+def _binary_loss(logits: Tensor, labels: Sequence[bool]) -> Tensor:
+    targets = paddle.to_tensor(np.array(labels, "float32"))
+    return F.binary_cross_entropy_with_logits(logits.astype("float32"), targets, reduction="sum")

@@ -1,39 +1,43 @@
-"""Replies and topic judgements from a trained run. Neither ever asks the posterior."""
+"""Replies and topic judgements from a trained run: decode each z, and rank (2.1).
 
+The posterior reads the reply, so nothing here asks it.
+"""
+
+import math
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from dialogue_kit.buckets import filled
-from dialogue_kit.checkpoints import load_tensors
-from dialogue_kit.decoding import choose, search, search_rules
-from dialogue_kit.records import Background, Sample, Turn
-from dialogue_kit.runs import Run
-from dialogue_kit.search import Rules
+from dialogue_kit.metrics.plato import plato_knowledge, plato_tokens
+from dialogue_kit.nn.decoder import Decoder
+from dialogue_kit.nn.kernels import autocast
+from dialogue_kit.nn.sequence import pack
+from dialogue_kit.pipeline import load_model
+from dialogue_kit.records import Sample, Turn
+from dialogue_kit.responder import ModelResponder
+from dialogue_kit.search import Candidate, Rules, rank_by_vote
 from dialogue_kit.text import unsegment
-from dialogue_kit.voting import Candidate, ranked
-from pk_chat import PACKAGE
-from pk_chat.bundle import Bundle
-from pk_chat.cue_judge import TRANSFORMER_WEIGHT, CueJudge, judge_cues, judge_run
-from pk_chat.decoder import LatentDecoder
-from pk_chat.knowledge import Knowledge, folded, tidy
-from pk_chat.passes import Passes, cues_of
-from pk_chat.pieces import Slot
-from pk_chat.placeholders import can_fill
-from pk_chat.rows import Row
-from pk_chat.settings import Recipe
-from pk_chat.side_training import fitted
-from pk_chat.spelling import respelled
+from pk_chat.chat.side_models import load_side_model
+from pk_chat.chat.topic_switch import (
+    TRANSFORMER_WEIGHT,
+    SwitchClassifier,
+    switch_features,
+    switch_run,
+)
+from pk_chat.corpora import read_corpus
+from pk_chat.dataset import ExampleDataset
+from pk_chat.inputs import Row
+from pk_chat.knowledge import Knowledge, as_knowledge, tidy
+from pk_chat.model import PkChat
+from pk_chat.postprocessing import can_fill, readable, respell
 
-# These bound the memory of one search.
-_SEARCH_HYPOTHESES = 512
-_SEARCH_TOKENS = 8192
+_PASS_TOKENS = 4096
 
 
 class _Prompt(NamedTuple):
@@ -47,35 +51,32 @@ class _Prompt(NamedTuple):
         return parts + [turn.text for turn in self.history]
 
 
-class Responder:
-    def __init__(self, bundle: Bundle, judge: CueJudge | None = None) -> None:
-        self.judge = judge
-        self.bundle, self.settings = bundle, bundle.recipe.decoding
-        self.model, self.layout = bundle.model, bundle.layout
-        self.model.eval()
-        self.rules = search_rules(
-            self.settings, self.layout.vocabulary, bundle.recipe.input.reply_tokens
-        )
+class Responder(ModelResponder[PkChat]):
+    protocol = "plato"
+    # The words that PLATO's Knowledge R/P/F1 leaves out.
+    stop_words: Collection[str] = ()
+
+    def __init__(self, model: PkChat, classifier: SwitchClassifier | None = None) -> None:
+        self.recipe, self.layout, self.classifier = model.recipe, model.layout, classifier
+        super().__init__(model, self.recipe.input.reply_tokens)
 
     @classmethod
-    def load(cls, folder: Path, overrides: Sequence[str] = ()) -> "Responder":
+    def load(
+        cls, folder: Path, overrides: Sequence[str] = (), *, model: type[PkChat] = PkChat
+    ) -> "Responder":
         """Open a run's best weights. Overrides may change `decoding` and `seed`."""
-        run = Run(folder)
-        bundle = Bundle.untrained(run, run.trained_recipe(PACKAGE, Recipe, overrides))
-        load_tensors(run.weights, dict(bundle.model.named_parameters()))
-        return cls(bundle, fitted(CueJudge, judge_run(folder)))
-
-    def reply(self, background: Background, history: Sequence[Turn]) -> str:
-        return next(self.replies([Sample(background, tuple(history))]))
+        main = load_model(model, folder, overrides)
+        return cls(main, load_side_model(SwitchClassifier, switch_run(folder)))
 
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
         """A reply to each sample, in order, with any placeholders as a corpus would have them."""
-        prompts = (self._prompt(one.history, folded(one.background)) for one in samples)
-        for batch in filled(prompts, self._share_of_a_search, 1):
-            for prompt, texts in zip(
-                batch, self._ranked(batch, self.rules, self.settings.samples), strict=True
-            ):
-                yield choose(texts, prompt.sources, self.settings)
+        settings = self.settings
+        beams = settings.beams * self.model.latent_values
+        hypotheses = beams if settings.method == "beam" else settings.samples
+        prompts = (self._prompt(one.history, as_knowledge(one.background)) for one in samples)
+        for batch in self.batches(prompts, lambda one: (sum(map(len, one.rows)), hypotheses)):
+            ranked = self._rank(batch, self.rules, settings.samples)
+            yield from map(self.choose, ranked, (prompt.sources for prompt in batch))
 
     def candidates(
         self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int, *, samples: int
@@ -83,7 +84,7 @@ class Responder:
         """Every reply that a search finds, best first, within these limits and the recipe's."""
         rules = replace(self.rules, max_tokens=min(max_tokens, self.rules.max_tokens))
         prompt = self._prompt(history, tuple(map(tidy, knowledge)))
-        return self._ranked([prompt], rules, min(samples, self.settings.samples))[0]
+        return self._rank([prompt], rules, min(samples, self.settings.samples))[0]
 
     @paddle.no_grad()
     def switch_probability(
@@ -91,66 +92,112 @@ class Responder:
     ) -> float:
         """How likely it is that the user's new utterance leaves `knowledge`."""
         turns, facts, text = _unlabelled(history), tuple(map(tidy, knowledge)), unsegment(utterance)
-        row = self.layout.judging_row(turns, facts, text)
-        slots = [row.slots(Slot.JUDGE)]
-        states = Passes(self.model, [row]).final_states(slots)
-        logit = self.model.switch_logits(states, cues_of(slots))
-        if self.judge is not None:
-            logit = TRANSFORMER_WEIGHT * logit + self.judge(judge_cues(turns, facts, text)[None])
+        rows = [self.layout.switch_row(turns, facts, text)]
+        logit = self.model.switch_logits(self.model.read(rows), rows)
+        if self.classifier is not None:
+            features = switch_features(turns, facts, text)[None]
+            logit = TRANSFORMER_WEIGHT * logit + self.classifier.logits(features)
         return float(F.sigmoid(logit))
+
+    @paddle.no_grad()
+    def decoder(self, rows: Sequence[Row]) -> tuple[Decoder, np.ndarray]:
+        """For `prompt_rows`, whose replies take z in rotation, and p(z): [prompts, K]."""
+        model, values = self.model, self.model.latent_values
+        count = sum(len(row.starts) for row in rows)
+        read = model.read(rows) if self.layout.packed else None
+        prior = np.full((count // values, values), 1 / values)
+        if read and self.recipe.objective.prior_weight:
+            prior = model.log_prior(read, rows).exp().numpy()
+        z = F.one_hot(paddle.arange(count) % values, values)
+        return Decoder(model, [model.write(rows, z, read)]), prior
+
+    def perplexity(self, path: Path) -> float:
+        """It sums over z, as the posterior would see the reply."""
+        dataset = ExampleDataset([read_corpus(path, training=False)], self.layout, training=False)
+        examples = (dataset.example(index)[0]._replace(labels=()) for index in range(len(dataset)))
+        total = tokens = 0.0
+        for rows in pack(map(self.layout.training_row, examples), len, _PASS_TOKENS):
+            total += self.log_probabilities(rows).sum()
+            tokens += sum(len(row.targets.labels) for row in rows)
+        return math.exp(-total / tokens)
+
+    @paddle.no_grad()
+    def log_probabilities(self, rows: Sequence[Row]) -> np.ndarray:
+        """[replies]: the log of the sum over z of p(z) p(reply | z)."""
+        model, values = self.model, self.model.latent_values
+        counts = np.concatenate([np.bincount(row.targets.replies) for row in rows])
+        read, joint = model.read(rows), np.full((len(counts), values), -math.log(values))
+        if self.recipe.objective.prior_weight:
+            joint = model.log_prior(read, rows).numpy()
+        for value in range(values):
+            z = F.one_hot(paddle.full([len(counts)], value, "int64"), values)
+            tokens = model.log_likelihood(model.write(rows, z, read)).numpy()
+            joint[:, value] += np.add.reduceat(tokens, counts.cumsum() - counts)
+        return np.logaddexp.reduce(joint, axis=1)
+
+    def own_scores(
+        self, replies: Sequence[str], samples: Sequence[Sample], protocol: str
+    ) -> dict[str, Any]:
+        if protocol != "plato":
+            return {}
+        overlap = knowledge_overlap(replies, samples, self.stop_words)
+        scores = {f"plato_knowledge_{name}": value for name, value in overlap.items()}
+        return scores | {"stop_words": len(self.stop_words)}
+
+    def readable(self, reply: str, sample: Sample) -> str:
+        return readable(reply, sample)
 
     def _prompt(self, history: Sequence[Turn], knowledge: Knowledge) -> _Prompt:
         turns = _unlabelled(history)
         return _Prompt(turns, knowledge, self.layout.prompt_rows(turns, knowledge))
 
-    def _share_of_a_search(self, prompt: _Prompt) -> float:
-        settings, values = self.settings, self.bundle.recipe.model.latent_values
-        hypotheses = values * settings.beams if settings.method == "beam" else settings.samples
-        return max(sum(map(len, prompt.rows)) / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
+    def _rank(self, prompts: Sequence[_Prompt], rules: Rules, samples: int) -> list[list[str]]:
+        values, rows = self.model.latent_values, [row for one in prompts for row in one.rows]
+        owners = [row for row in rows for _ in row.starts]
+        seeds = [zlib.crc32(row.ids.tobytes(), index % values) for index, row in enumerate(owners)]
+        with autocast(self.half):
+            decoder, prior = self.decoder(rows)
+            # The samples are shared among the latent values as the prior expects them.
+            draws = np.diff(np.round(prior.cumsum(axis=1) * samples), prepend=0)
+            found = self.search(decoder, rules, seeds, draws.astype(int).ravel().tolist())
 
-    def _ranked(self, prompts: Sequence[_Prompt], rules: Rules, samples: int) -> list[list[str]]:
-        recipe, vocabulary = self.bundle.recipe, self.layout.vocabulary
-        values = recipe.model.latent_values
-        rows = [row for prompt in prompts for row in prompt.rows]
-        owners = [row for row in rows for _ in row.replies]
-        decoder = LatentDecoder(self.model, rows)
-        prior = np.full((len(prompts), values), 1 / values)
-        if recipe.objective.prior_weight:
-            prior = decoder.prior()
-        # The samples are shared among the latent values as the prior expects them.
-        draws = np.diff(np.round(prior.cumsum(axis=1) * samples), prepend=0)
-        seeds = [
-            zlib.crc32(row.ids.tobytes(), index % values) + (recipe.seed << 32)
-            for index, row in enumerate(owners)
-        ]
-        found = search(decoder, rules, self.settings, seeds, draws.astype(int).ravel().tolist())
-
-        results = []
+        results, kept = [], 1 if self.settings.method == "beam" else None
         for number, prompt in enumerate(prompts):
             candidates, sources = [], prompt.sources
             for index in range(number * values, (number + 1) * values):
-                for one in found[index][: 1 if self.settings.method == "beam" else None]:
-                    ids = [token for token in one.tokens if token != self.rules.end]
-                    text = vocabulary.detokenize(owners[index].vocabulary.decode(ids), sources)
-                    score = one.score(self.rules.length_penalty) + np.log(prior.flat[index] + 1e-30)
-                    candidates.append(Candidate(text, score, one.draws))
+                bonus = np.log(prior.flat[index] + 1e-30)
+                for hypothesis in found[index][:kept]:
+                    candidate = self.candidate(owners[index], hypothesis, sources)
+                    candidates.append(candidate._replace(score=candidate.score + bonus))
             texts = self._best_first(candidates, prompt)
-            if vocabulary.wordpiece:
-                texts = [respelled(text, sources) for text in texts]
+            if self.vocabulary.wordpiece:
+                texts = [respell(text, sources) for text in texts]
             results.append(sorted(texts, key=lambda text: not can_fill(text, prompt.knowledge)))
         return results
 
+    @paddle.no_grad()
     def _best_first(self, candidates: Sequence[Candidate], prompt: _Prompt) -> list[str]:
-        if self.settings.rank == "vote":
-            return list(dict.fromkeys(ranked(candidates)))
+        if self.recipe.decoding.rank == "vote":
+            return list(dict.fromkeys(rank_by_vote(candidates)))
         texts = list(dict.fromkeys(one.text for one in sorted(candidates, key=lambda c: -c.score)))
-        if self.settings.rank == "likelihood":
+        if self.recipe.decoding.rank == "likelihood":
             return texts
         rows = [self.layout.selection_row(prompt.history, prompt.knowledge, one) for one in texts]
-        with paddle.no_grad():
-            states = Passes(self.model, rows).final_states([r.slots(Slot.POSTERIOR) for r in rows])
-            scores = self.model.selection(states).numpy().ravel()
+        states = self.model.read(rows).states([row.posteriors for row in rows])
+        scores = self.model.selection(states).numpy().ravel()
         return [texts[index] for index in np.argsort(-scores, kind="stable")]
+
+
+def knowledge_overlap(
+    replies: Sequence[str], samples: Sequence[Sample], stop_words: Collection[str]
+) -> dict[str, float]:
+    """PLATO's Knowledge R/P/F1, with replies and knowledge split into words alike."""
+
+    def words(text: str) -> str:
+        return " ".join(plato_tokens(unsegment(text)))
+
+    knowledge = [[words(" ".join(fact)) for fact in as_knowledge(s.background)] for s in samples]
+    return plato_knowledge([words(reply) for reply in replies], knowledge, stop_words)
 
 
 def _unlabelled(history: Sequence[Turn]) -> tuple[Turn, ...]:

@@ -1,6 +1,5 @@
 """The settings that a recipe may hold. The defaults are the paper's; docs/pk-chat.md lists them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -13,9 +12,9 @@ from pydantic import (
     model_validator,
 )
 
-from dialogue_kit.model_settings import Expansion, Network, Search, Share
-from dialogue_kit.settings import Settings, find_recipe, load_settings
-from dialogue_kit.training.settings import Training
+from dialogue_kit import recipes
+from dialogue_kit.recipes import Network, Search, Share
+from dialogue_kit.settings import Settings
 
 # Rows of the turn embedding, as in PLATO.
 TURN_ROWS = 16
@@ -70,15 +69,14 @@ class Decoding(Search):
     rank: Literal["likelihood", "selection", "vote"] = "likelihood"
 
 
-class Recipe(Settings):
-    seed: NonNegativeInt = 1
+class Recipe(recipes.Recipe):
+    shipped = Path(__file__).parent / "recipes"
+
     model: Model = Model()
-    vocabulary: Expansion = Expansion()
     input: Input = Input()
     objective: Objective = Objective()
     mixing: Mixing = Mixing()
     keywords: Keywords = Keywords()
-    training: Training = Training()
     decoding: Decoding = Decoding()
 
     @model_validator(mode="after")
@@ -90,7 +88,4 @@ class Recipe(Settings):
         return self
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """`name` is a recipe in pk_chat/recipes or a file; each override is `key=value`."""
-    shipped = Path(__file__).parent / "recipes"
-    return load_settings(Recipe, find_recipe(name, shipped), overrides, shipped)
+load_recipe = Recipe.load

@@ -1,1 +1,1 @@
-"""The one trainer. A model takes part by supplying a `Task`."""
+"""The one trainer, for any `nn.model.Model`."""

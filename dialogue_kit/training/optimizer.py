@@ -1,17 +1,142 @@
-"""AdamW and Muon, with state keyed on the model's own parameter names.
+"""One update: passes over a batch, the sum over processes, clipping, and AdamW or Muon.
 
-Paddle's optimisers key theirs on generated names, which change with whatever was built before.
+Paddle's optimisers key their state on generated names, which change with whatever was built
+before. Ours is keyed on the model's own names.
 """
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import paddle
 from paddle import Tensor
 
+from dialogue_kit import runtime
+from dialogue_kit.console import say
+from dialogue_kit.errors import InputError
+from dialogue_kit.nn import kernels
+from dialogue_kit.nn.model import Model
+from dialogue_kit.nn.sequence import pack
+from dialogue_kit.recipes import Training
+from dialogue_kit.training.group import Group
+
+# float16's small gradients vanish unless the loss is scaled. The scale is halved when a gradient
+# overflows, and doubled again at this interval.
+_MAX_LOSS_SCALE = 2.0**16
+_SCALE_GROWTH_STEPS = 200
+_EVALUATION_TOKENS = 4096
 _BETAS = (0.9, 0.999)
 _EPSILON = 1e-8
 _MUON_MOMENTUM = 0.95
+
+
+class Updater:
+    def __init__(self, model: Model, settings: Training, group: Group) -> None:
+        self.model, self.settings, self.group = model, settings, group
+        self.parameters = dict(model.named_parameters())
+        matrices = [n for n, p in self.parameters.items() if ".layers." in n and p.ndim == 2]
+        self.optimizer = Optimizer(
+            self.parameters,
+            weight_decay=settings.weight_decay,
+            orthogonal=matrices if settings.optimizer == "muon" else (),
+        )
+        self.half = kernels.half_precision() if settings.mixed_precision else None
+        self.loss_scale = _MAX_LOSS_SCALE if self.half == "float16" else 1.0
+        on_gpu = runtime.on_gpu()
+        self.pass_tokens = settings.gpu_pass_tokens if on_gpu else settings.cpu_pass_tokens
+
+    def __call__(self, rows: Sequence[Any], rate: float, number: int) -> np.ndarray:
+        """Make update `number` from this process's rows. Returns the batch's `total_losses`."""
+        # Means are over the whole batch, however it is split among passes and processes.
+        counts = self.group.sum(_counts(self.model, rows))
+        if self.half == "float16" and number % _SCALE_GROWTH_STEPS == 0:
+            self.loss_scale = min(2 * self.loss_scale, _MAX_LOSS_SCALE)
+        while True:
+            sums = self.group.sum(self._backward(rows, counts))
+            gradient = self.group.sum_tensors({"all": self._take_gradient()})["all"]
+            norm = math.sqrt(float(paddle.dot(gradient, gradient)))
+            if math.isfinite(norm) and np.isfinite(sums).all():
+                break
+            if self.loss_scale == 1:
+                raise InputError(
+                    f"training stopped at step {number}: the loss or its gradient is NaN or"
+                    " infinite. Saved weights are untouched; try a lower training.learning_rate"
+                )
+            self.loss_scale /= 2
+        if (divisor := max(self.loss_scale, norm / self.settings.clip_norm)) != 1:
+            gradient.scale_(1 / divisor)
+        gradients, start = {}, 0
+        for name, parameter in self.parameters.items():
+            end = start + math.prod(parameter.shape)
+            gradients[name], start = gradient._slice(start, end).reshape(parameter.shape), end
+        self.optimizer.step(gradients, rate, number)
+        return np.stack([sums, counts])
+
+    def _backward(self, rows: Sequence[Any], counts: np.ndarray) -> np.ndarray:
+        """Leave the gradients on the parameters, and return each loss's sum."""
+        weights = self.model.loss_weights
+        shares = {
+            name: self.loss_scale * weights[name] / max(count, 1)
+            for name, count in zip(weights, counts.tolist(), strict=True)
+        }
+
+        def one_pass(chunk: Sequence[Any]) -> list[float]:
+            with kernels.autocast(self.half):
+                losses = _losses(self.model, chunk)
+            paddle.add_n([shares[name] * loss for name, loss in losses.items()]).backward()
+            return [float(losses.get(name, 0)) for name in weights]
+
+        self.model.train()
+        while True:
+            self.model.clear_gradients(set_to_zero=False)
+            sums = np.zeros(len(weights))
+            try:
+                for chunk in pack(rows, len, self.pass_tokens):
+                    sums += one_pass(chunk)
+                return sums
+            except MemoryError:
+                # Some gradients of the failed pass may have been added, so the batch starts again.
+                if len(chunk) == 1:
+                    raise InputError(
+                        f"out of memory on a single row of {len(chunk[0]):,} tokens; lower the"
+                        " input.* lengths, or model.layers"
+                    ) from None
+                self.pass_tokens = sum(map(len, chunk)) // 2
+                say(f"out of memory, so a pass now holds at most {self.pass_tokens:,} tokens")
+
+    def _take_gradient(self) -> Tensor:
+        """All gradients as one vector, so that summing, clipping and scaling take one operator."""
+        parts = [
+            paddle.zeros_like(parameter) if parameter.grad is None else parameter.grad.detach()
+            for parameter in self.parameters.values()
+        ]
+        self.model.clear_gradients(set_to_zero=False)
+        return paddle.concat([part.flatten() for part in parts])
+
+
+@paddle.no_grad()
+def total_losses(model: Model, rows: Iterable[Any]) -> np.ndarray:
+    """Each loss's sum and count, [2, losses], without dropout."""
+    model.eval()
+    totals = np.zeros((2, len(model.loss_weights)))
+    for chunk in pack(rows, len, _EVALUATION_TOKENS):
+        losses = _losses(model, chunk)
+        totals[0] += [float(losses.get(name, 0)) for name in model.loss_weights]
+        totals[1] += _counts(model, chunk)
+    return totals
+
+
+def _losses(model: Model, rows: Sequence[Any]) -> dict[str, Tensor]:
+    losses = model(rows).losses
+    if unweighted := losses.keys() - model.loss_weights.keys():
+        raise InputError(f"the loss {min(unweighted)} has no entry in the model's loss_weights")
+    return losses
+
+
+def _counts(model: Model, rows: Sequence[Any]) -> np.ndarray:
+    counts = [model.counts(row) for row in rows]
+    return np.array([sum(one.get(name, 1) for one in counts) for name in model.loss_weights], float)
 
 
 class Optimizer:
@@ -48,7 +173,7 @@ class Optimizer:
             decay = self.weight_decay if parameter.ndim > 1 else 0.0
             if name in self.orthogonal:
                 mean.scale_(_MUON_MOMENTUM).add_(gradient)
-                update = orthogonalized(gradient + _MUON_MOMENTUM * mean)
+                update = orthogonalize(gradient + _MUON_MOMENTUM * mean)
                 # This gives the update AdamW's usual size, so that one learning rate serves both.
                 size = 0.2 * max(parameter.shape) ** 0.5
                 parameter.scale_(1 - rate * decay).subtract_(update.scale_(rate * size))
@@ -62,7 +187,7 @@ class Optimizer:
                 paddle._C_ops.adamw_(*arguments)
 
 
-def orthogonalized(matrix: Tensor) -> Tensor:
+def orthogonalize(matrix: Tensor) -> Tensor:
     """`matrix` with its singular values brought near one by Newton-Schulz (Jordan et al., 2024)."""
     tall = matrix.shape[0] > matrix.shape[1]
     flat = matrix.flatten()

@@ -5,31 +5,72 @@ only tensors and a few counters to continue exactly.
 """
 
 import contextlib
+import json
 import math
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from datetime import timedelta
 
 import numpy as np
 import paddle
+from visualdl import LogWriter
 
 from dialogue_kit import runtime
-from dialogue_kit.checkpoints import load_tensors, save_tensors
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import write_json
+from dialogue_kit.files import write_json, write_text
+from dialogue_kit.nn.checkpoints import load_tensors, save_tensors
+from dialogue_kit.nn.model import Model
+from dialogue_kit.recipes import Training
 from dialogue_kit.runs import HOW_TO_RESUME, Run
+from dialogue_kit.training.dataset import Dataset, deal, epoch_batches
 from dialogue_kit.training.group import Group
-from dialogue_kit.training.journal import Journal
-from dialogue_kit.training.schedule import Examples, Stage, deal, epoch_batches, rate_factor
-from dialogue_kit.training.settings import Training
-from dialogue_kit.training.update import Task, Updater, mean_losses, total_losses
+from dialogue_kit.training.optimizer import Updater, total_losses
 
 _REPORT_SECONDS = 20
 # Under a time budget, evaluations before the last are skipped while they have taken more than this.
 _EVALUATION_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    dataset: Dataset
+    epoch_steps: int
+    steps: float
+    seconds: float
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """From 0 to 1, by whichever limit is nearer."""
+        return min(1.0, max(steps / self.steps, seconds / self.seconds))
+
+
+def plan_stages(settings: Training, target: Dataset, external: Dataset | None) -> list[Stage]:
+    def stage(name: str, dataset: Dataset, epochs: float | None, share: float) -> Stage:
+        batches = math.ceil(len(dataset.lengths) / settings.batch_size)
+        steps = min(
+            math.ceil(epochs * batches) if epochs else math.inf,
+            max(1, round(settings.steps * share)) if settings.steps else math.inf,
+        )
+        return Stage(name, dataset, batches, steps, 60 * share * (settings.minutes or math.inf))
+
+    if external is None:
+        return [stage("target", target, settings.epochs, 1)]
+    return [
+        stage("external", external, settings.external_epochs, settings.external_share),
+        stage("target", target, settings.epochs, 1 - settings.external_share),
+    ]
+
+
+def rate_factor(start: float, end: float, warmup: float, *, decays: bool = True) -> float:
+    """Linear warm-up and decay, for the step that takes progress from `start` to `end`."""
+    middle = (start + end) / 2
+    if middle < warmup:
+        return middle / warmup
+    return (1 - middle) / (1 - warmup) if decays else 1.0
 
 
 @dataclass
@@ -48,19 +89,19 @@ class Place:
 class Trainer:
     def __init__(
         self,
-        task: Task,
+        model: Model,
         stages: Sequence[Stage],
-        dev: Examples,
+        dev: Dataset,
         run: Run,
         settings: Training,
         group: Group,
         *,
         seed: int,
     ) -> None:
-        self.task, self.stages, self.dev, self.run = task, stages, dev, run
+        self.model, self.stages, self.dev, self.run = model, stages, dev, run
         self.settings, self.seed = settings, seed
         self.group = group
-        self.update = Updater(task, settings, self.group)
+        self.update = Updater(model, settings, self.group)
         self.state = self.update.parameters | self.update.optimizer.state
         self.place, log_lines = Place(), 0
         if run.state.exists():
@@ -101,7 +142,7 @@ class Trainer:
         place, settings = self.place, self.settings
         clock = saved = time.monotonic()
         reported, evaluating = -math.inf, 0.0
-        totals = np.zeros((2, len(self.task.weights)))
+        totals = np.zeros((2, len(self.model.loss_weights)))
         batches = self._batches(stage)
         while (start := stage.progress(place.stage_steps, place.stage_seconds)) < 1:
             end = stage.progress(place.stage_steps + 1, place.stage_seconds)
@@ -141,18 +182,15 @@ class Trainer:
 
     def _batches(self, stage: Stage) -> Iterator[list]:
         """This process's rows of each batch, from where the stage stands."""
-        lengths = stage.examples.lengths
-        epoch, skipped = divmod(self.place.stage_steps, self._epoch_steps(stage))
+        lengths = stage.dataset.lengths
+        epoch, skipped = divmod(self.place.stage_steps, stage.epoch_steps)
         while True:
             for batch in epoch_batches(lengths, self.settings, self._generator(epoch))[skipped:]:
                 hand = deal(batch, lengths, self.group.size)[self.group.rank]
                 yield [
-                    stage.examples.row(index, self._generator(epoch, index, 0)) for index in hand
+                    stage.dataset.row(index, self._generator(epoch, index, 0)) for index in hand
                 ]
             epoch, skipped = epoch + 1, 0
-
-    def _epoch_steps(self, stage: Stage) -> int:
-        return math.ceil(len(stage.examples.lengths) / self.settings.batch_size)
 
     def _generator(self, *keys: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.place.stage, len(keys), *keys])
@@ -161,7 +199,7 @@ class Trainer:
         if self.journal:
             say(f"evaluating on {len(self.dev.lengths):,} rows")
         indexes = range(self.group.rank, len(self.dev.lengths), self.group.size)
-        totals = self.group.sum(total_losses(self.task, (self.dev.row(i, None) for i in indexes)))
+        totals = self.group.sum(total_losses(self.model, (self.dev.row(i, None) for i in indexes)))
         loss = float(totals[0, 0] / totals[1, 0])
         if not math.isfinite(loss):
             raise InputError(
@@ -184,12 +222,12 @@ class Trainer:
         position: dict[str, float | str] = {
             "stage": stage.name,
             "step": place.steps,
-            "epoch": round(place.stage_steps / self._epoch_steps(stage), 3),
+            "epoch": round(place.stage_steps / stage.epoch_steps, 3),
             "seconds": round(place.seconds, 1),
         }
-        self.journal.record(
-            split, position, mean_losses(self.task, totals), max(0, left - place.stage_seconds)
-        )
+        losses = zip(self.model.loss_weights, totals.T.tolist(), strict=True)
+        means = {name: total / count for name, (total, count) in losses if count}
+        self.journal.record(split, position, means, max(0, left - place.stage_seconds))
 
     def _save(self) -> None:
         if self.journal:
@@ -199,6 +237,41 @@ class Trainer:
                 "loss_scale": self.update.loss_scale,
             }
             save_tensors(self.run.state, self.state, notes)
+
+
+class Journal:
+    """A run's progress lines, its log.jsonl and its VisualDL events."""
+
+    def __init__(self, run: Run, lines: int) -> None:
+        """Continue after the first `lines` entries: any later ones were lost with a killed run."""
+        self.path = run.log
+        kept = (
+            run.log.read_text(encoding="utf-8").splitlines(True)[:lines] if run.log.exists() else []
+        )
+        write_text(run.log, "".join(kept))
+        self.lines = len(kept)
+        self.events = LogWriter(str(run.visualdl))
+
+    def record(
+        self,
+        split: str,
+        place: Mapping[str, float | str],
+        losses: Mapping[str, float],
+        seconds_left: float,
+    ) -> None:
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"split": split, **place, "losses": losses}) + "\n")
+        self.lines += 1
+        for name, loss in losses.items():
+            self.events.add_scalar(f"{split}/{name}", loss, int(place["step"]))
+        figures = "  ".join(f"{name} {loss:.3f}" for name, loss in losses.items())
+        say(
+            f"{place['stage']} step {place['step']}  epoch {place['epoch']:.2f}  {split}: {figures}"
+            f"  ({timedelta(seconds=round(seconds_left))} left)"
+        )
+
+    def close(self) -> None:
+        self.events.close()
 
 
 @contextlib.contextmanager

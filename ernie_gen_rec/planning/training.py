@@ -2,33 +2,40 @@
 
 import itertools
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import paddle
 
 from dialogue_kit.console import say
-from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
-from dialogue_kit.records import Dialogue
-from dialogue_kit.runs import FORMAT_VERSION, Run
+from dialogue_kit.pipeline import load_weights
+from dialogue_kit.records import Dialogue, Turn
+from dialogue_kit.runs import Run
+from dialogue_kit.text import has_han, unsegment
+from dialogue_kit.training.dataset import DiskDataset, label_used_facts
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.launch import launch
-from dialogue_kit.training.schedule import plan_stages
-from dialogue_kit.training.trainer import Trainer
+from dialogue_kit.training.trainer import Trainer, plan_stages
 from ernie_gen_rec import PACKAGE
-from ernie_gen_rec.background import visible
-from ernie_gen_rec.bundle import Bundle
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.planning.files import PlannerFiles
+from ernie_gen_rec.dataset import drop_unused_facts, map_texts, rename
+from ernie_gen_rec.flows import add_flows
+from ernie_gen_rec.inputs import Row, visible
+from ernie_gen_rec.model import Recommender
+from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of
+from ernie_gen_rec.planning.planner import PlannerFiles
 from ernie_gen_rec.planning.predictor import Predictor
-from ernie_gen_rec.planning.steering_task import CuedExamples, SteeringTask
-from ernie_gen_rec.preparation import Corpora
+from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
+from ernie_gen_rec.preparation import Corpora, read_files
 from ernie_gen_rec.settings import Recipe
 
+_FORMAT_VERSION = 1
+_DROPPED_FACTS = 0.9
+_RENAMED_ROWS = 0.5
 # The predictor is fitted in memory. The official training set has 6,618.
 _MAX_DIALOGUES = 10_000
 # The planner takes at most this share of the steps that the model took.
@@ -44,6 +51,7 @@ _TRAINING = {
 
 @dataclass(frozen=True)
 class PlannerTraining:
+    model_class: type[Recommender]
     recipe: Recipe
     corpora: Corpora
     run: Run
@@ -52,9 +60,9 @@ class PlannerTraining:
     def files(self) -> PlannerFiles:
         return PlannerFiles(self.run.folder)
 
-    def forget_if_stale(self) -> None:
+    def clear(self) -> None:
         """A planner belongs to the weights that it was trained on."""
-        if self.files.manifest.exists() and not self.run.summary.exists():
+        if self.files.manifest.exists():
             shutil.rmtree(self.files.folder)
 
     def check_settings(self) -> None:
@@ -66,26 +74,29 @@ class PlannerTraining:
                 " delete that folder to train the planner again"
             )
 
-    def is_due(self) -> bool:
+    def train(self, processes: int) -> bool:
+        """Returns whether there was a planner to train."""
         wanted = self.recipe.planning.enabled and not self.files.summary.exists()
-        return wanted and any(self._labelled())
-
-    def train(self, processes: int) -> None:
+        if not (wanted and any(self._labelled())):
+            return False
         say("training the planner")
-        manifest = {"format_version": FORMAT_VERSION, "package": PACKAGE}
+        manifest = {"format_version": _FORMAT_VERSION, "package": PACKAGE}
         write_json(self.files.manifest, manifest | {"planning": self._settings()})
         if not self.files.predictor.exists():
             dialogues = list(itertools.islice(self._labelled(), _MAX_DIALOGUES))
-            types = GoalLabels.load(self.run.labels).types
-            Predictor.fitted(dialogues, types).save(self.files.predictor)
+            types = read_json(self.run.labels)["types"]
+            Predictor.fit(dialogues, types).save(self.files.predictor)
         launch(self._train_steering, processes)
+        return True
 
     def _train_steering(self) -> None:
         recipe, group = self.recipe, Group()
-        bundle = Bundle.trained(self.run, recipe)
+        model = load_weights(self.model_class, self.run, recipe)
+        for parameter in model.parameters():
+            parameter.stop_gradient = True
         predictor = Predictor.load(self.files.predictor)
-        examples = CuedExamples(self._cued(self.corpora.train, predictor), bundle)
-        dev = CuedExamples(self._cued(self.corpora.dev_files, predictor), bundle)
+        dataset = SteeringDataset(self._with_goals(self.corpora.train, predictor), model)
+        dev = SteeringDataset(self._with_goals(self.corpora.dev_files, predictor), model)
         # A trial of a few steps stays short.
         allowance = max(1, int(read_json(self.run.summary)["steps"] * _STEP_SHARE))
         own = recipe.planning.model_dump(include={"minutes", "learning_rate"})
@@ -93,9 +104,9 @@ class PlannerTraining:
         settings = recipe.training.model_copy(update=own | _TRAINING)
         paddle.seed(recipe.seed)
         Trainer(
-            SteeringTask(bundle),
-            [replace(*plan_stages(settings, examples, None), name="steering")],
-            dev if len(dev.lengths) else examples,
+            Steering(model),
+            [replace(*plan_stages(settings, dataset, None), name="steering")],
+            dev if len(dev) else dataset,
             self.files,
             settings,
             group,
@@ -108,19 +119,91 @@ class PlannerTraining:
     def _labelled(self) -> Iterator[Dialogue]:
         return filter(_has_labels, self._dialogues(self.corpora.train))
 
-    def _cued(self, paths: Sequence[Path], predictor: Predictor) -> Iterator[Dialogue]:
+    def _with_goals(self, paths: Sequence[Path], predictor: Predictor) -> Iterator[Dialogue]:
         """Where the corpus does not label a dialogue's goals, the predictor does."""
         for dialogue in self._dialogues(paths):
             if _has_labels(dialogue):
                 yield dialogue
             elif predictor.covers(dialogue.background) and len(dialogue.known_turns) > 1:
-                yield predictor.labelled(dialogue)
+                yield predictor.label(dialogue)
 
     def _dialogues(self, paths: Sequence[Path]) -> Iterator[Dialogue]:
-        for dialogue in (one for path in paths for one in read_dialogues(path)):
+        for dialogue in read_files(paths):
             yield replace(dialogue, background=visible(dialogue.background, self.recipe.input))
 
 
 def _has_labels(dialogue: Dialogue) -> bool:
     goals = [turn.goal for turn in dialogue.turns if turn.is_bot]
     return not dialogue.is_request and len(goals) > 1 and all(goals)
+
+
+class SteeringDataset(DiskDataset[Dialogue]):
+    """A row for each dialogue, in which each bot turn is told its goal."""
+
+    def __init__(self, dialogues: Iterable[Dialogue], model: Recommender) -> None:
+        super().__init__(part_size=0)
+        self.layout, self.types = model.layout, model.classes["goal_type"]
+        self.skipping = model.recipe.planning.skipping
+        for dialogue in dialogues:
+            plain = map_texts(dialogue, unsegment)
+            turns = label_used_facts(plain.turns, plain.background.knowledge)
+            length = sum(len(turn.text) for turn in dialogue.turns)
+            self.add_row(self.store(replace(plain, turns=turns)), length)
+
+    def row(self, index: int, generator: np.random.Generator | None) -> Row:
+        (dialogue, _), layout = self.read(index), self.layout
+        if generator is not None and generator.random() < _RENAMED_ROWS:
+            dialogue = invent_titles(dialogue, generator)
+        turns = dialogue.turns
+        if generator is not None:
+            # Fewer facts make a shorter row, whose first bucket holds those that are used.
+            dialogue = drop_unused_facts(dialogue, _DROPPED_FACTS, generator)
+            if generator.random() < self.skipping:
+                turns = skip_ahead(turns, generator)
+        draws = generator or np.random.default_rng(index)
+        windows = layout.windows(turns, [at for at, turn in enumerate(turns) if turn.is_bot])
+        window = windows[draws.integers(len(windows))]
+        row = layout.row(layout.context(dialogue.background), 0, turns, window)
+        goals = [self._condition(turns, at, draws.random() < 0.5) for at in window.targets]
+        return add_flows(add_conditions(row, goals))
+
+    def _condition(self, turns: Sequence[Turn], at: int, tells_naming: bool) -> Condition | None:
+        goal = turns[at].goal
+        if goal is None or goal.type not in self.types:
+            return None
+        name = name_of(goal)
+        names = (bool(name) and name in turns[at].text) if tells_naming else None
+        return Condition(self.types[goal.type], name, _opens(turns, at), names)
+
+
+def invent_titles(dialogue: Dialogue, generator: np.random.Generator) -> Dialogue:
+    """The model knows the corpus's titles by heart, and would garble any other."""
+    catalogue = Catalogue(dialogue.background)
+    letters = [one for fact in catalogue.facts for one in fact.object if has_han(one)]
+    works = (Kind.FILM, Kind.SONG, Kind.PLACE)
+    swaps = {
+        name: "".join(generator.choice(letters, generator.integers(2, 8)))
+        for name, kind in catalogue.kinds.items()
+        if kind in works and len(name) > 1 and letters
+    }
+    return rename(dialogue, swaps)
+
+
+def skip_ahead(turns: Sequence[Turn], generator: np.random.Generator) -> tuple[Turn, ...]:
+    """Leave out some exchanges before a goal begins.
+
+    The corpus's next goal is so easy to guess that the network would ignore the one that it is told.
+    """
+    spoken = [at for at, turn in enumerate(turns) if turn.is_bot]
+    # The last goal is a goodbye, which follows the user's.
+    landings = [at for at in spoken[2:-1] if _opens(turns, at)]
+    if not landings:
+        return tuple(turns)
+    landing = landings[generator.integers(len(landings))]
+    start = spoken[generator.integers(1, spoken.index(landing))]
+    return (*turns[:start], *turns[landing:])
+
+
+def _opens(turns: Sequence[Turn], at: int) -> bool:
+    before = next((turn.goal for turn in reversed(turns[:at]) if turn.is_bot), None)
+    return not (before and (goal := turns[at].goal) and before.type == goal.type)

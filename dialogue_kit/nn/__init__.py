@@ -1,0 +1,1 @@
+"""The engine that both papers run on. Read `sequence`, `transformer` and `model` first."""

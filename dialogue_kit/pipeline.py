@@ -1,0 +1,219 @@
+"""Prepare, train, load and evaluate: once, for any model."""
+
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import paddle
+
+from dialogue_kit import runtime
+from dialogue_kit.backbones import find_backbone
+from dialogue_kit.console import say
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_json, write_json
+from dialogue_kit.metrics import evaluate_replies
+from dialogue_kit.nn import kernels
+from dialogue_kit.nn.checkpoints import load_pretrained, load_tensors
+from dialogue_kit.nn.model import Config, DialogueModel
+from dialogue_kit.prediction import predict, replies_to_score, show_replies
+from dialogue_kit.recipes import Recipe
+from dialogue_kit.reports.recording import Recorder
+from dialogue_kit.responder import ModelResponder
+from dialogue_kit.runs import Run
+from dialogue_kit.synthetic import write_corpus
+from dialogue_kit.training.dataset import Dataset
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.launch import launch, process_count
+from dialogue_kit.training.trainer import Trainer, plan_stages
+from dialogue_kit.vocabulary import Vocabulary
+
+M = TypeVar("M", bound=DialogueModel)
+R = TypeVar("R", bound=Recipe)
+C = TypeVar("C")
+
+
+class Datasets(NamedTuple):
+    train: Dataset
+    dev: Dataset
+    # The first stage's.
+    external: Dataset | None = None
+    # What the user should know of them.
+    notes: Sequence[str] = ()
+
+
+@dataclass
+class Pipeline(ABC, Generic[M, R, C]):
+    """Training one run. A package says how its corpora are read, and what it trains afterwards."""
+
+    model_class: type[M]
+    recipe: R
+    corpora: C
+    run: Run
+
+    @abstractmethod
+    def fingerprint(self) -> Mapping[str, Any]:
+        """The data's hashes, by role."""
+
+    @abstractmethod
+    def texts(self, labels: dict[str, list[str]]) -> Iterable[str]:
+        """The texts for the vocabulary. Reading them finds bad data, and fills in any `labels`."""
+
+    @abstractmethod
+    def datasets(self, model: M) -> Datasets: ...
+
+    def check_side_models(self) -> None:  # noqa: B027
+        """Refuse to reopen a run whose side models do not fit the recipe."""
+
+    @abstractmethod
+    def clear_side_models(self) -> None: ...
+
+    @abstractmethod
+    def train_side_models(self, processes: int) -> bool:
+        """Train what the run keeps beside its main model. Returns whether any was due."""
+
+    def train(self, *, overwrite: bool = False) -> None:
+        """The same call resumes an unfinished run, and leaves a finished one."""
+        runtime.start()
+        run, recipe, package = self.run, self.recipe, self.model_class.package
+        if type(recipe) is not self.model_class.recipe_class:
+            raise InputError(
+                f"{self.model_class.__name__}.recipe_class must be {type(recipe).__name__},"
+                " or the run could not be opened again"
+            )
+        data, name = self.fingerprint(), _extension_name(self.model_class)
+        processes = process_count(recipe.training.processes, recipe.training.batch_size)
+        half = kernels.half_precision() if recipe.training.mixed_precision else None
+        with run.claimed():
+            if run.begun and not overwrite:
+                self.check_side_models()
+                run.reopen(package, recipe, data, name)
+            if due := overwrite or not run.summary.exists():
+                plural = f"{processes} processes" if processes > 1 else "one process"
+                say(f"training on {paddle.get_device()} in {half or 'float32'}, with {plural}")
+            if overwrite or not run.begun:
+                # Before anything is cleared, so that bad data costs no run.
+                config = self._prepare()
+                run.clear()
+                self.clear_side_models()
+                _save_config(config, run)
+                run.begin(package, recipe, data, name)
+            if not run.summary.exists():
+                launch(self._train_process, processes)
+            due |= self.train_side_models(processes)
+        say(f"trained {run.folder}" if due else f"{run.folder} is already trained")
+
+    def _prepare(self) -> Config:
+        say("reading the corpora")
+        recipe, expansion = self.recipe, self.recipe.vocabulary
+        labels: dict[str, list[str]] = {}
+        backbone = find_backbone(recipe.model, self.model_class.scratch_vocabulary)
+        vocabulary = backbone.vocabulary.expanded(
+            self.texts(labels), min_count=expansion.min_count, limit=expansion.new_tokens
+        )
+        architecture = backbone.architecture | {"vocab_size": len(vocabulary)}
+        return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels))
+
+    def _train_process(self) -> None:
+        group, recipe, run = Group(), self.recipe, self.run
+        model, notes = build_model(self.model_class, run, recipe), []
+        if not run.state.exists() and (backbone := find_backbone(recipe.model)).weights:
+            account = load_pretrained(model.transformer, backbone.weights, len(backbone.vocabulary))
+            notes.append(f"{recipe.model.backbone}: {account}")
+        train, dev, external, remarks = self.datasets(model)
+        sizes = f"{len(train.lengths):,} rows, {len(model.vocabulary):,} tokens in the vocabulary"
+        if group.rank == 0:
+            say("\n".join([*notes, sizes, *remarks]))
+        stages = plan_stages(recipe.training, train, external)
+        Trainer(model, stages, dev, run, recipe.training, group, seed=recipe.seed).train()
+
+
+def build_model(model_class: type[M], run: Run, recipe: Recipe) -> M:
+    """The run's model, with the random weights that its seed gives."""
+    runtime.start()
+    vocabulary: Vocabulary = model_class.scratch_vocabulary.load(run.vocabulary)
+    labels = read_json(run.labels) if model_class.has_labels else {}
+    paddle.seed(recipe.seed)
+    return model_class(Config(recipe, read_json(run.architecture), vocabulary, labels))
+
+
+def load_model(model_class: type[M], folder: Path, overrides: Sequence[str] = ()) -> M:
+    """A run's best weights, without dropout. Overrides may change only how it is used."""
+    run, name = Run(folder), _extension_name(model_class)
+    recipe = run.trained_recipe(model_class.package, model_class.recipe_class, overrides, name)
+    return load_weights(model_class, run, recipe)
+
+
+def load_weights(model_class: type[M], run: Run, recipe: Recipe) -> M:
+    model = build_model(model_class, run, recipe)
+    load_tensors(run.weights, dict(model.named_parameters()))
+    model.eval()
+    return model
+
+
+def evaluate(
+    responder: ModelResponder,
+    path: Path,
+    *,
+    protocol: str | None = None,
+    replies: Path | None = None,
+    recorder: Recorder | None = None,
+) -> dict[str, Any]:
+    """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
+    protocol = protocol or responder.protocol
+    texts, samples = replies_to_score(responder, path, replies)
+    scores = evaluate_replies(texts, samples, protocol)
+    scores["perplexity"] = responder.perplexity(path)
+    scores |= responder.own_scores(texts, samples, protocol)
+    if recorder:
+        recorder.keep(
+            responder,
+            responder.model.recipe,
+            path,
+            replies=texts,
+            samples=samples,
+            protocol=protocol,
+            scores=scores,
+            replies_file=replies,
+        )
+    return scores
+
+
+def run_demo(
+    corpus: str,
+    folder: Path,
+    train: Callable[[Path, Path], None],
+    load: Callable[[Path], ModelResponder],
+) -> dict[str, Any]:
+    """Train on a synthetic corpus and score, in `folder`, which also gets the corpus.
+
+    train: is given the training and dev files.
+    """
+    say(f"This is a demo on synthetic {corpus} dialogues. Its scores say nothing about real data.")
+    # The folder must not be written to until training has accepted it as a run.
+    with tempfile.TemporaryDirectory() as temporary:
+        write_corpus(corpus, Path(temporary))
+        train(Path(temporary, "train.txt"), Path(temporary, "dev.txt"))
+    write_corpus(corpus, folder / "synthetic")
+    test, replies = folder / "synthetic" / "test.txt", folder / "test_replies.txt"
+    recorder, responder = Recorder(folder), load(folder)
+    predict(responder, test, replies)
+    show_replies(test, replies, 5, responder.readable)
+    scores = {"data": "synthetic"} | evaluate(responder, test, replies=replies, recorder=recorder)
+    write_json(folder / "scores.json", scores)
+    return scores
+
+
+def _save_config(config: Config, run: Run) -> None:
+    config.vocabulary.save(run.vocabulary)
+    write_json(run.architecture, config.architecture)
+    if config.labels:
+        write_json(run.labels, config.labels)
+
+
+def _extension_name(model_class: type[DialogueModel]) -> str | None:
+    """The name of a user's own class. A run records it, and never imports it."""
+    is_ours = model_class.__module__.partition(".")[0] == model_class.package
+    return None if is_ours else model_class.__name__

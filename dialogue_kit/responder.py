@@ -1,0 +1,118 @@
+"""Replies from a trained run: what both models' responders share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from dialogue_kit.deduplication import deduplicate
+from dialogue_kit.metrics import Evidence, stutters
+from dialogue_kit.nn import kernels
+from dialogue_kit.nn.model import DialogueModel
+from dialogue_kit.nn.sequence import Row, pack
+from dialogue_kit.records import Background, Sample, Turn
+from dialogue_kit.search import Candidate, Decoder, Hypothesis, Rules, beam_search, sample
+
+M = TypeVar("M", bound=DialogueModel)
+T = TypeVar("T")
+
+# These bound the memory of one search.
+_SEARCH_HYPOTHESES = 512
+_SEARCH_TOKENS = 8192
+
+
+class ModelResponder(ABC, Generic[M]):
+    """A reply depends on its background and history alone: nothing is kept between calls."""
+
+    # The protocol by which the model's paper scores replies.
+    protocol: ClassVar[str]
+
+    def __init__(self, model: M, max_tokens: int) -> None:
+        model.eval()
+        self.model, self.vocabulary = model, model.vocabulary
+        self.settings = model.recipe.decoding
+        self.half = kernels.half_precision() if model.recipe.training.mixed_precision else None
+        self.rules = Rules(
+            start=self.vocabulary.start,
+            end=self.vocabulary.end,
+            max_tokens=max_tokens,
+            banned=self.vocabulary.unwritable,
+            no_repeat_ngram=self.settings.no_repeat_ngram,
+            length_penalty=self.settings.length_penalty,
+        )
+
+    @abstractmethod
+    def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
+        """A reply to each sample, in order."""
+
+    @abstractmethod
+    def perplexity(self, path: Path) -> float:
+        """Of a file's references, per token, end token included."""
+
+    def reply(self, background: Background, history: Sequence[Turn]) -> str:
+        return next(self.replies([Sample(background, tuple(history))]))
+
+    def own_scores(
+        self, replies: Sequence[str], samples: Sequence[Sample], protocol: str
+    ) -> dict[str, Any]:
+        """What `evaluate` reports for this model alone."""
+        return {}
+
+    def readable(self, reply: str, sample: Sample) -> str:
+        """A reply as a person should see it."""
+        return reply
+
+    def batches(
+        self, prompts: Iterable[T], size: Callable[[T], tuple[int, int]]
+    ) -> Iterator[list[T]]:
+        """As many prompts as one search can hold. size: each one's tokens and hypotheses."""
+
+        def share(prompt: T) -> float:
+            tokens, hypotheses = size(prompt)
+            return max(tokens / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
+
+        return pack(prompts, share, 1)
+
+    def search(
+        self,
+        decoder: Decoder,
+        rules: Rules,
+        seeds: Sequence[int],
+        samples: Sequence[int] | None = None,
+    ) -> list[list[Hypothesis]]:
+        """Each prompt's hypotheses. `samples` gives each its own number, for the recipe's."""
+        settings = self.settings
+        if settings.method == "beam":
+            return beam_search(decoder, rules, beams=settings.beams)
+        return sample(
+            decoder,
+            rules,
+            samples=samples or settings.samples,
+            top_k=settings.top_k,
+            temperature=settings.temperature,
+            seeds=[seed + (self.model.recipe.seed << 32) for seed in seeds],
+        )
+
+    def candidate(self, row: Row, hypothesis: Hypothesis, sources: Sequence[str]) -> Candidate:
+        ids = [token for token in hypothesis.tokens if token != self.rules.end]
+        return Candidate(
+            self.vocabulary.detokenize(row.vocabulary.decode(ids), sources),
+            hypothesis.score(self.rules.length_penalty),
+            hypothesis.draws,
+            -hypothesis.log_probability / len(hypothesis.tokens),
+            finished=len(ids) < len(hypothesis.tokens),
+        )
+
+    def choose(self, ranked: Iterable[str], sources: Sequence[str]) -> str:
+        """The first reply that passes the recipe's checks, or else the first that is not empty."""
+        evidence = Evidence(sources) if self.settings.prefer_grounded else None
+        fallback = ""
+        for text in ranked:
+            if self.settings.deduplicate:
+                text = deduplicate(text, sources)
+            if text and not (
+                evidence and (evidence.invented_items(text) or stutters(text, sources))
+            ):
+                return text
+            fallback = fallback or text
+        return fallback
