@@ -13,8 +13,7 @@ from pathlib import Path
 from dialogue_kit.files import sha256
 from dialogue_kit.metrics import score
 from dialogue_kit.prediction import read_samples
-from dialogue_kit.segmentation import UNIT, segment
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import UNIT, segment, unsegment
 from ernie_gen_rec.submission.contest import SUBTASKS
 from ernie_gen_rec.submission.words import cut_into_words
 

@@ -1,7 +1,11 @@
-"""One spelling for text, whether or not a segmenter has put spaces in it."""
+"""Folding text for comparison, and splitting Chinese into words or joining it again."""
 
 import re
 import unicodedata
+import warnings
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 from dialogue_kit.errors import InputError
 
@@ -11,6 +15,16 @@ _WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U000313
 _NARROW_RUN = re.compile(f"[^{_WIDE}]+")
 _WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+
+# A run of letters and digits, or any other character alone.
+UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
+
+_HAN = re.compile(f"[{HAN}]")
+_GAP = re.compile(rf"[{HAN}](\s*)(?=[{HAN}])")
+# A segmenter puts a space in about half of the gaps, and a writer in almost none.
+_MIN_SPACED_SHARE = 0.2
 
 
 def fold(text: str) -> str:
@@ -37,6 +51,38 @@ def unsegment(text: str) -> str:
 def check_utterance(text: str) -> None:
     if len(text) > MAX_UTTERANCE_CHARACTERS:
         raise InputError(f"a message may have at most {MAX_UTTERANCE_CHARACTERS:,} characters")
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
+def is_unsegmented(lines: Iterable[str]) -> bool:
+    """Whether the lines, taken together, hold Chinese that has not been split into words."""
+    gaps = spaced = 0
+    for line in lines:
+        found = _GAP.findall(line)
+        gaps += len(found)
+        spaced += sum(map(bool, found))
+    return spaced < _MIN_SPACED_SHARE * gaps
+
+
+def segment(text: str) -> list[str]:
+    return [word for word in jieba_tokenizer().cut(text) if not word.isspace()]
+
+
+@cache
+def jieba_tokenizer() -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+        # Our own instance, so that words added elsewhere cannot move a score. It is filled here
+        # because `initialize` logs, and trusts a cache file in the shared temporary folder.
+        tokenizer = jieba.Tokenizer()
+        tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer
 
 
 def _join_run(match: re.Match[str]) -> str:

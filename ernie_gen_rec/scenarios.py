@@ -16,14 +16,20 @@ from dialogue_kit.corpora.fields import (
     situation_of,
 )
 from dialogue_kit.corpora.goals import GOODBYE, GREETINGS, MAX_GOALS, WITHOUT_TOPIC, goal_about
-from dialogue_kit.corpora.text_lines import located
+from dialogue_kit.corpora.lines import located
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Goal
-from dialogue_kit.segmentation import has_han
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import has_han, unsegment
 from dialogue_kit.yaml_files import read_texts
-from ernie_gen_rec.planning.catalogue import Catalogue
-from ernie_gen_rec.planning.kinds import ANSWER, RECOMMENDS, TOPIC_KINDS, Kind, name_of, target_of
+from ernie_gen_rec.planning.catalogue import (
+    ANSWER,
+    RECOMMENDS,
+    TOPIC_KINDS,
+    Catalogue,
+    Kind,
+    name_of,
+    target_of,
+)
 
 MAX_SCENARIO_BYTES = 1_000_000
 _KEYS = ("goals", "knowledge", "profile", "situation", "opens")
@@ -42,9 +48,9 @@ class Scenario(NamedTuple):
 
 def read_scenarios(path: Path) -> Iterator[Scenario]:
     if path.suffix.lower() in (".yaml", ".yml"):
-        yield _written(path)
+        yield _read_yaml(path)
     else:
-        yield from map(_recorded, read_dialogues(path))
+        yield from map(_from_dialogue, read_dialogues(path))
 
 
 def read_scenario(path: Path, number: int = 1) -> Scenario:
@@ -56,13 +62,13 @@ def read_scenario(path: Path, number: int = 1) -> Scenario:
     raise InputError(f"{path}: has no dialogue {number}; choose from 1 to {count}")
 
 
-def _recorded(dialogue: Dialogue) -> Scenario:
+def _from_dialogue(dialogue: Dialogue) -> Scenario:
     if not dialogue.turns or dialogue.turns[0].is_bot:
         return Scenario(dialogue.background, bot_opens=True)
     return Scenario(dialogue.background, False, *(unsegment(t.text) for t in dialogue.turns[:2]))
 
 
-def _written(path: Path) -> Scenario:
+def _read_yaml(path: Path) -> Scenario:
     values, lines = read_texts(path, MAX_SCENARIO_BYTES)
     with located(path, 1):
         record = as_record(values, "a scenario")

@@ -1,4 +1,4 @@
-"""A predictor fitted on the synthetic corpus, and a bot that speaks only the set replies."""
+"""A predictor fitted on the synthetic corpus, and a bot that speaks only the templates."""
 
 import functools
 import tempfile
@@ -13,7 +13,7 @@ from ernie_gen_rec.goals import GoalLabels
 from ernie_gen_rec.planning.planner import goal_path
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Predictor
-from ernie_gen_rec.planning.set_replies import set_reply
+from ernie_gen_rec.planning.templates import template_reply
 from ernie_gen_rec.scenarios import read_scenario
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "examples" / "scenario.yaml"
@@ -54,4 +54,4 @@ class PlainBot:
     def answers(self, samples):
         for sample in samples:
             plan = Policy(synthetic()[0], 8).plan(sample, None)
-            yield Answer(set_reply(plan) or "晚上好！", (), *goal_path(plan), generated=False)
+            yield Answer(template_reply(plan) or "晚上好！", (), *goal_path(plan), generated=False)

@@ -7,10 +7,9 @@ from typing import Any
 
 from dialogue_kit.corpora.fields import as_record
 from dialogue_kit.corpora.formats import recognise
-from dialogue_kit.corpora.json_values import read_values
+from dialogue_kit.corpora.lines import filled_lines, is_blank, located, read_values
 from dialogue_kit.corpora.plato import without_title
 from dialogue_kit.corpora.text_formats import OPENING_LINES, opens_json, recognise_text
-from dialogue_kit.corpora.text_lines import filled_lines, is_blank, located
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.records import Dialogue

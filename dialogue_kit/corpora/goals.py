@@ -1,4 +1,7 @@
-"""DuRecDial's goals: `[1] type ( description ) --> [2] ...`, and `[type, "", topic]` lists."""
+"""DuRecDial's goals, and the `[k]` marker with which an utterance opens goal k.
+
+Goals are written `[1] type ( description ) --> [2] ...`, or listed as `[type, "", topic]`.
+"""
 
 import re
 from collections.abc import Iterable
@@ -41,6 +44,11 @@ _STEP = re.compile(r"\[\s*(\d{1,2})\s*\]([^(（]*)(?:[(（](.*))?", re.DOTALL)
 _QUOTED = re.compile("『([^『』]*)』")
 _REJECTION_REASONS = re.compile("拒绝原因可以是『[^『』]*』")
 _LEADER = re.compile(r"(bot|user|用户)\s*主\s*动", re.IGNORECASE)
+
+# The corpus sometimes lacks one bracket. `[ 3 个 字 ]` and `[2046]` are text.
+_MARKER = re.compile(
+    r"(?:[\[［]\s*(\d{1,2})(?:\s*[\]］]|(?!\d)(?![^\[\]]*\]))|(\d{1,2})\s*\])\s*",
+)
 
 
 @dataclass(frozen=True)
@@ -149,3 +157,37 @@ def _described_goal(goal_type: str, description: str) -> Goal:
 def _quoted_items(text: str) -> list[str]:
     items = map(unsegment, _QUOTED.findall(text))
     return [item for item in items if not _FIELD_NAMES.issuperset(item.split("、"))]
+
+
+def split_marker(utterance: str, name: str) -> tuple[int | None, str]:
+    """The number of the goal that an utterance opens, if any, and its text."""
+    number, start = None, 0
+    while marker := _MARKER.match(utterance, start):
+        number, start = int(marker[1] or marker[2]), marker.end()
+    if start == len(utterance):
+        raise InputError(f"{name} has a goal marker but no text")
+    return number, utterance[start:]
+
+
+def split_markers(utterances: list[str]) -> tuple[list[int | None], list[str]]:
+    pairs = [split_marker(text, f"turn {number}") for number, text in enumerate(utterances, 1)]
+    return [marker for marker, _ in pairs], [text for _, text in pairs]
+
+
+def renumber_markers(markers: list[int | None], goal_count: int) -> list[int | None]:
+    """Mend slips such as 1 2 2 4: with a marker for each goal, their order is enough."""
+    if sum(marker is not None for marker in markers) != goal_count:
+        return markers
+    numbers = iter(range(1, goal_count + 1))
+    return [None if marker is None else next(numbers) for marker in markers]
+
+
+def goals_in_force(markers: list[int | None], numbered: dict[int, Goal]) -> list[Goal | None]:
+    if all(marker is None for marker in markers):
+        # Nothing says where the first goal ends.
+        return [numbered.get(1) if index == 0 else None for index in range(len(markers))]
+    goals, current = [], 1
+    for marker in markers:
+        current = current if marker is None else marker
+        goals.append(numbered.get(current))
+    return goals

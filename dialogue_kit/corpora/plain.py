@@ -14,12 +14,14 @@ from dialogue_kit.corpora.fields import (
     check_keys,
     distinct_facts,
     knowledge_of,
+    pooled_facts,
+    response_of,
     situation_of,
+    turn_items,
     wrong_type,
 )
 from dialogue_kit.corpora.goals import MAX_GOALS
-from dialogue_kit.corpora.json_values import Number
-from dialogue_kit.corpora.turns import pooled_facts, response_of, turn_items
+from dialogue_kit.corpora.lines import Number
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Goal, Turn
 from dialogue_kit.text import unsegment

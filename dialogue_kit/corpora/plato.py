@@ -5,14 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dialogue_kit.corpora.fields import as_facts
-from dialogue_kit.corpora.text_lines import (
-    END_OF_UTTERANCE,
-    NumberedLines,
-    located,
-    split_utterances,
-)
-from dialogue_kit.corpora.turns import request
+from dialogue_kit.corpora.fields import as_facts, request, split_utterances
+from dialogue_kit.corpora.lines import END_OF_UTTERANCE, NumberedLines, located
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Probe
 

@@ -1,10 +1,77 @@
 """Synthetic GA-Dialogue: Chinese questions about one entity, answered from its English triples."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from dialogue_kit.synthetic.geoscience_graph import ABSTRACT, Entity, draw_entity
-from dialogue_kit.synthetic.world import World
+from dialogue_kit.synthetic.world import Record, World
+
+_ABSTRACT = "abstract"
+
+_FIELDS = ("seismology", "hydrology", "volcanology", "geochemistry", "glaciology", "tectonics")
+_COUNTRIES = ("Chile", "Norway", "Kenya", "Canada", "New Zealand", "Mongolia", "South Africa")
+_PERIODS = ("Cambrian", "Devonian", "Permian", "Triassic", "Late Jurassic", "Early Cretaceous")
+_ROCKS = ("sandstone", "limestone", "black shale", "basalt", "dolomite", "red mudstone")
+_FEATURES = ("Faults", "Fossils", "Folds", "Dunes", "Reefs", "Lavas")
+_METHODS = ("map", "date", "sample", "model")
+
+
+@dataclass(frozen=True)
+class _Entity:
+    kind: str
+    name: str
+    # By predicate.
+    values: dict[str, str]
+
+
+def _journal(world: World) -> _Entity:
+    values = {
+        "publisher": f"{world.latin_name()} Press",
+        "founded": _year(world),
+        "field": world.pick(*_FIELDS),
+    }
+    return _Entity("journal", f"{world.latin_name()} {world.pick('Letters', 'Review')}", values)
+
+
+def _formation(world: World) -> _Entity:
+    values = {
+        "country": world.pick(*_COUNTRIES),
+        "period": world.pick(*_PERIODS),
+        "rock": world.pick(*_ROCKS),
+        "thickness": f"{world.random.randrange(20, 300, 20)} m",
+    }
+    return _Entity("formation", f"{world.latin_name()} Formation", values)
+
+
+def _author(world: World) -> _Entity:
+    values = {
+        "works at": f"{world.latin_name()} {world.pick('Institute', 'University')}",
+        "field": world.pick(*_FIELDS),
+        "country": world.pick(*_COUNTRIES),
+        "papers": _count(world),
+    }
+    return _Entity("author", world.latin_name(), values)
+
+
+def _paper(world: World) -> _Entity:
+    feature = world.pick(*_FEATURES)
+    values = {
+        "author": world.latin_name(),
+        "year": _year(world),
+        "field": world.pick(*_FIELDS),
+        "citations": _count(world),
+    }
+    if world.random.random() < 0.7:
+        values[_ABSTRACT] = (
+            f"We {world.pick(*_METHODS)} {feature.lower()} in {world.pick(*_ROCKS)}."
+        )
+    return _Entity("paper", f"{feature} of {world.latin_name()}", values)
+
+
+def _year(world: World) -> str:
+    return str(world.random.randint(1990, 2009))
+
+
+def _count(world: World) -> str:
+    return str(world.random.randint(10, 29))
 
 
 @dataclass(frozen=True)
@@ -28,7 +95,7 @@ _WORDINGS = {
     "author": _Wording(("{}出自谁手？", "{}的执笔人是哪位？"), ("出自{}之手。", "执笔人是{}。")),
     "year": _Wording(("{}哪年刊出？", "{}是何时刊出的？"), ("刊出于{}年。", "{}年刊出的。")),
     "citations": _Wording(("{}被引了几次？", "{}的引用多吗？"), ("被引{}次。", "有{}次引用。")),
-    ABSTRACT: _Wording(
+    _ABSTRACT: _Wording(
         ("{}大致讲什么？", "{}有摘要可看吗？"), ("摘要如下：[ABSTRACT]", "请看摘要：[ABSTRACT]")
     ),
 }
@@ -36,8 +103,8 @@ _KINDS = {"journal": "一份期刊", "formation": "一套地层", "author": "一
 _MOST_EXCHANGES = 3
 
 
-def make_record(world: World) -> dict[str, Any]:
-    entity = draw_entity(world)
+def geoscience_record(world: World) -> Record:
+    entity = world.random.choice((_journal, _formation, _author, _paper))(world)
     exchanges = world.random.randint(1, _MOST_EXCHANGES)
     thanks = exchanges > 1 and world.random.random() < 0.4
     first, *later = world.random.sample(list(entity.values), exchanges - thanks)
@@ -58,14 +125,14 @@ def make_record(world: World) -> dict[str, Any]:
     return {"knowledge": world.shuffled(knowledge), "context": context}
 
 
-def _introduce(world: World, entity: Entity) -> list[str]:
+def _introduce(world: World, entity: _Entity) -> list[str]:
     return [
         world.pick(f"讲讲{entity.name}吧。", f"听说过{entity.name}吗？"),
         f"{entity.name}是{_KINDS[entity.kind]}。",
     ]
 
 
-def _ask(world: World, entity: Entity, predicate: str, mention: str) -> list[str]:
+def _ask(world: World, entity: _Entity, predicate: str, mention: str) -> list[str]:
     wording = _WORDINGS[predicate]
     return [
         world.pick(*wording.questions).format(mention),

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations, product
 from random import Random
+from typing import Any
 
 from dialogue_kit.errors import InputError
+
+Record = dict[str, Any]
 
 _SURNAMES = "赵钱孙李周吴郑冯陈卫蒋沈韩杨朱秦许吕施孔曹严魏陶姜邹苏潘葛范彭鲁韦苗袁唐薛雷贺倪"
 _NAME_CHARACTERS = (

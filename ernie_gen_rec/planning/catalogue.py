@@ -1,16 +1,51 @@
-"""The entities of a dialogue's knowledge: their kinds, their links, and where a text names them."""
+"""DuRecDial's goal types, and the entities of a dialogue's knowledge: kinds, links and mentions."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property, lru_cache
 
+from dialogue_kit.corpora.goals import goal_about
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.metrics.terms import terms
+from dialogue_kit.names import name_pattern
 from dialogue_kit.records import Background, Fact, Goal
-from dialogue_kit.text import unsegment
-from ernie_gen_rec.planning.kinds import TOPIC_KINDS, Kind, goal_for, kind_in, name_of
-from ernie_gen_rec.planning.listening import NAME
+from dialogue_kit.text import unsegment, without_spaces
+
+
+class Kind(StrEnum):
+    """Each value is the corpus's word for it, in profiles and in goal types."""
+
+    STAR = "明星"
+    FILM = "电影"
+    SONG = "音乐"
+    DISH = "美食"
+    PLACE = "兴趣点"
+    NEWS = "新闻"
+
+
+GREETING, ANSWER, STAR_CHAT, PLAY = "寒暄", "问答", "关于明星的聊天", "播放音乐"
+ASK_WEATHER, ASK_DATE, ASK_TIME = "问天气", "问日期", "问时间"
+ASK_SONG, ASK_NEWS = "音乐点播", "新闻点播"
+# Only the user opens these.
+REQUESTS = {ANSWER, ASK_WEATHER, ASK_DATE, ASK_TIME, ASK_SONG, ASK_NEWS}
+RECOMMENDS = {f"{kind}推荐": kind for kind in Kind if kind != Kind.STAR}
+TOPIC_KINDS = RECOMMENDS | {
+    STAR_CHAT: Kind.STAR,
+    PLAY: Kind.SONG,
+    ASK_SONG: Kind.SONG,
+    ASK_NEWS: Kind.NEWS,
+}
+_OTHER_WORDS = {
+    Kind.FILM: ("影片",),
+    Kind.SONG: ("歌曲", "歌"),
+    Kind.DISH: ("菜品",),
+    Kind.PLACE: ("poi", "餐厅", "餐馆", "饭店"),
+}
+
+# Stands for an entity in masked text.
+NAME = "@"
 
 _SUBJECT_KINDS = {
     **dict.fromkeys(("生日", "星座", "血型", "身高", "体重", "属相", "出生地"), Kind.STAR),
@@ -28,6 +63,30 @@ _OPENING_QUOTES = '《『「“"'
 _TITLE_IS_DUE = re.compile(f"[{_OPENING_QUOTES}]$|播放|推荐|喜欢|[一来放点]首|想[看听]")
 _HEADLINE_TERMS = 28
 _REMEMBERED_TEXTS = 256
+
+
+def kind_in(word: str) -> Kind | None:
+    """The kind that a profile's key or value ends with: 喜欢的电影, poi."""
+    endings = {kind: (kind, *_OTHER_WORDS.get(kind, ())) for kind in Kind}
+    return next((kind for kind in Kind if word.lower().endswith(endings[kind])), None)
+
+
+def goal_for(kind: Kind, name: str) -> Goal:
+    """The goal that brings an entity up. News goes by the name of its star."""
+    return goal_about(STAR_CHAT if kind == Kind.STAR else f"{kind}推荐", [name])
+
+
+def name_of(goal: Goal) -> str:
+    """The entity that a goal's topic stands for."""
+    return goal.entities[0] if goal.type.startswith(Kind.NEWS) and goal.entities else goal.topic
+
+
+def target_of(goals: Sequence[Goal]) -> Goal | None:
+    """The recommendation that a conversation leads to. A song is recommended before it plays."""
+    for goal in reversed(goals):
+        if goal.topic and (goal.type in RECOMMENDS or goal.type == PLAY):
+            return goal_for(TOPIC_KINDS[goal.type], name_of(goal))
+    return None
 
 
 class Catalogue:
@@ -58,9 +117,8 @@ class Catalogue:
             spelling: name
             for spell in (lambda name: _VERSION.sub("", name), str)
             for name in self.links
-            if (spelling := _folded(spell(name)))
+            if (spelling := _key(spell(name)))
         }
-        self._lengths = sorted(set(map(len, self._spellings)), reverse=True)
         self.named = lru_cache(_REMEMBERED_TEXTS)(self._named)
         self.said = lru_cache(_REMEMBERED_TEXTS)(self._said)
 
@@ -75,7 +133,7 @@ class Catalogue:
     def news(self, name: str) -> list[Fact]:
         return [fact for fact in self.about.get(name, ()) if fact.predicate == Kind.NEWS]
 
-    def praise(self, name: str) -> list[Fact]:
+    def attributes(self, name: str) -> list[Fact]:
         """The facts that say something of an entity, and do not merely link it to another."""
         facts = self.about.get(name, ())
         return [f for f in facts if f.object not in self.links and f.predicate != Kind.NEWS]
@@ -88,14 +146,18 @@ class Catalogue:
             elif self.news(name):
                 yield goal_for(Kind.NEWS, name)
 
-    def entitled(self, title: str) -> bool:
+    def has_title(self, title: str) -> bool:
         """Whether an entity has this title, with or without a version in brackets."""
-        return any(_folded(one) in self._spellings for one in (title, _VERSION.sub("", title)))
+        return any(_key(one) in self._spellings for one in (title, _VERSION.sub("", title)))
 
-    def masked(self, text: str) -> str:
+    def mask(self, text: str) -> str:
         """The text with `NAME` for each entity. Any other title is blotted out."""
         pieces = (NAME if name else piece for piece, name in self._pieces(text))
         return re.sub(f'[{_OPENING_QUOTES}]{NAME}[》』」”"]?', NAME, "".join(pieces))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return name_pattern(self._spellings)
 
     def _named(self, text: str) -> tuple[str, ...]:
         """The entities in a text, in order."""
@@ -104,11 +166,10 @@ class Catalogue:
     def _pieces(self, text: str) -> Iterator[tuple[str, str]]:
         """Each name with its entity, and each other character. A long name hides a short one."""
         # 《晚风吹》 is another work than 晚风.
-        text = TITLE.sub(lambda title: title[0] if self.entitled(title[1]) else "《某某》", text)
-        text, at = _folded(text), 0
+        text = TITLE.sub(lambda title: title[0] if self.has_title(title[1]) else "《某某》", text)
+        text, at = _key(text), 0
         while at < len(text):
-            pieces = (text[at : at + length] for length in self._lengths)
-            spelling = next((piece for piece in pieces if piece in self._spellings), "")
+            spelling = match[0] if (match := self._pattern.match(text, at)) else ""
             name = self._spellings.get(spelling, "")
             # A short title is also an ordinary word, so it counts only where a title is due.
             shortest = 3 if self.kinds.get(name) in (Kind.FILM, Kind.SONG) else 2
@@ -156,5 +217,6 @@ def _tells_news(text: str, news: str) -> bool:
     return len(terms(text)) >= min(_HEADLINE_TERMS, len(terms(news)))
 
 
-def _folded(text: str) -> str:
-    return "".join(text.casefold().split())
+def _key(text: str) -> str:
+    # Not `fold`: the intent patterns and saved features read full-width punctuation as it is.
+    return without_spaces(text.casefold())

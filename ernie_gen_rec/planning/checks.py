@@ -9,17 +9,17 @@ from dialogue_kit.metrics.ngrams import ngrams
 from dialogue_kit.metrics.terms import terms
 from dialogue_kit.records import Fact
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.planning.catalogue import TITLE
-from ernie_gen_rec.planning.kinds import (
+from ernie_gen_rec.planning.catalogue import (
     ASK_NEWS,
     ASK_SONG,
     PLAY,
     RECOMMENDS,
+    TITLE,
     Kind,
     goal_for,
     name_of,
 )
-from ernie_gen_rec.planning.listening import asks, leaves, mood
+from ernie_gen_rec.planning.intents import asks, leaves, mood
 from ernie_gen_rec.planning.plan import Plan
 
 _SAME_REPLY = 0.85
@@ -46,33 +46,33 @@ def is_acceptable(reply: str, plan: Plan) -> bool:
     faults = (_repeats, _strays, _misattributes, _misstates, _misquotes, _misreads_mood)
     if _BROKEN.search(TITLE.sub("", reply)):
         return False
-    return _does_its_duty(reply, plan) and not any(fault(reply, plan) for fault in faults)
+    return _meets_goal(reply, plan) and not any(fault(reply, plan) for fault in faults)
 
 
 def is_grounded(reply: str, plan: Plan) -> bool:
     """Whether it tells a fact. "Today is her birthday" is one, though it gives no date."""
-    return "生日" in reply or bool(_told(unsegment(reply), plan))
+    return "生日" in reply or bool(_stated_facts(unsegment(reply), plan))
 
 
 def repeats_one_of(reply: str, earlier: Iterable[str]) -> bool:
     return any(character_f1(reply, one) >= _SAME_REPLY for one in earlier)
 
 
-def _does_its_duty(reply: str, plan: Plan) -> bool:
-    progress, goal = plan.progress, plan.goal
-    catalogue = progress.catalogue
+def _meets_goal(reply: str, plan: Plan) -> bool:
+    state, goal = plan.progress, plan.goal
+    catalogue = state.catalogue
     if plan.facts:
         return all(facts_used(reply, [fact]) for fact in plan.facts)
     if goal == GOODBYE:
-        farewell = leaves(progress.catalogue.masked(reply)) or bool(_FAREWELL.search(reply))
+        farewell = leaves(state.catalogue.mask(reply)) or bool(_FAREWELL.search(reply))
         # A user who talks on after the bot's goodbye does not get another.
-        return farewell and (plan.opens or leaves(progress.words))
+        return farewell and (plan.opens or leaves(state.words))
     if plan.may_play:
         return "放" in reply and not asks(reply)
     if goal.type == PLAY and plan.opens:
         return "放" in reply and asks(reply)
     if goal.type in RECOMMENDS:
-        offers = progress.offers_in(reply, goal.type)
+        offers = state.offers_in(reply, goal.type)
         if RECOMMENDS[goal.type] != Kind.NEWS and (len(offers) > 1 or UNFIT.search(reply)):
             return False
         if plan.insists:
@@ -87,46 +87,46 @@ def _does_its_duty(reply: str, plan: Plan) -> bool:
 
 
 def _repeats(reply: str, plan: Plan) -> bool:
-    progress = plan.progress
+    state = plan.progress
     if plan.facts or plan.goal == GOODBYE or plan.may_play:
         return False
-    if plan.goal in progress.offered and _offers_again(reply, plan):
+    if plan.goal in state.offered and _offers_again(reply, plan):
         return True
-    return any(fact in progress.said for fact in _told(reply, plan)) or repeats_one_of(
-        reply, progress.replies
+    return any(fact in state.said for fact in _stated_facts(reply, plan)) or repeats_one_of(
+        reply, state.replies
     )
 
 
 def _offers_again(reply: str, plan: Plan) -> bool:
     """Once an item is taken, the bot offers no other, and names it again only when asked."""
-    progress = plan.progress
+    state = plan.progress
     if RECOMMENDS[plan.goal.type] == Kind.NEWS:
         return False
-    offers = set(progress.offers_in(reply, plan.goal.type))
-    return bool(offers - {plan.goal} if asks(progress.words) else offers or _OFFERING.search(reply))
+    offers = set(state.offers_in(reply, plan.goal.type))
+    return bool(offers - {plan.goal} if asks(state.words) else offers or _OFFERING.search(reply))
 
 
 def _strays(reply: str, plan: Plan) -> bool:
     """Whether it says goodbye out of turn, or brings up what is refused or not yet due."""
-    progress, goal = plan.progress, plan.goal
-    if leaves(progress.catalogue.masked(reply)) and goal != GOODBYE:
+    state, goal = plan.progress, plan.goal
+    if leaves(state.catalogue.mask(reply)) and goal != GOODBYE:
         return True
     if _PLAYING.search(reply) and not (plan.may_play or goal.type == ASK_SONG):
         return True
-    catalogue = progress.catalogue
+    catalogue = state.catalogue
     answered = {part for fact in plan.facts for part in fact}
-    told = _told(reply, plan)
+    told = _stated_facts(reply, plan)
     for name in catalogue.named(reply):
         kind = catalogue.kinds.get(name)
-        if kind not in _WORKS or name in answered or name in catalogue.named(progress.utterance):
+        if kind not in _WORKS or name in answered or name in catalogue.named(state.utterance):
             continue
-        if progress.is_refused(goal_for(kind, name)):
+        if state.is_refused(goal_for(kind, name)):
             return True
         if goal.type == PLAY and kind == Kind.SONG and name != goal.topic:
             return True
         quoted = any(name in fact.object for fact in told)
         is_due = goal.type in RECOMMENDS or name == goal.topic
-        if not (name in progress.named or quoted or is_due):
+        if not (name in state.named or quoted or is_due):
             return True
     return False
 
@@ -140,8 +140,10 @@ def _misattributes(reply: str, plan: Plan) -> bool:
         catalogue.kinds.get(fact.subject) in _WORKS
         and fact.subject not in subjects
         and fact.object not in {asked.object for asked in plan.facts}
-        and not any(f.object == fact.object for name in subjects for f in catalogue.praise(name))
-        for fact in _told(reply, plan)
+        and not any(
+            f.object == fact.object for name in subjects for f in catalogue.attributes(name)
+        )
+        for fact in _stated_facts(reply, plan)
     )
 
 
@@ -157,9 +159,9 @@ def _misstates(reply: str, plan: Plan) -> bool:
 
 def _misquotes(reply: str, plan: Plan) -> bool:
     """Whether it garbles a title or news, which is about real people."""
-    catalogue, told = plan.progress.catalogue, _told(reply, plan)
+    catalogue, told = plan.progress.catalogue, _stated_facts(reply, plan)
     known = " ".join([*(fact.object for fact in told), plan.progress.utterance])
-    if any(not catalogue.entitled(one) and one not in known for one in TITLE.findall(reply)):
+    if any(not catalogue.has_title(one) and one not in known for one in TITLE.findall(reply)):
         return True
     if any(
         f"《{name}》" in reply and catalogue.is_a(name, Kind.STAR)
@@ -178,7 +180,7 @@ def _misreads_mood(reply: str, plan: Plan) -> bool:
     return bool(feeling) and bool((_CHEER if feeling < 0 else _COMFORT).search(opening))
 
 
-def _told(reply: str, plan: Plan) -> list[Fact]:
+def _stated_facts(reply: str, plan: Plan) -> list[Fact]:
     """The facts that a reply says, other than by naming an entity."""
     catalogue = plan.progress.catalogue
     return [fact for fact in catalogue.said(reply) if fact.object not in catalogue.links]

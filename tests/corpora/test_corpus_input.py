@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from dialogue_kit.corpora import json_values, read_dialogues
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 
 PLAIN = {"turns": ["在吗", {"role": "bot", "text": "在"}], "knowledge": [["鹅", "会", "看家"]]}
@@ -107,7 +107,7 @@ def test_refusals(refusal, records, message):
 
 
 def test_only_documents_have_a_size_limit(read, refusal, monkeypatch):
-    monkeypatch.setattr(json_values, "MAX_DOCUMENT_CHARACTERS", 500)
+    monkeypatch.setattr("dialogue_kit.corpora.lines.MAX_DOCUMENT_CHARACTERS", 500)
     assert len(read(*[PLAIN] * 20)) == 20
     assert "limited to 500 characters" in refusal(json.dumps([PLAIN] * 20, indent=1))
 

@@ -1,7 +1,6 @@
 import pytest
 
-from dialogue_kit.corpora.goals import read_plan
-from dialogue_kit.corpora.markers import split_marker
+from dialogue_kit.corpora.goals import read_plan, split_marker
 from dialogue_kit.records import Fact, Goal
 
 STEPS = [

@@ -7,10 +7,10 @@ from planning_tools import example, fitted, plan_after, synthetic, with_contest_
 from dialogue_kit.records import Fact, Goal, Sample, Turn
 from ernie_gen_rec.planning.accuracy import goal_accuracy
 from ernie_gen_rec.planning.checks import is_acceptable
-from ernie_gen_rec.planning.linear import Linear
 from ernie_gen_rec.planning.planner import goal_path
 from ernie_gen_rec.planning.policy import Policy
-from ernie_gen_rec.planning.set_replies import set_reply
+from ernie_gen_rec.planning.predictor import Linear
+from ernie_gen_rec.planning.templates import template_reply
 
 GREETED = ("林小满，晚上好！", "你好")
 PRAISED = (*GREETED, "沈知秋是青禾电影节最佳女主角。", "真厉害")
@@ -54,7 +54,7 @@ def test_accuracy_counts_changes_and_topics_apart():
 
 @pytest.mark.parametrize("labels", [[2], [0, 3], [0, 1, 3]])
 def test_the_linear_model_learns_any_of_its_classes_and_never_an_unseen_one(labels):
-    model = Linear.fitted([([f"sign {label}"], label) for label in labels] * 9, 4, strength=3)
+    model = Linear.fit([([f"sign {label}"], label) for label in labels] * 9, 4, strength=3)
     for label in labels:
         chances = np.exp(model.log_probabilities([f"sign {label}"]))
         assert chances.argmax() == label and chances[labels].sum() == pytest.approx(1)
@@ -78,7 +78,7 @@ def test_a_declined_target_gives_way_to_another_and_then_to_none():
     assert plan.goal.topic in ("纸鸢", "长街灯火") and plan.insists
     assert not is_acceptable(OFFER, plan)
     plan = plan_after(*PRAISED, OFFER, "今天不想看电影")
-    assert "《" not in set_reply(plan) and not is_acceptable("那看看《长街灯火》吧", plan)
+    assert "《" not in template_reply(plan) and not is_acceptable("那看看《长街灯火》吧", plan)
 
 
 @pytest.mark.parametrize("entry", [("拒绝", "电影"), ("没有接受的电影", "雾港来信")])
@@ -91,7 +91,7 @@ def test_what_the_profile_rejects_is_never_planned(entry):
 
 
 def test_the_user_comes_first():
-    assert set_reply(plan_after(*GREETED, "嗯", "沈知秋生日是哪天？", patience=1)) == (
+    assert template_reply(plan_after(*GREETED, "嗯", "沈知秋生日是哪天？", patience=1)) == (
         "沈知秋的生日是1982-6-14。"
     )
     assert plan_after("晚上好！", "我先走了，拜拜", patience=1).goal.type == "再见"
@@ -126,7 +126,7 @@ def test_an_item_is_refused_or_taken_up_by_name():
     assert topics(other.progress.refused) == ["纸鸢"]
     again = plan_after(*PRAISED, OFFER, "不想看", "推荐电影《长街灯火》", "算了，还是看雾港来信吧")
     assert again.goal.topic == "雾港来信" and not again.progress.is_refused(again.goal)
-    assert "《长街灯火》" in set_reply(plan_after(*GREETED, "嗯", "长街灯火怎么样？"))
+    assert "《长街灯火》" in template_reply(plan_after(*GREETED, "嗯", "长街灯火怎么样？"))
 
 
 @pytest.mark.parametrize(
@@ -156,8 +156,8 @@ def test_news_is_announced_and_then_quoted_whole_but_never_garbled():
     goals = (Goal("寒暄"), Goal("新闻推荐", "沈知秋的新闻", ("沈知秋",)), Goal("再见"))
     background = example(goals=goals, profile=(), knowledge=(Fact("沈知秋", "新闻", news),))
     due = plan_after(*GREETED, background=background, patience=1)
-    assert set_reply(due).endswith(news)
-    assert set_reply(replace(due, insists=False)).endswith("要听听吗？")
+    assert template_reply(due).endswith(news)
+    assert template_reply(replace(due, insists=False)).endswith("要听听吗？")
     assert is_acceptable(f"你知道吗，{news}", due)
     assert not is_acceptable(
         "沈知秋上周宣布将出演话剧，首演回到十年来的剧场，她是明年第一次定在舞台的春天。", due

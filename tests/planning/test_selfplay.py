@@ -8,8 +8,8 @@ from dialogue_kit.records import Goal
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.scenarios import Scenario, read_scenarios
-from ernie_gen_rec.selfplay.games import selfplay
-from ernie_gen_rec.selfplay.referee import Referee
+from ernie_gen_rec.selfplay import selfplay
+from ernie_gen_rec.selfplay.simulator import Referee
 
 OFFER = "推荐你看《雾港来信》"
 ASKED = Scenario(
@@ -91,6 +91,6 @@ def test_the_referee_accepts_the_corpus_own_recommendations(corpora):
     for scenario, dialogue in zip(read_scenarios(path), read_dialogues(path), strict=True):
         referee = Referee(scenario)
         for turn in dialogue.turns:
-            (referee.hear_bot if turn.is_bot else referee.hear_user)(unsegment(turn.text))
+            (referee.observe_bot if turn.is_bot else referee.observe_user)(unsegment(turn.text))
         verdicts += [referee.succeeded] * bool(referee.target)
     assert sum(verdicts) > 0.9 * len(verdicts)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from dialogue_kit.segmentation import is_unsegmented
+from dialogue_kit.text import is_unsegmented
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_is_unsegmented(lines, expected):
 
 def test_jieba_loads_late_and_silently():
     program = (
-        "import sys; from dialogue_kit.segmentation import segment;"
+        "import sys; from dialogue_kit.text import segment;"
         "assert 'jieba' not in sys.modules;"
         "assert segment('我喜欢  jazz') == ['我', '喜欢', 'jazz']"
     )

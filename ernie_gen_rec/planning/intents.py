@@ -1,13 +1,13 @@
-"""What a user's words do: refuse, accept, wish or take leave.
+"""The user's intents: to refuse, accept, request, take leave, or ask for a fact.
 
-They must be unsegmented, and have `NAME` for each entity, since a title can read as any of these.
+`words` are unsegmented, and have `NAME` for each entity, since a title can read as any of these.
 """
 
 import re
+from collections.abc import Sequence
 
-from ernie_gen_rec.planning.kinds import Kind
-
-NAME = "@"
+from dialogue_kit.records import Fact
+from ernie_gen_rec.planning.catalogue import NAME, Catalogue, Kind
 
 _CLAUSE = re.compile(r"[^，,。！!；;？?…~～\s]+[？?]?")
 _END = "[了啦的呢啊呀哦哈诶唉吧喽咯嘞哟噢欸]*"
@@ -53,11 +53,11 @@ _WHOLE_KIND = (
     f"(?:{_NOT}(?:想|喜欢|爱|关心|要|用)|没(?:心情|兴趣)|别)(?:再|给我)?(?:[看听聊]|推荐)?(?:{{0}})"
     "|对(?:{0})(?:不|没)|^我?不[看听](?:{0})"
 )
-_WISHING = re.compile(
+_REQUEST = re.compile(
     "(?<!给你)(?:推荐|介绍)|(?:有没有|有什么|有啥|^来|我来|放|讲|说说)(?!.*(?:得|过))|(?<!不)[想要][看听吃]|哪家|吃(?:什么|啥)"
     "|有.*[吗么嘛]"
 )
-_NO_WISH = re.compile(
+_NO_REQUEST = re.compile(
     "[这那](?:一?[个首部家道条]|歌|电影|片)|的推荐|推荐的|[正刚]好|刚想|知道我|越想|肯定|喜欢的|(?:电影|歌)有什么|起来|原来|看来"
 )
 _ABOUT_AN_ITEM = re.compile(
@@ -87,6 +87,41 @@ _HELLO = re.compile(
     r"(?:(?:[你您]|[早晚]上|[上中下]午)好|嗨|哈喽|在吗|hi|hello|[呀啊哇]|\W)+", re.I
 )
 
+# Other ways to ask for a predicate than by its name.
+_ASKED = {
+    "生日": "生日|出生日期|(?:哪天|哪年|什么时候)出?生|多大了",
+    "出生地": "出生地|哪里人|哪儿人|哪的人|老家|在哪.?出生|来自哪",
+    "身高": "身高|多高",
+    "体重": "体重|多重",
+    "属相": "属相|属什么|生肖",
+    "主演": "主演|谁演|演员有|参演",
+    "演唱": "主唱|谁.?唱",
+    "导演": "导演|谁导|谁拍",
+    "类型": "类型|什么片|题材",
+    "国家地区": "哪国|哪个国家|国家地区|地区",
+    "评分": "评分|几分|多少分",
+    "地址": "地址|在哪[里儿]?[呢啊呀？?]*$|位置在|什么位置",
+    "人均价格": "人均|价格|多少钱|消费|贵不贵|贵吗",
+    "成分": "成分|什么做的|食材",
+    "日期": "几号|日期|什么日子",
+    "特色菜": "特色菜|招牌",
+    **{predicate: predicate for predicate in ("星座", "血型", "口碑")},
+}
+_ANY_ASKED = re.compile("|".join(_ASKED.values()))
+# All that may stand before the predicate in a question about the entity in hand.
+_NO_SUBJECT = re.compile(
+    "(?:你|您)?(?:知不)?知道|请问|我想|你?(?:能|可以)?(?:告诉我|[给跟]我[说讲]+)|[问说]一?下|对了|具体|一点|大概|好奇|今天|现在|几月|是不是|还有"
+    "|[这那]么?一?[个部首家道间]?|电影|影片|片子|歌曲?|音乐|店|餐厅|什么|哪[个种些]|[他她它]们?|[的是有都还谁啥里面儿家在不嗯哦啊呀哇也个菜]|一[部首个]"
+)
+_POINTING = re.compile("[他她它]|[这那]是?一?[个部首家道间]")
+_AND_THE = re.compile("那?.{2,4}呢")
+_WEATHER = re.compile("天气(?!.*[吃听看玩])|气温|温度|几度|多少度|冷不冷|热不热|下雨")
+_OTHER_DAY = re.compile("[明后昨前]天|下周|周末")
+# The subject under which the corpus files the date.
+_TODAY = "聊天"
+# These turn up in questions that do not ask for them. The time to give is the situation's.
+_VAGUE = ("喜欢", "喜好", "时间")
+
 
 def clauses(words: str) -> list[str]:
     return _CLAUSE.findall(words)
@@ -115,19 +150,19 @@ def declined_kinds(words: str) -> set[Kind]:
     return kinds | {Kind.PLACE} if Kind.DISH in kinds else kinds
 
 
-def wished_kind(words: str) -> Kind | None:
+def requested_kind(words: str) -> Kind | None:
     """The kind of thing that the user asks to be recommended."""
     refused = declined_kinds(words)
     for clause in clauses(words):
-        wish = _WISHING.search(clause)
+        wish = _REQUEST.search(clause)
         for kind, word in _WORDS.items():
             wanted = wish and kind not in {*refused, Kind.STAR} and re.search(word, clause)
-            if wanted and not _NO_WISH.search(clause):
+            if wanted and not _NO_REQUEST.search(clause):
                 return kind
     return None
 
 
-def wishes_for_name(clause: str) -> bool:
+def requests_name(clause: str) -> bool:
     return bool(_ABOUT_AN_ITEM.search(clause))
 
 
@@ -165,3 +200,53 @@ def ends_in_question(reply: str) -> bool:
 def mood(words: str) -> int:
     """-1 for low, 1 for high, and 0 where the words do not say."""
     return -1 if _LOW.search(words) else int(bool(_HIGH.search(words)))
+
+
+def forecasts(catalogue: Catalogue) -> list[Fact]:
+    return [fact for fact in catalogue.facts if "气温" in fact.object]
+
+
+def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> list[Fact] | None:
+    """Of an entity that it names, or else of a `recent` one. None if it asks for no fact."""
+    questions = [one for one in clauses(utterance) if asks(one) or _AND_THE.fullmatch(one)]
+    if questions:
+        # A list may begin a clause earlier: 她的身高，血型是多少？
+        questions += [one for one in clauses(utterance) if catalogue.named(one)]
+    if any(map(_WEATHER.search, questions)):
+        return [] if _OTHER_DAY.search(utterance) else forecasts(catalogue)[:1]
+    predicates = [
+        name for name, pattern in _ASKED.items() if any(re.search(pattern, q) for q in questions)
+    ]
+    subjects = catalogue.named(utterance)
+    if not subjects and not any(map(_has_own_subject, questions)):
+        # "It" may be the latest work, and is never an earlier one.
+        works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
+        subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
+    for name in subjects:
+        own = {
+            fact.predicate: None for fact in catalogue.attributes(name) if len(fact.predicate) > 1
+        }
+        spelled = [one for one in own if one not in _VAGUE and one in " ".join(questions)]
+        wanted = dict.fromkeys([*predicates, *spelled])
+        found = (_with_predicate(catalogue, name, predicate) for predicate in wanted)
+        if facts := [some[0] for some in found if some]:
+            return facts
+    return [] if predicates else None
+
+
+def _has_own_subject(question: str) -> bool:
+    """As in 你的生日, or a title that the knowledge lacks: it must not get another's facts."""
+    found = _ANY_ASKED.search(question)
+    before = question[: found.start()] if found else ""
+    return bool(_NO_SUBJECT.sub("", before)) and not _POINTING.search(before)
+
+
+def _with_predicate(catalogue: Catalogue, name: str, predicate: str) -> list[Fact]:
+    if predicate not in ("主演", "演唱"):
+        return [fact for fact in catalogue.about.get(name, ()) if fact.predicate == predicate]
+    if catalogue.kinds.get(name) == Kind.STAR:
+        return []
+    credits = [fact for fact in catalogue.facts if fact.predicate == predicate]
+    return [fact for fact in credits if fact.subject == name] + [
+        Fact(name, predicate, fact.subject) for fact in credits if fact.object == name
+    ]

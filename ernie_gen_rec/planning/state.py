@@ -1,4 +1,4 @@
-"""Where a conversation stands, worked out from its words alone."""
+"""The dialogue state, tracked from the conversation's words alone."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,27 +6,19 @@ from dataclasses import dataclass, field
 from dialogue_kit.corpora.goals import goal_about
 from dialogue_kit.records import Fact, Goal, Turn
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.planning.catalogue import Catalogue
-from ernie_gen_rec.planning.kinds import (
+from ernie_gen_rec.planning import intents
+from ernie_gen_rec.planning.catalogue import (
     ASK_NEWS,
     ASK_SONG,
     PLAY,
     RECOMMENDS,
     STAR_CHAT,
     TOPIC_KINDS,
+    Catalogue,
     Kind,
     goal_for,
     kind_in,
     name_of,
-)
-from ernie_gen_rec.planning.listening import (
-    agrees_to_playing,
-    clauses,
-    declined_kinds,
-    stance,
-    wants_playing,
-    wished_kind,
-    wishes_for_name,
 )
 
 _REJECTED_KIND = "拒绝"
@@ -34,7 +26,7 @@ _REJECTED_ITEMS = (_REJECTED_KIND, "没有接受", "不喜欢")
 
 
 @dataclass
-class Progress:
+class DialogueState:
     catalogue: Catalogue
     # Each bot turn's goal, and its words.
     steps: list[Goal] = field(default_factory=list)
@@ -50,7 +42,7 @@ class Progress:
     refused_kinds: set[Kind] = field(default_factory=set)
     # Whether the user has just turned down the goal in hand, and an item just asked for.
     just_declined: bool = False
-    wished: Goal | None = None
+    requested: Goal | None = None
 
     def __post_init__(self) -> None:
         for key, value in self.catalogue.profile:
@@ -65,13 +57,15 @@ class Progress:
 
     @property
     def words(self) -> str:
-        """The utterance, as `listening` takes it."""
-        return self.catalogue.masked(self.utterance)
+        """The utterance, as `intents` takes it."""
+        return self.catalogue.mask(self.utterance)
 
     @property
     def wants_playing(self) -> bool:
         last_reply = "".join(self.replies[-1:])
-        return wants_playing(self.words) or agrees_to_playing(self.words, last_reply)
+        return intents.wants_playing(self.words) or intents.agrees_to_playing(
+            self.words, last_reply
+        )
 
     @property
     def stay(self) -> int:
@@ -100,39 +94,40 @@ class Progress:
             return [goal_for(kind, f.subject) for f in fresh if f.predicate == Kind.NEWS]
         return [goal_for(kind, one) for one in catalogue.named(reply) if catalogue.is_a(one, kind)]
 
-    def hear_bot(self, reply: str, goal_type: str) -> None:
+    def observe_bot(self, reply: str, goal_type: str) -> None:
         self.offered |= dict.fromkeys(self.offers_in(reply, goal_type))
         self._mention(reply)
         self.said.update(self.catalogue.said(reply))
         self.steps.append(self._goal(reply, goal_type))
         self.replies.append(reply)
-        self.utterance, self.just_declined, self.wished = "", False, None
+        self.utterance, self.just_declined, self.requested = "", False, None
 
-    def hear_user(self, utterance: str) -> None:
+    def observe_user(self, utterance: str) -> None:
         self._mention(utterance)
         self.utterance = f"{self.utterance}。{utterance}" if self.utterance else utterance
-        words = self.catalogue.masked(utterance)
-        self.refused_kinds |= declined_kinds(words)
-        if kind := wished_kind(words):
+        words = self.catalogue.mask(utterance)
+        self.refused_kinds |= intents.declined_kinds(words)
+        if kind := intents.requested_kind(words):
             self.refused_kinds.discard(kind)
-        for goal, said in self._remarks(utterance).items():
-            feeling, is_item = stance(said), goal.type in RECOMMENDS
+        for goal, said in self._clauses_by_goal(utterance).items():
+            feeling, is_item = intents.stance(said), goal.type in RECOMMENDS
             if feeling < 0:
                 self.just_declined |= goal == self.current
-                self.refused |= {goal} if goal.topic else set()
-            elif is_item and goal.topic and any(map(wishes_for_name, said)):
+                if goal.topic:
+                    self.refused.add(goal)
+            elif is_item and goal.topic and any(map(intents.requests_name, said)):
                 self._take_up(goal)
-                self.wished = goal
+                self.requested = goal
             elif is_item and feeling > 0 and goal in self.offered:
                 self._take_up(goal)
 
-    def _remarks(self, utterance: str) -> dict[Goal, list[str]]:
+    def _clauses_by_goal(self, utterance: str) -> dict[Goal, list[str]]:
         """The clauses about each goal: one that they name, or else the one in hand."""
         catalogue = self.catalogue
         in_hand = self.current if self.current.type in (*RECOMMENDS, PLAY, STAR_CHAT) else None
         remarks: dict[Goal, list[str]] = {}
         about = in_hand
-        for clause in clauses(utterance):
+        for clause in intents.clauses(utterance):
             kinds = [(catalogue.kinds.get(name), name) for name in catalogue.named(clause)]
             works = [goal_for(kind, name) for kind, name in kinds if kind and kind != Kind.STAR]
             if works:
@@ -140,7 +135,7 @@ class Progress:
             elif clause.startswith("这"):
                 about = in_hand
             if about:
-                remarks.setdefault(about, []).append(catalogue.masked(clause))
+                remarks.setdefault(about, []).append(catalogue.mask(clause))
         return remarks
 
     def _take_up(self, goal: Goal) -> None:
@@ -170,15 +165,15 @@ class Progress:
         return self.current if same and not fitting else goal_about(goal_type, fitting[:1])
 
 
-def follow(
-    catalogue: Catalogue, turns: Sequence[Turn], goal_type: Callable[[Progress, Turn], str]
-) -> Iterator[Progress]:
-    """The one progress, as it stands before each turn and after the last."""
-    progress = Progress(catalogue)
+def track_states(
+    catalogue: Catalogue, turns: Sequence[Turn], goal_type: Callable[[DialogueState, Turn], str]
+) -> Iterator[DialogueState]:
+    """One state, updated in place, as it stands before each turn and after the last."""
+    state = DialogueState(catalogue)
     for turn in turns:
-        yield progress
+        yield state
         if turn.is_bot:
-            progress.hear_bot(unsegment(turn.text), goal_type(progress, turn))
+            state.observe_bot(unsegment(turn.text), goal_type(state, turn))
         else:
-            progress.hear_user(unsegment(turn.text))
-    yield progress
+            state.observe_user(unsegment(turn.text))
+    yield state

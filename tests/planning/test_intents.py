@@ -2,10 +2,9 @@ import pytest
 from planning_tools import example
 
 from dialogue_kit.records import Background, Fact
-from ernie_gen_rec.planning import listening
-from ernie_gen_rec.planning.catalogue import Catalogue
-from ernie_gen_rec.planning.kinds import Kind
-from ernie_gen_rec.planning.questions import asked_facts
+from ernie_gen_rec.planning import intents
+from ernie_gen_rec.planning.catalogue import Catalogue, Kind
+from ernie_gen_rec.planning.intents import asked_facts
 
 REFUSALS = """
 那部我早看过 不喜欢，换一部电影 不用了 看过了，不好看 看过了，虽然不错但不会再看了
@@ -31,20 +30,20 @@ NO_FAREWELLS = """
 
 
 def heard(utterance):
-    return Catalogue(example()).masked(utterance)
+    return Catalogue(example()).mask(utterance)
 
 
 def test_refusals_are_told_from_what_only_sounds_like_one():
     def refuses(utterance):
-        return listening.stance(listening.clauses(heard(utterance))) < 0
+        return intents.stance(intents.clauses(heard(utterance))) < 0
 
     assert [one for one in REFUSALS.split() if not refuses(one)] == []
     assert [one for one in NO_REFUSALS.split() if refuses(one)] == []
 
 
 def test_farewells_are_told_from_what_only_sounds_like_one():
-    assert [one for one in FAREWELLS.split() if not listening.leaves(heard(one))] == []
-    assert [one for one in NO_FAREWELLS.split() if listening.leaves(heard(one))] == []
+    assert [one for one in FAREWELLS.split() if not intents.leaves(heard(one))] == []
+    assert [one for one in NO_FAREWELLS.split() if intents.leaves(heard(one))] == []
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_farewells_are_told_from_what_only_sounds_like_one():
 )
 def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
     for words in map(heard, utterances.split()):
-        assert (listening.declined_kinds(words), listening.wished_kind(words)) == (refused, wished)
+        assert (intents.declined_kinds(words), intents.requested_kind(words)) == (refused, wished)
 
 
 @pytest.mark.parametrize(
