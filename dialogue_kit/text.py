@@ -1,6 +1,7 @@
 """One spelling for text, whether or not a segmenter has put spaces in it."""
 
 import re
+import unicodedata
 
 from dialogue_kit.errors import InputError
 
@@ -12,10 +13,24 @@ _WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
 
 
+def fold(text: str) -> str:
+    """The text in one width and letter case, for comparing."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
+def without_accents(text: str) -> str:
+    """The text in one width, decomposed, and without its combining marks."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 def unsegment(text: str) -> str:
     """Drop segmentation spaces (`20 18 年` to `2018年`); keep those between alphabetic words."""
     if not _WORD.search(text):
-        return "".join(text.split())
+        return without_spaces(text)
     return _NARROW_RUN.sub(_join_run, text)
 
 
