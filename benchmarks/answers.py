@@ -22,8 +22,8 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.records import Turn
 from dialogue_kit.segmentation import has_han
+from pk_chat.chat.questions import SHORT_VALUE
 from pk_chat.graph import Linker, open_graph
-from pk_chat.phrases import SHORT_VALUE
 from pk_chat.spelling import squeezed
 
 REMARKS = (["Thanks!", "That is interesting."], ["谢谢！", "听着挺有意思的。"])

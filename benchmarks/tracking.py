@@ -17,23 +17,22 @@ from dialogue_kit.console import print_result
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import write_json
 from dialogue_kit.metrics.f1 import f1_interval, pooled_f1
-from pk_chat.finding import Finder
+from pk_chat.chat.mentions import EntityFinder
+from pk_chat.chat.questions import SHORT_VALUE, match_predicates
 from pk_chat.graph import open_graph
-from pk_chat.phrases import SHORT_VALUE
-from pk_chat.ranking import asked_predicates
 from pk_chat.scenes import entity_changes
-from pk_chat.tracking import Tracker
 
 
-def switch_scores(dialogues, finder, judge, transformer):
+def switch_scores(dialogues, blank, transformer):
+    finder, judge = blank.finder, blank.judge
     names = "judge", "transformer_alone", "names_in_utterance", "names_in_last_two_turns"
     counts = {name: [] for name in names}
     for dialogue in dialogues:
         rows = {name: np.zeros(3, int) for name in counts}
         for at, entity, switches in entity_changes(dialogue.turns):
-            tracker, text = Tracker(finder, judge), dialogue.turns[at].text
+            tracker, text = blank.resume([], None), dialogue.turns[at].text
             tracker.history = list(dialogue.turns[:at])
-            facts = tracker.knowledge(finder.linker.exact(entity)[0], text)
+            facts = tracker.query(finder.linker.exact(entity)[0], text)
             named = [
                 any(one.nodes[0].name != entity for one in finder.linker.mentions(turn.text))
                 for turn in dialogue.turns[at - 1 : at + 1]
@@ -67,7 +66,7 @@ def predicate_scores(dialogues, finder):
             if asked and len(reply.facts[0].object) <= SHORT_VALUE:
                 entity, predicate, _ = reply.facts[0]
                 known = {fact.predicate for fact in finder.facts(finder.linker.exact(entity)[0])}
-                picked = asked_predicates(question.text.replace(entity, " "), sorted(known))
+                picked = match_predicates(question.text.replace(entity, " "), sorted(known))
                 marks.append((picked == [predicate], predicate in picked))
     alone, among = np.mean(marks, axis=0)
     return {"alone": alone, "among_those_picked": among, "questions": len(marks)}
@@ -87,9 +86,9 @@ def tracked_share(dialogues, entities_of):
     }
 
 
-def with_tracker(finder, judge):
+def with_tracker(blank):
     def entities(turns):
-        tracker = Tracker(finder, judge)
+        tracker = blank.resume([], None)
         for turn in turns:
             yield tracker.node and tracker.node.name
             (tracker.hear if turn.is_bot else tracker.follow)(turn.text)
@@ -117,30 +116,30 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     runtime.start()
-    from pk_chat.conversation import Conversation
+    from pk_chat.conversation import Conversation, EntityTracker
     from pk_chat.responder import Responder
 
     dialogues = list(read_dialogues(given.dialogues))
     with open_graph(given.graph) as store:
         conversation = Conversation.load(given.run, store)
         tracker, transformer = conversation.tracker, Responder(conversation.responder.bundle)
-        finder, judge = tracker.finder, tracker.judge
+        finder = tracker.finder
 
         def last_name(text):
             return next((one.nodes[0].name for one in finder.linker.mentions(text)[::-1]), None)
 
         def by_method(name):
-            alone = Finder(store, {name: finder.methods[name]})
+            alone = EntityFinder(store, {name: finder.methods[name]})
             return lambda text: (
-                (found := alone.by_keywords(text)) and found.nodes and found.nodes[0].name
+                (found := alone.link_keywords(text)) and found.nodes and found.nodes[0].name
             )
 
-        followers = {"chat": with_tracker(finder, judge), "last_name": with_last(last_name)}
-        followers["chat_without_judge"] = with_tracker(finder, lambda *_: 0)
+        followers = {"chat": with_tracker(tracker), "last_name": with_last(last_name)}
+        followers["chat_without_judge"] = with_tracker(EntityTracker(finder, lambda *_: 0))
         followers |= {name: with_last(by_method(name)) for name in finder.methods}
         result = {
             "dialogues": given.dialogues.name,
-            "topic_switch": switch_scores(dialogues, finder, judge, transformer.switch_probability),
+            "topic_switch": switch_scores(dialogues, tracker, transformer.switch_probability),
             "asked_predicate": predicate_scores(dialogues, finder),
             "tracked_entity": {
                 name: tracked_share(dialogues, one) for name, one in followers.items()

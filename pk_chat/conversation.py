@@ -1,39 +1,55 @@
-"""A chat over a graph: follow the entity, pick its facts, and reply (Deng et al., section 2)."""
+"""A chat over a graph (Deng et al., Fig. 1).
+
+For each utterance: judge whether the topic has switched, extract the new entity if it has, query
+the graph for that entity's facts, and reply from them.
+"""
 
 import copy
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.text import check_utterance
-from pk_chat.finding import VALUES_OF_A_PREDICATE, Finder
+from pk_chat.chat.mentions import (
+    EntityFinder,
+    EntityMention,
+    find_subject,
+    find_unknown_title,
+    has_other_subject,
+    is_proper_noun,
+    is_unknown_entity,
+)
+from pk_chat.chat.questions import (
+    has_pronoun,
+    is_description,
+    is_filler,
+    is_question,
+    match_predicates,
+    prefers_chinese,
+    rank_facts,
+    remove_filler,
+    repeats_question,
+    split_clauses,
+)
+from pk_chat.chat.replies import DialogueState, ReplyWriter
+from pk_chat.chat.templates import CHINESE, ENGLISH
 from pk_chat.graph import Node, Store
-from pk_chat.grounding import is_supported, states
 from pk_chat.keywords import keyword_methods
+from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger
-from pk_chat.keywords.weighted import tagged_words
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import spoken_predicate
-from pk_chat.phrases import CHINESE, ENGLISH, Language, courtesy, opening, statement
-from pk_chat.placeholders import filled_in
-from pk_chat.ranking import asked_predicates, quotation
-from pk_chat.relations import is_description
+from pk_chat.overlap import grams
 from pk_chat.responder import Responder
-from pk_chat.spelling import respelled
-from pk_chat.strangers import asks_of_something_else, unexplained
-from pk_chat.tracking import Step, Tracker
-from pk_chat.wording import asks, asks_same_again, in_chinese, is_filler
 
-# Someone is waiting: a longer reply is a quotation, which needs no model.
-_STATEMENT_CHARACTERS = 80
-_SPARE_TOKENS = 8
-_REMARK_TOKENS = 48
-_SAMPLES = 8
-_VALUES_GENERATED = 3
-_FACTS_FOR_A_REMARK = 16
-_PREDICATES_OFFERED = 8
+# The history, the current knowledge and a new utterance give the probability of a switch.
+Judge = Callable[[Sequence[Turn], Knowledge, str], float]
+
+_REMEMBERED_TURNS = 32
+_CLAUSES = 2
+_CHANCE_GRAMS = 1
+_NAMING_METHODS = ("rules", "bilstm_crf")
 
 
 class Answer(NamedTuple):
@@ -58,27 +74,28 @@ class Memory(NamedTuple):
 class Conversation:
     def __init__(self, responder: Responder, store: Store, tagger: Tagger | None = None) -> None:
         self.responder = responder
-        finder = Finder(store, keyword_methods(tagger.keywords if tagger else None))
+        finder = EntityFinder(store, keyword_methods(tagger.keywords if tagger else None))
         # PLATO has no topic-switch head, so there only a question that names an entity switches.
         has_judge = responder.bundle.recipe.objective.switch_weight
-        self.tracker = Tracker(finder, responder.switch_probability if has_judge else lambda *_: 0)
+        judge = responder.switch_probability if has_judge else lambda *_: 0
+        self.tracker = EntityTracker(finder, judge)
         self._last_question = ""
 
     @classmethod
     def load(cls, folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
         # jieba takes a few seconds to load, which should not fall on the first reply.
-        tagged_words("你好")
+        tag_words("你好")
         return cls(Responder.load(folder, overrides), store, Tagger.load(folder))
 
     @property
     def memory(self) -> Memory:
         return Memory(self.tracker.node, self._last_question)
 
-    def resumed(self, history: Sequence[Turn], memory: Memory) -> "Conversation":
+    def resume(self, history: Sequence[Turn], memory: Memory) -> "Conversation":
         """Another conversation over the same graph, whose turns so far left this memory."""
         other = copy.copy(self)
         turns = [turn if turn.is_bot else Turn(_one_line(turn.text), False) for turn in history]
-        other.tracker = self.tracker.resumed(turns, memory.node)
+        other.tracker = self.tracker.resume(turns, memory.node)
         other._last_question = memory.last_question
         return other
 
@@ -86,101 +103,163 @@ class Conversation:
         """Take a turn that is already past, as `answer` did, but write no reply."""
         if turn.is_bot:
             self.tracker.hear(turn.text)
-        elif (step := self.tracker.follow(_one_line(turn.text))).facts:
-            self._take_question(step)
+        else:
+            self._resolve_question(self.tracker.follow(_one_line(turn.text)))
 
     def answer(self, utterance: str) -> Answer:
         check_utterance(utterance)
         utterance = _one_line(utterance)
-        step = self.tracker.follow(utterance)
-        language = CHINESE if in_chinese(utterance, step.words) else ENGLISH
-        reply, triples, generated = self._reply(step, language)
+        state = self.tracker.follow(utterance)
+        question, predicates = self._resolve_question(state)
+        templates = CHINESE if prefers_chinese(utterance, state.words) else ENGLISH
+        writer = ReplyWriter(self.responder, self.tracker.history, state, templates)
+        reply, triples, generated = writer.write(question, predicates)
         self.tracker.hear(reply)
-        entity = step.node.name if step.node else None
-        return Answer(reply, entity, step.switched, triples, generated, step.namesakes)
+        entity = state.node.name if state.node else None
+        return Answer(reply, entity, state.switched, triples, generated, state.namesakes)
 
-    def _reply(self, step: Step, language: Language) -> tuple[str, Knowledge, bool]:
-        if step.node is None:
-            if step.words:
-                return language.no_entity.format(name=step.words), (), False
-            return language.no_topic if asks(step.question) else language.invitation, (), False
-        if not step.facts:
-            return language.no_fact, (), False
-        question, asked = self._take_question(step)
-        if asked is None:
-            return self._remark(step, language)
-        if asked:
-            return self._state(asked, step, language)
-        if quoted := quotation(question, step.facts):
-            whole = [f for f in step.facts if f[:2] == quoted[:2] and quoted.object in f.object]
-            return quoted.object, tuple(whole), False
-        offered = sorted({spoken_predicate(f.predicate) for f in step.facts})[:_PREDICATES_OFFERED]
-        known = language.known.format(predicates=language.comma.join(offered))
-        lacking = "" if is_filler(question) else language.no_fact + language.space
-        return lacking + known, (), False
-
-    def _take_question(self, step: Step) -> tuple[str, list[str] | None]:
+    def _resolve_question(self, state: DialogueState) -> tuple[str, list[str] | None]:
         """The question, and the predicates that it asks for: None if it is only a remark."""
-        predicates = list(dict.fromkeys(fact.predicate for fact in step.facts))
-        question = step.question
-        if step.words and is_filler(question) and asks_same_again(question):
+        if not state.facts:
+            return state.question, None
+        predicates = list(dict.fromkeys(fact.predicate for fact in state.facts))
+        question = state.question
+        if state.words and is_filler(question) and repeats_question(question):
             question = self._last_question
-        about_a_part = asks_of_something_else(question, step.facts)
-        asked = [] if about_a_part else asked_predicates(question, predicates)
+        about_a_part = has_other_subject(question, state.facts)
+        asked = [] if about_a_part else match_predicates(question, predicates)
         asks_nothing = is_filler(question)
-        if asked or about_a_part or (asks(question) and not asks_nothing):
+        if asked or about_a_part or (is_question(question) and not asks_nothing):
             self._last_question = question
-        elif step.switched or (step.words and asks_nothing):
+        elif state.switched or (state.words and asks_nothing):
             self._last_question = ""
             asked = [next(filter(is_description, predicates), predicates[0])]
-        elif not asks(question):
+        elif not is_question(question):
             return question, None
         return question, asked
 
-    def _state(
-        self, predicates: Sequence[str], step: Step, language: Language
-    ) -> tuple[str, Knowledge, bool]:
-        """A sentence for each predicate: the model's if it holds the values, else a plain one."""
-        assert step.node
-        # Where the entity is a guess, the reply names it, so that a wrong guess shows.
-        guessed = step.switched or unexplained(step.question, step.facts)
-        name = step.node.name if step.words or guessed else ""
-        used: list[Fact] = []
-        sentences, generated = [], True
-        for predicate in predicates:
-            facts = tuple(fact for fact in step.facts if fact.predicate == predicate)
-            facts = facts[: 1 if is_description(predicate) else None]
-            said = tuple(fact._replace(object=opening(fact.object)) for fact in facts)
-            plain, sound = statement(said, language, name), []
-            if len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS:
-                candidates = self._candidates(said, len(plain) + _SPARE_TOKENS)
-                sound = [one for one in candidates if states(one, said, step.words)]
-            if guessed:
-                sound = [one for one in sound if name.lower() in one.lower()]
-            sentences.append(
-                respelled(sound[0], [name, *(f.object for f in said)]) if sound else plain
-            )
-            sentences += [language.and_more] * (len(facts) >= VALUES_OF_A_PREDICATE)
-            used += facts
-            generated &= bool(sound)
-        return language.space.join(sentences), tuple(used), generated
 
-    def _remark(self, step: Step, language: Language) -> tuple[str, Knowledge, bool]:
-        """The reply to thanks, a greeting or a comment."""
-        if polite := courtesy(step.question, language):
-            return polite, (), False
-        facts = step.facts[:_FACTS_FOR_A_REMARK]
-        earlier = {turn.text for turn in self.tracker.history}
-        for candidate in self._candidates(facts, _REMARK_TOKENS):
-            reply = filled_in(candidate, facts)
-            used = facts_used(reply, facts)
-            if is_supported(reply, used) and reply not in earlier:
-                return reply, tuple(used), True
-        return language.anything_else, (), False
+class EntityTracker:
+    """The first three steps: judge the topic, extract the entity, and query its facts."""
 
-    def _candidates(self, facts: Sequence[Fact], max_tokens: int) -> list[str]:
-        history = self.tracker.history[-3:]
-        return self.responder.candidates(history, tuple(facts), max_tokens, samples=_SAMPLES)
+    def __init__(self, finder: EntityFinder, judge: Judge) -> None:
+        self.finder, self.judge = finder, judge
+        self.node: Node | None = None
+        self.history: list[Turn] = []
+
+    def resume(self, history: Sequence[Turn], node: Node | None) -> "EntityTracker":
+        other = EntityTracker(self.finder, self.judge)
+        other.node, other.history = node, list(history[-_REMEMBERED_TURNS:])
+        return other
+
+    def follow(self, utterance: str) -> DialogueState:
+        """Take the user's turn. Nothing changes if the graph cannot be read."""
+        before = self.node
+        mention = self._find_subject(utterance)
+        node = before
+        if mention and before not in mention.nodes:
+            node = self.finder.disambiguate(mention, utterance) if mention.nodes else None
+        elif mention and before and len(mention.nodes) > 1:
+            current_first = mention._replace(nodes=[before, *mention.nodes])
+            node = self.finder.disambiguate(current_first, utterance)
+        words = mention.words if mention else ""
+        question = utterance.replace(words, " ") if words else utterance
+        facts = self.query(node, question) if node else ()
+        self.node = node
+        self._remember(Turn(utterance, is_bot=False))
+        namesakes = len(mention.nodes) if mention else 0
+        return DialogueState(node, node != before, words, question, facts, namesakes)
+
+    def hear(self, reply: str) -> None:
+        """Take the bot's turn."""
+        self._remember(Turn(reply, is_bot=True))
+
+    def query(self, node: Node, question: str) -> Knowledge:
+        recent = " ".join([*(turn.text for turn in self.history[-2:]), question])
+        objects = [other.name for one in self.finder.linker.mentions(recent) for other in one.nodes]
+        return rank_facts(question, self.finder.facts(node, objects), recent)
+
+    def _remember(self, turn: Turn) -> None:
+        self.history = [*self.history[1 - _REMEMBERED_TURNS :], turn]
+
+    def _find_subject(self, utterance: str) -> EntityMention | None:
+        """What the utterance is about, or None if that is what the last one was about."""
+        facts = self.query(self.node, utterance) if self.node else ()
+        predicates = {fact.predicate for fact in facts}
+        names = [
+            one
+            for one in self.finder.find_mentions(utterance)
+            if one.words not in predicates and not _is_part_of_a_value(one, utterance, facts)
+        ]
+        # A question that names its subject needs no judge.
+        if mention := find_subject(utterance, names):
+            return mention
+        if not names and is_question(utterance) and (title := find_unknown_title(utterance, facts)):
+            return self.finder.link_keywords(utterance) or EntityMention(title)
+        if self.node and self.judge(self.history, facts, utterance) < 0.5:
+            if names:
+                return next((one for one in names if self.node in one.nodes), None)
+            unknown = self._unknown_entities(utterance, facts)
+            if not any(self._is_name(one, utterance) for one in unknown):
+                return None
+        # The topic has switched, so extract the new entity.
+        if names:
+            return next((one for one in names if self.node not in one.nodes), names[0])
+        if mention := self.finder.link_keywords(utterance):
+            return mention
+        if unknown := self._unknown_entities(utterance, facts):
+            return EntityMention(unknown[0])
+        return self._find_antecedent(utterance, facts) if self.node else None
+
+    def _is_name(self, keyword: str, utterance: str) -> bool:
+        """Whether a keyword is so plainly a name that it overrules the judge."""
+        tagger = self.finder.methods.get("bilstm_crf")
+        owns = re.search(f"{re.escape(keyword)}(的|在哪)", utterance)
+        marked = owns or (tagger and keyword in tagger(utterance))
+        return (
+            (bool(marked) and len(keyword) > 2)
+            or is_proper_noun(keyword)
+            or bool(self.finder.linker.link(keyword))
+        )
+
+    def _find_antecedent(self, utterance: str, facts: Sequence[Fact]) -> EntityMention | None:
+        """An entity of the last exchange, which the user takes up without naming it."""
+        for turn in reversed(self.history[-2:]):
+            others = [
+                mention.nodes[0]
+                for mention in self.finder.find_mentions(turn.text)
+                if mention.nodes
+                and self.node not in mention.nodes
+                and not _is_part_of_a_value(mention, turn.text, facts)
+            ]
+            # Of a list, only one whose facts the user speaks of.
+            said = grams(remove_filler(utterance))
+            if len(others) > 1:
+                known = self.finder.value_grams
+                others = [node for node in others if len(said & known(node)) > _CHANCE_GRAMS]
+            if others:
+                node = self.finder.disambiguate(EntityMention(" ", others), utterance)
+                return EntityMention("", [node])
+        return None
+
+    def _unknown_entities(self, utterance: str, facts: Sequence[Fact]) -> list[str]:
+        """What a question is about, where that is not the entity or anything known of it."""
+        predicates = [fact.predicate for fact in facts]
+        if not (is_question(utterance) or match_predicates(utterance, predicates)):
+            return []
+        methods = [self.finder.methods[m] for m in _NAMING_METHODS if m in self.finder.methods]
+        # "Is it open on Sunday?" has its subject already.
+        parts = [part for part in split_clauses(utterance)[-_CLAUSES:] if not has_pronoun(part)]
+        keywords = (word for part in reversed(parts) for method in methods for word in method(part))
+        return [keyword for keyword in keywords if is_unknown_entity(keyword, facts)]
+
+
+def _is_part_of_a_value(mention: EntityMention, text: str, facts: Sequence[Fact]) -> bool:
+    """Whether the text only quotes the name, with its neighbours, from an address or the like."""
+    start = text.find(mention.words)
+    around = text[max(start - 3, 0) : start + len(mention.words) + 3]
+    inside = start > 0 and len(around) > len(mention.words) + 2
+    return inside and any(around in fact.object for fact in facts)
 
 
 def _one_line(utterance: str) -> str:

@@ -11,20 +11,11 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.records import Fact
+from dialogue_kit.progress import progress
 from pk_chat.graph.bolt import Server
-from pk_chat.graph.progress import Progress
-from pk_chat.graph.spelling import key_of
-from pk_chat.graph.sqlite_file import LABEL_INDEXES, explaining_errors
-from pk_chat.graph.sqlite_store import SqliteNames
+from pk_chat.graph.sqlite import LABEL_INDEXES, SqliteStore, explain_errors
 from pk_chat.graph.staging import id_of
-from pk_chat.graph.store import (
-    MAX_NODE_PREDICATES,
-    UNNAMED,
-    Node,
-    Store,
-    assemble_facts,
-)
+from pk_chat.graph.store import MAX_NODE_PREDICATES, UNNAMED, Edges, Node, Store, index_keys
 
 _PAGE_NODES = 20_000
 _INDEX = "the temporary index of names"
@@ -73,7 +64,7 @@ RETURN number,
 def open_existing(server: Server, name_property: str) -> Iterator[Store]:
     # SQLite keeps a database without a name on disk, and removes it however the process ends.
     with closing(sqlite3.connect("", check_same_thread=False)) as index:
-        with explaining_errors(_INDEX):
+        with explain_errors(_INDEX):
             _index_names(server, name_property, index)
         if not index.execute("SELECT 1 FROM labels").fetchone():
             keys = server.column("CALL db.propertyKeys() YIELD propertyKey RETURN * LIMIT 20")
@@ -84,27 +75,28 @@ def open_existing(server: Server, name_property: str) -> Iterator[Store]:
         yield ExistingStore(server, name_property, index)
 
 
-class ExistingStore:
-    def __init__(self, server: Server, name_property: str, index: sqlite3.Connection) -> None:
-        self._server, self._property, self._index = server, name_property, index
-        self.names = SqliteNames(index, _INDEX)
+class ExistingStore(SqliteStore):
+    """Names come from the temporary index, and edges from the server."""
 
-    def facts(self, node: Node, *, per_predicate: int, objects: Sequence[str] = ()) -> list[Fact]:
+    def __init__(self, server: Server, name_property: str, index: sqlite3.Connection) -> None:
+        super().__init__(index, _INDEX)
+        self._server, self._property = server, name_property
+
+    def _edges(self, node: Node, limit: int, objects: Sequence[str]) -> tuple[Edges, Edges]:
         rows = self._server.read(
             _FACTS,
             id=node.id,
             property=self._property,
             unnamed=UNNAMED,
-            limit=per_predicate,
+            limit=limit,
             objects=list(objects),
         )
         sampled = [(kind, each) for kind, first, _ in rows[:MAX_NODE_PREDICATES] for each in first]
-        asked_for = [(kind, each) for kind, _, named in rows for each in named]
-        return assemble_facts(node, sampled, asked_for, per_predicate)
+        return sampled, [(kind, each) for kind, _, named in rows for each in named]
 
     def entities(self, limit: int) -> Iterator[Node]:
         query = "SELECT id, name, degree FROM nodes ORDER BY shuffled LIMIT ?"
-        return map(Node._make, self._index.execute(query, (limit,)).fetchall())
+        return map(Node._make, self._rows(query, limit))
 
     def fingerprint(self) -> str:
         """Reads the whole graph, since Neo4j Community does not tell when it last changed."""
@@ -118,7 +110,7 @@ def _index_names(server: Server, name_property: str, index: sqlite3.Connection) 
     index.execute("CREATE TABLE nodes (id TEXT PRIMARY KEY, name, degree, shuffled)")
     index.execute("CREATE TABLE labels (node TEXT, label, degree, key TEXT, reversed_key TEXT)")
     for node, name, labels, degree in _scan(server, _NAMES, property=name_property):
-        keys = {label.strip(): key for label in labels if label and (key := key_of(label))}
+        keys = {one.strip(): pair for one in labels if one and all(pair := index_keys(one))}
         if degree and keys:
             name = name or next(iter(keys))
             index.execute(
@@ -126,7 +118,7 @@ def _index_names(server: Server, name_property: str, index: sqlite3.Connection) 
             )
             index.executemany(
                 "INSERT INTO labels VALUES (?, ?, ?, ?, ?)",
-                [(node, label, degree, key, key[::-1]) for label, key in keys.items()],
+                [(node, label, degree, *pair) for label, pair in keys.items()],
             )
     for statement in LABEL_INDEXES:
         index.execute(statement)
@@ -135,9 +127,9 @@ def _index_names(server: Server, name_property: str, index: sqlite3.Connection) 
 
 def _scan(server: Server, query: str, **parameters: object) -> Iterator[Any]:
     """A query's rows for every node: in pages, because py2neo holds a whole result in memory."""
-    progress = Progress("nodes read")
     (highest,) = server.column("MATCH (n) RETURN coalesce(max(id(n)), 0)", bulk=True)
-    for first in range(0, highest + 1, _PAGE_NODES):
-        last = min(first + _PAGE_NODES - 1, highest)
-        yield from server.read(query, bulk=True, first=first, last=last, **parameters)
-        progress.update(last + 1)
+    with progress("nodes read", highest + 1) as report:
+        for first in range(0, highest + 1, _PAGE_NODES):
+            last = min(first + _PAGE_NODES - 1, highest)
+            yield from server.read(query, bulk=True, first=first, last=last, **parameters)
+            report(last + 1)

@@ -2,9 +2,8 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Callable
 from hashlib import blake2b
-
-from pk_chat.graph.progress import Progress
 
 # A label's rank; the lowest names the node. Readers may rank real labels from 0 up to STAND_IN.
 GIVEN = 0
@@ -29,18 +28,17 @@ def id_of_name(name: str) -> int:
 
 
 class Staging:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, report: Callable[[int], None]) -> None:
         database.execute("CREATE TEMP TABLE new_edges (subject, predicate, object)")
         database.execute("CREATE TEMP TABLE new_labels (node, label, rank)")
         self.triples = self.label_statements = 0
         # How many items of the file were left out, by reason.
         self.skipped = Counter[str]()
-        self._database = database
+        self._database, self._report = database, report
         self._edges: list[tuple[int, int, int | str]] = []
         self._labels: list[tuple[int, str, int]] = []
         self._recent: dict[str | tuple[str, str, int], int] = {}
         self._remembered = 0
-        self._progress = Progress("triples read")
 
     def named(self, name: str) -> int:
         """The node that is known by its name alone."""
@@ -69,7 +67,7 @@ class Staging:
         self.triples += len(self._edges)
         self._edges.clear()
         self._labels.clear()
-        self._progress.update(self.triples)
+        self._report(self.triples)
 
     def _add_label(
         self, entry: str | tuple[str, str, int], node: int, label: str, rank: int

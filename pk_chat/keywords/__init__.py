@@ -5,8 +5,7 @@ Each gives keywords, best first. Only one that links to the graph is believed.
 
 from collections.abc import Callable
 
-from pk_chat.keywords.rules import rule_keywords
-from pk_chat.keywords.weighted import textrank_keywords, tfidf_keywords
+from pk_chat.keywords.extractors import rule_keywords, textrank_keywords, tfidf_keywords
 
 Method = Callable[[str], list[str]]
 

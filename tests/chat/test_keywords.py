@@ -6,12 +6,11 @@ import pytest
 from chat_tools import randomize
 
 from dialogue_kit.records import Fact
+from pk_chat.chat.questions import match_predicates
+from pk_chat.chat.templates import generate_scenes
 from pk_chat.examples import Material
-from pk_chat.generation import generated_scenes
 from pk_chat.keywords import keyword_methods
-from pk_chat.keywords.tagger import Tagger
-from pk_chat.keywords.tagger_training import labelled, train_tagger
-from pk_chat.ranking import asked_predicates
+from pk_chat.keywords.tagger import Tagger, label_names, train_tagger
 from pk_chat.topics import Topics
 
 
@@ -35,7 +34,7 @@ def test_no_method_finds_a_name_in_filler(text):
 
 
 def test_labels_mark_whole_names_and_the_longest_first():
-    tags = labelled(
+    tags = label_names(
         "北京大学 and old mill, not Millstone", ["北京", "北京大学", "Old Mill", "Mill"]
     )
     assert tags[:, 2].tolist() == [1, 2, 2, 2, 0, 1, 2, 0, 0, 0]
@@ -75,7 +74,7 @@ def test_the_tagger_learns_to_find_names_that_it_never_saw(tmp_path):
         )
         for name in names
     ]
-    material = Material(generated_scenes(entities, 600, 0), Topics(), generated=True)
+    material = Material(generate_scenes(entities, 600, 0), Topics(), generated=True)
     train_tagger([material], tmp_path, steps=80, seed=0)
     find = Tagger.load(tmp_path).keywords
     assert find("你知道鑫淼阁的门票吗？") == ["鑫淼阁"]
@@ -101,4 +100,4 @@ def test_a_question_picks_the_predicates_that_it_asks_for(question, expected):
     predicates = ["门票", "地址", "电话", "开放时间", "建议游玩时间"]
     if question.isascii():
         predicates = ["birthPlace", "birthDate", "WING_SPAN", "http://xmlns.com/foaf/0.1/homepage"]
-    assert asked_predicates(question, predicates) == expected
+    assert match_predicates(question, predicates) == expected

@@ -5,7 +5,7 @@ import pytest
 
 from pk_chat.graph import Linker
 from pk_chat.graph.importing import import_file
-from pk_chat.graph.spelling import fold, fold_with_boundaries
+from pk_chat.graph.store import key_with_boundaries, name_key
 
 TITLE = "Seasonal drift of gravel bars in braided rivers of the northern plateau: a field study"
 NAMES = [
@@ -89,10 +89,10 @@ def test_mentions_agree_with_brute_force(graph):
         return "".join(rng.choices("山水𠀋ﬁaB ", k=length)).strip()
 
     names = {text(rng.randint(2, 5)) for _ in range(120)} - {""}
-    linker, keys = linker_of(graph, sorted(names)), set(map(fold, names))
+    linker, keys = linker_of(graph, sorted(names)), set(map(name_key, names))
     for _ in range(40):
         line = text(30)
-        key, starts, ends = fold_with_boundaries(line)
+        key, starts, ends = key_with_boundaries(line)
         spans = [(start, end) for start in starts for end in ends if key[start:end] in keys]
         kept = []
         for start, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from dialogue_kit.errors import InputError
-from pk_chat.graph import Linker, bolt, neo4j_import, open_graph
+from pk_chat.graph import Linker, bolt, open_graph
 
 FILMS = """
 CREATE (film:Film {
@@ -92,7 +92,7 @@ def test_a_read_cannot_write(neo4j):
 
 def test_an_interrupted_import_blocks_reading_until_it_is_repeated(neo4j_graph, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(InputError):
-        patch.setattr(neo4j_import, "_UPDATE_NODES", "RETURN 1 / 0")
+        patch.setattr("pk_chat.graph.neo4j._UPDATE_NODES", "RETURN 1 / 0")
         neo4j_graph.add("a,p,1", "first.csv")
     neo4j_graph.add("b,p,2", "second.csv")
     assert "the import of first.csv has not finished" in refusal(neo4j_graph.location)

@@ -8,21 +8,21 @@ from pathlib import Path
 import pytest
 
 from dialogue_kit.errors import InputError
-from pk_chat.graph import Linker, sqlite_import
+from pk_chat.graph import Linker, sqlite
 
 ROOT = Path(__file__).parents[2]
 # The small cache makes SQLite write to the file before the commit, as a large import does.
 KILLED_IMPORT = """
 import os, signal, sys
 from pathlib import Path
-from pk_chat.graph import importing, sqlite_import
+from pk_chat.graph import importing, sqlite
 
-merge = sqlite_import.merge
+merge = sqlite.merge
 def merge_and_die(database, *arguments):
     database.execute("PRAGMA cache_size = 2")
     merge(database, *arguments)
     os.kill(os.getpid(), signal.SIGKILL)
-sqlite_import.merge = merge_and_die
+sqlite.merge = merge_and_die
 importing.import_file(Path(sys.argv[1]), sys.argv[2])
 """
 
@@ -63,7 +63,7 @@ def test_a_killed_import_loses_nothing(sqlite_graph):
 
 
 def test_ctrl_c_while_indexing_is_an_interruption(sqlite_graph, monkeypatch):
-    monkeypatch.setattr(sqlite_import, "key_of", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(sqlite, "index_keys", lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         sqlite_graph.add("a,p,1")
     with pytest.raises(InputError, match="no such graph"):

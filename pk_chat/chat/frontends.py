@@ -1,0 +1,115 @@
+"""A conversation behind the server, where each request brings all its turns, or in a terminal."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dialogue_kit.errors import InputError
+from dialogue_kit.metrics import facts_used
+from dialogue_kit.records import Background, Turn
+from dialogue_kit.segmentation import has_han
+from dialogue_kit.serving.limits import Refusal
+from dialogue_kit.serving.service import Opening, Reply, Service, Steps
+from dialogue_kit.terminal import converse, fact_line
+from pk_chat.chat.templates import CHINESE, ENGLISH
+from pk_chat.conversation import Answer, Conversation, Memory
+from pk_chat.graph import Node
+from pk_chat.knowledge import Knowledge, in_rounds, tidy
+from pk_chat.placeholders import filled_in
+from pk_chat.responder import Responder
+
+_REMEMBERED_HISTORIES = 4096
+_NEIGHBOURS = 8
+_SHOWN_VALUE = 200
+
+
+def service_of(responder: Responder, blank: Conversation | None = None) -> Service:
+    """`blank` is a chat over the graph that has not begun. A request's own scenario comes first."""
+    chats = GraphChats(blank) if blank else None
+
+    def converse(background: Background, history: Sequence[Turn]) -> Steps[Reply]:
+        if chats and background == Background():
+            return (yield from chats.converse(history))
+        knowledge = tuple(map(tidy, background.knowledge))
+        reply = filled_in(responder.reply(background, history), knowledge)
+        return Reply(reply, facts_used(reply, knowledge), {})
+
+    opening = Opening(Background(), first_words=chats.example if chats else "")
+    return Service("pk-chat", [opening], responder, converse)
+
+
+class GraphChats:
+    """Each request's conversation is rebuilt from its messages, without writing old replies again.
+
+    What a history leads to is cached, which changes no reply: it is a function of that history.
+    """
+
+    def __init__(self, blank: Conversation) -> None:
+        self._blank, self._finder = blank, blank.tracker.finder
+        self._memories: OrderedDict[bytes, Memory] = OrderedDict()
+        name = next((node.name for node in self._finder.store.entities(1)), "")
+        self._templates = CHINESE if has_han(name) else ENGLISH
+        self.example = self._templates.openings[1].format(name=name) if name else ""
+
+    def converse(self, history: Sequence[Turn]) -> Steps[Reply]:
+        if not history:
+            return Reply(self._templates.invitation, (), {"graph": None})
+        keys = _prefix_digests(history)
+        known = next((at for at in reversed(range(len(history))) if keys[at] in self._memories), 0)
+        chat = self._blank.resume(history[:known], self._memories.get(keys[known], Memory()))
+        try:
+            for at, turn in enumerate(history[known:-1], known + 1):
+                chat.recall(turn)
+                if not turn.is_bot:
+                    self._remember(keys[at], chat.memory)
+                    yield
+            answer = chat.answer(history[-1].text)
+            self._remember(keys[-1], chat.memory)
+            node = chat.memory.node
+            graph = self._neighbourhood(node, answer.triples) if node else None
+        except InputError as error:
+            # The server has checked the messages, so it is the graph that is locked or away.
+            raise Refusal(503, str(error)) from None
+        return Reply(answer.reply, answer.triples, {"graph": graph})
+
+    def _remember(self, key: bytes, memory: Memory) -> None:
+        self._memories[key] = memory
+        self._memories.move_to_end(key)
+        if len(self._memories) > _REMEMBERED_HISTORIES:
+            self._memories.popitem(last=False)
+
+    def _neighbourhood(self, node: Node, used: Knowledge) -> dict[str, Any]:
+        """The facts used, and then as many different predicates as there is room for."""
+        facts = in_rounds(self._finder.facts(node))
+        shown = list(dict.fromkeys([*used, *facts]))[:_NEIGHBOURS]
+        edges = [
+            {
+                "predicate": fact.predicate,
+                "object": fact.object[:_SHOWN_VALUE],
+                "fact": used.index(fact) if fact in used else None,
+            }
+            for fact in sorted(shown)
+        ]
+        return {"entity": node.name, "edges": edges, "more": max(node.degree - len(edges), 0)}
+
+
+def _prefix_digests(history: Sequence[Turn]) -> list[bytes]:
+    """A digest of each beginning of a history, from the empty one to the whole."""
+    keys = [hashlib.sha256().digest()]
+    for turn in history:
+        keys.append(hashlib.sha256(keys[-1] + bytes([turn.is_bot]) + turn.text.encode()).digest())
+    return keys
+
+
+def chat_in_terminal(conversation: Conversation, *, as_json: bool) -> None:
+    invitation = "Ask about anything in the graph."
+    converse(conversation.answer, _describe, Answer._asdict, invitation=invitation, as_json=as_json)
+
+
+def _describe(answer: Answer) -> Iterator[str]:
+    yield f"bot: {answer.reply}"
+    if answer.entity:
+        shared = f", one of {answer.namesakes} with this name" if answer.namesakes > 1 else ""
+        yield f"     [{'switched to' if answer.switched else 'about'} {answer.entity}{shared}]"
+    yield from map(fact_line, answer.triples)

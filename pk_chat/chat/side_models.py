@@ -1,0 +1,74 @@
+"""Training and loading the small models that a run keeps beside its main one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from random import Random
+from typing import TypeVar
+
+import numpy as np
+import paddle
+from paddle import nn
+
+from dialogue_kit.checkpoints import load_tensors
+from dialogue_kit.runs import Run
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.schedule import plan_stages
+from dialogue_kit.training.settings import Training
+from dialogue_kit.training.trainer import Trainer
+from dialogue_kit.training.update import Task
+
+T = TypeVar("T")
+L = TypeVar("L", bound=nn.Layer)
+Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+_DEV_SHARE = 50
+
+
+class _Rows:
+    def __init__(self, rows: Sequence[np.ndarray], augment: Augment | None) -> None:
+        self.rows, self.augment = rows, augment
+        self.lengths = np.array([len(row) for row in rows])
+
+    def row(self, index: int, generator: np.random.Generator | None) -> np.ndarray:
+        row = self.rows[index]
+        return self.augment(row, generator) if self.augment and generator else row
+
+
+def train_side_model(
+    make_task: Callable[[], Task],
+    rows: Sequence[np.ndarray],
+    run: Run,
+    settings: Training,
+    *,
+    seed: int,
+    augment: Augment | None = None,
+) -> None:
+    """Train, or resume, on two rows or more. A few of them are kept for the dev loss."""
+    rows = Random(seed).sample(rows, len(rows))
+    held_out = 1 + len(rows) // _DEV_SHARE
+    brief = {"epochs": None, "mixed_precision": False, "evaluations": 1, "cpu_pass_tokens": 10**5}
+    settings = settings.model_copy(update=brief)
+    stages = plan_stages(settings, _Rows(rows[held_out:], augment), None)
+    paddle.seed(seed)
+    dev = _Rows(rows[:held_out], None)
+    Trainer(make_task(), stages, dev, run, settings, Group(), seed=seed).train()
+
+
+def load_side_model(kind: type[L], run: Run) -> L | None:
+    """The model that `train_side_model` left in a run, if any."""
+    if not run.weights.exists():
+        return None
+    model = kind()
+    load_tensors(run.weights, dict(model.named_parameters()))
+    model.eval()
+    return model
+
+
+def reservoir_sample(items: Iterable[T], count: int, random: Random) -> list[T]:
+    """A random `count` of the items, in memory that does not grow with their number."""
+    kept: list[T] = []
+    for seen, item in enumerate(items):
+        if seen < count:
+            kept.append(item)
+        elif (place := random.randrange(seen + 1)) < count:
+            kept[place] = item
+    return kept

@@ -1,0 +1,218 @@
+"""Sentence templates in Chinese and English, and the training dialogues generated from them."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import yaml
+from pydantic import TypeAdapter
+
+from dialogue_kit.records import Fact, Turn
+from dialogue_kit.segmentation import HAN, has_han
+from pk_chat.chat.questions import SHORT_VALUE, is_description, relation_of
+from pk_chat.knowledge import Knowledge, in_rounds
+from pk_chat.overlap import spoken_predicate
+from pk_chat.scenes import Ask, Check, Scene
+
+_SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
+_COURTESIES = (
+    r"谢|\b(thank|cheers)",
+    r"再见|拜拜|\b(good)?bye\b",
+    r"[你您]好|嗨|\b(hi|hello|hey)\b",
+)
+_VERB = re.compile(r"(is|was|has|had) ")
+_PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)")
+
+
+class Templates(NamedTuple):
+    """In each sentence, {name} is an entity and {predicate} what is asked of it."""
+
+    pronoun: str
+    named: tuple[str, ...]
+    follow_ups: tuple[str, ...]
+    same_again: tuple[str, ...]
+    openings: tuple[str, ...]
+    lead_ins: tuple[str, ...]
+    # What the user may say that asks nothing, each with its answer.
+    small_talk: tuple[tuple[str, str], ...]
+    # To thanks, a farewell and a greeting.
+    courtesies: tuple[str, str, str]
+    no_fact: str
+    no_entity: str
+    no_topic: str
+    invitation: str
+    anything_else: str
+    known: str
+    and_more: str
+    comma: str
+    space: str
+
+
+def _load_templates(language: str) -> Templates:
+    text = Path(__file__).with_name(f"templates_{language}.yaml").read_text(encoding="utf-8")
+    return TypeAdapter(Templates).validate_python(yaml.safe_load(text))
+
+
+CHINESE, ENGLISH = _load_templates("zh"), _load_templates("en")
+
+
+def answer_courtesy(utterance: str, templates: Templates) -> str:
+    """The answer to thanks, a farewell or a greeting; blank for anything else."""
+    pairs = zip(_COURTESIES, templates.courtesies, strict=True)
+    return next((answer for cue, answer in pairs if re.search(cue, utterance.lower())), "")
+
+
+def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> str:
+    """A sentence that gives the values of one predicate. Without a name, it has a pronoun."""
+    values = [first_sentence(fact.object) for fact in facts]
+    predicate = spoken_predicate(facts[0].predicate)
+    if is_description(predicate):
+        return values[0]
+    if templates is CHINESE:
+        return f"{name or '它'}的{predicate}是{'、'.join(values).removesuffix('。')}。"
+    value = ", ".join(values).removesuffix(".")
+    if _VERB.match(predicate):
+        return f"{name or 'It'} {predicate} {value}."
+    if _PREPOSITION.fullmatch(predicate):
+        return f"{name or 'It'} is {predicate} {value}."
+    return f"The {predicate} of {name} is {value}." if name else f"Its {predicate} is {value}."
+
+
+def first_sentence(value: str) -> str:
+    """A short value whole, and of a longer one its first sentence."""
+    end = _SENTENCE_END.search(value, SHORT_VALUE // 4) if len(value) > SHORT_VALUE else None
+    return value[: end.end()] if end else value
+
+
+# --- Question-and-answer dialogues, generated from triples
+
+_FACTS = 7
+_WORDS = {True: re.compile(f"[{HAN}]{{2,4}}"), False: re.compile("[A-Za-z]{3,12}")}
+
+
+def is_held_out(name: str) -> bool:
+    """A tenth of the entities are in no generated training dialogue."""
+    return zlib.crc32(name.encode()) % 10 == 0
+
+
+def is_chinese(entity: Knowledge) -> bool:
+    return any(has_han(fact.subject + fact.predicate) for fact in entity)
+
+
+def generate_scenes(entities: Sequence[Knowledge], count: int, seed: int) -> Iterator[Scene]:
+    """`count` dialogues, in equal shares for the languages that the entities are in."""
+    groups = [[one for one in entities if is_chinese(one) == flag] for flag in (True, False)]
+    generators = [_DialogueGenerator(group, Random(seed)) for group in groups if group]
+    for number in range(count if generators else 0):
+        yield generators[number % len(generators)].scene()
+
+
+class _DialogueGenerator:
+    def __init__(self, entities: Sequence[Knowledge], random: Random) -> None:
+        self.entities, self.random = entities, random
+        self.chinese = is_chinese(entities[0])
+        self.templates = CHINESE if self.chinese else ENGLISH
+
+    def scene(self) -> Scene:
+        random, templates = self.random, self.templates
+        turns: list[Turn] = []
+        asks, checks = [], []
+        entity, predicate = self._entity(), ""
+        for exchange in range(random.randint(2, 5)):
+            before = entity
+            if exchange and random.random() < 0.25:
+                entity = self._entity()
+            is_new = not exchange or entity[0].subject != before[0].subject
+            small_talk_rate = 0.15 if not is_new else 0.0 if exchange else 0.05
+            if random.random() < small_talk_rate:
+                (question, answer), given = random.choice(templates.small_talk), entity
+            else:
+                predicate, question, answer, given = self._exchange(entity, predicate, is_new)
+            checks.append(Check(len(turns), before, question, bool(exchange) and is_new))
+            asks.append(Ask(len(turns) + 1, given))
+            turns += [Turn(question, is_bot=False), Turn(answer, is_bot=True)]
+        return Scene(tuple(turns), tuple(asks), tuple(checks))
+
+    def _exchange(
+        self, entity: Knowledge, last: str, is_new: bool
+    ) -> tuple[str, str, str, Knowledge]:
+        """The predicate asked for, the question, the answer, and the facts that the model gets."""
+        random, templates, name = self.random, self.templates, entity[0].subject
+        predicates = list(dict.fromkeys(fact.predicate for fact in entity))
+        named = name if is_new or random.random() < 0.2 else ""
+        predicate, kind = random.choice(predicates), random.random()
+        # A chat gives the model only the facts that match the question, where any do.
+        narrowed = random.random() < 0.5
+        if kind < 0.1 and len(predicates) > 1:
+            lacking = self._any_fact().predicate if kind < 0.05 else self._word()
+            kinds = {relation_of(one) for one in predicates} - {None}
+            if lacking not in predicates and relation_of(lacking) not in kinds:
+                return last, self._question(lacking, named), templates.no_fact, entity
+        if is_new and kind > 0.85:
+            predicate = next(filter(is_description, predicates), predicates[0])
+            question = random.choice(templates.openings).format(name=name)
+        elif is_new and kind > 0.6 and last in predicates:
+            predicate, narrowed = last, True
+            question = random.choice(templates.same_again).format(name=name)
+        else:
+            # Matched facts are to be given whatever words the question used for them.
+            disguised = narrowed and random.random() < 0.25
+            question = self._question(self._word() if disguised else predicate, named)
+        facts = tuple(fact for fact in entity if fact.predicate == predicate)
+        answer = verbalize(facts, templates, named if len(named) < SHORT_VALUE // 2 else "")
+        return predicate, question, answer, facts if narrowed else entity
+
+    def _question(self, predicate: str, name: str) -> str:
+        random, templates = self.random, self.templates
+        relation = relation_of(predicate)
+        own = [q for q in (relation.questions if relation else ()) if has_han(q) == self.chinese]
+        if own and random.random() < 0.6:
+            question = random.choice(own).format(name or templates.pronoun)
+        else:
+            pattern = random.choice(templates.named if name else templates.follow_ups)
+            question = pattern.format(name=name, predicate=spoken_predicate(predicate))
+        if random.random() < 0.2:
+            question = random.choice(templates.lead_ins) + question
+        if random.random() < 0.2:
+            question = question.rstrip("?？。.").lower()
+        return question
+
+    def _entity(self) -> Knowledge:
+        """A real entity or, so that a model must read and cannot recall, a made-up one."""
+        random = self.random
+        facts = list(random.choice(self.entities))
+        facts = random.sample(facts, min(len(facts), _FACTS))
+        name = facts[0].subject
+        if random.random() < 0.4:
+            name = ("" if self.chinese else " ").join(self._word() for _ in range(2))
+            renamed = {fact.predicate: self._word().lower() for fact in facts[::2]}
+            facts = [
+                Fact(name, renamed.get(fact.predicate, fact.predicate), self._made_up_value())
+                for fact in facts
+            ]
+        if not self.chinese and random.random() < 0.5:
+            facts = [Fact(name.title(), one.predicate, _capitalise(one.object)) for one in facts]
+        return in_rounds(
+            fact._replace(object=first_sentence(fact.object)[: 2 * SHORT_VALUE].strip())
+            for fact in facts
+        )
+
+    def _made_up_value(self) -> str:
+        value = self._any_fact().object
+        return re.sub(r"\d", lambda _: str(self.random.randrange(10)), value)
+
+    def _any_fact(self) -> Fact:
+        return self.random.choice(self.random.choice(self.entities))
+
+    def _word(self) -> str:
+        text = " ".join(" ".join(self._any_fact())[: 4 * SHORT_VALUE] for _ in range(2))
+        return self.random.choice(
+            _WORDS[self.chinese].findall(text) or [self._any_fact().predicate]
+        )
+
+
+def _capitalise(value: str) -> str:
+    return value.title() if len(value) < SHORT_VALUE and "/" not in value else value
