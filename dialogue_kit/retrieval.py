@@ -13,7 +13,7 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
 from dialogue_kit.metrics import evaluate_replies
-from dialogue_kit.metrics.f1 import characters
+from dialogue_kit.metrics.protocols import characters
 from dialogue_kit.prediction import replies_to_score
 from dialogue_kit.records import Dialogue, Sample, Turn
 from dialogue_kit.reports.recording import Recorder

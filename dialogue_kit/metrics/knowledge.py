@@ -1,18 +1,56 @@
-"""Which facts a turn uses, and how much of them a reply says."""
+"""Which facts a reply uses, and which titles and numbers it invents, found by matching terms."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from dialogue_kit.metrics.ngrams import ngrams
-from dialogue_kit.metrics.terms import terms
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.metrics.protocols import ngrams
+from dialogue_kit.records import Fact, Sample, Turn
+from dialogue_kit.segmentation import HAN
 
-_Pieces = frozenset[tuple[str, ...]]
+# How segmenters break a number: `20 18`, `7 . 5`, `1 9 7 4`. Any other space parts two numbers.
+_SPACE_IN_NUMBER = re.compile(
+    r"(?<=(?<![\d.:-])(?:19|20)) (?=\d\d(?!\d))|(?<=\d) \. (?=\d)|(?<=(?<!\d)\d) (?=\d(?!\d))"
+)
+_THOUSANDS = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)")
+_TERM = re.compile(rf"(\d+(?:\.\d+)*)(?: ?[年月日号])?|([{HAN}]|[^\W\d_{HAN}]+)")
+
+_Ngrams = frozenset[tuple[str, ...]]
 
 # This many shared bigrams are a quotation, however long the object is.
 _QUOTATION = 8
 # Its object only says what kind of thing the subject is: 电影, 明星.
 _DOMAIN = "领域"
+
+_TITLE = re.compile(r"《[^《》]*》|『[^『』]*』")
+
+
+def terms(text: str) -> list[str]:
+    """Chinese characters, lower-case words and whole numbers, without punctuation.
+
+    The unit of a date goes with its number, so `1974-8-26` and `1974年08月26日` are the same.
+    """
+    # NFKC would turn a Chinese comma between two numbers into a thousands separator.
+    text = unicodedata.normalize("NFKC", text.replace("，", "、")).casefold()
+    text = _SPACE_IN_NUMBER.sub(lambda match: match[0].strip(), text)
+    text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
+    found: list[str] = []
+    for number, word in _TERM.findall(text):
+        found += _normalize_number(number) if number else [word]
+    return found
+
+
+def is_number(term: str) -> bool:
+    return term[0].isdecimal()
+
+
+def _normalize_number(digits: str) -> list[str]:
+    """Drop zeros that say nothing. With two dots or more, it is a date and not a decimal."""
+    if digits.count(".") != 1:
+        return [part.lstrip("0") or "0" for part in digits.split(".")]
+    whole, fraction = digits.split(".")
+    return [f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")]
 
 
 def facts_used(text: str, knowledge: Sequence[Fact]) -> list[Fact]:
@@ -25,28 +63,28 @@ def facts_used(text: str, knowledge: Sequence[Fact]) -> list[Fact]:
     said = {*ngrams(words, 1), *ngrams(words, 2)}
     candidates = []
     for index, fact in enumerate(knowledge):
-        pieces = _pieces(fact.object)
-        shared = pieces & said
-        if _is_enough(shared, pieces) and not _is_chance(fact, words):
-            named = len(_pieces(fact.subject) & said) + len(_pieces(fact.predicate) & said)
-            candidates.append((-len(shared), len(pieces), -named, index))
+        bigrams = _bigrams(fact.object)
+        shared = bigrams & said
+        if _is_enough(shared, bigrams) and not _is_chance(fact, words):
+            named = len(_bigrams(fact.subject) & said) + len(_bigrams(fact.predicate) & said)
+            candidates.append((-len(shared), len(bigrams), -named, index))
     used = []
     for *_, index in sorted(candidates):
-        pieces = _pieces(knowledge[index].object)
-        if _is_enough(pieces & said, pieces):
+        bigrams = _bigrams(knowledge[index].object)
+        if _is_enough(bigrams & said, bigrams):
             used.append(index)
-            said -= pieces
+            said -= bigrams
     return [knowledge[index] for index in sorted(used)]
 
 
-def knowledge_said(turn: Turn, knowledge: Sequence[Fact]) -> str:
+def gold_knowledge(turn: Turn, knowledge: Sequence[Fact]) -> str:
     """The objects of the facts that a turn uses: by its labels, or else by `facts_used`."""
     facts = turn.facts or facts_used(turn.text, knowledge)
     return " ".join(dict.fromkeys(fact.object for fact in facts)).strip()
 
 
-def _is_enough(shared: _Pieces, pieces: _Pieces) -> bool:
-    return 2 * len(shared) > len(pieces) or len(shared) >= _QUOTATION
+def _is_enough(shared: _Ngrams, bigrams: _Ngrams) -> bool:
+    return 2 * len(shared) > len(bigrams) or len(shared) >= _QUOTATION
 
 
 def _is_chance(fact: Fact, words: list[str]) -> bool:
@@ -60,6 +98,42 @@ def _is_chance(fact: Fact, words: list[str]) -> bool:
 
 # Every turn of a dialogue asks about the same facts.
 @lru_cache(maxsize=4096)
-def _pieces(text: str) -> _Pieces:
+def _bigrams(text: str) -> _Ngrams:
     words = terms(text)
     return frozenset(ngrams(words, 1 if len(words) == 1 else 2))
+
+
+class Evidence:
+    """An input, prepared once to check many candidate replies."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        # A line each, so that no title is pieced together from two texts.
+        self._lines = "\n".join(map(_join_terms, texts))
+
+    def invented_items(self, reply: str) -> list[str]:
+        """The reply's titles, then its other numbers, that the input does not hold."""
+        titles = ((title[1:-1].strip(), terms(title)) for title in _TITLE.findall(reply))
+        numbers = ((term, [term]) for term in terms(_TITLE.sub("、", reply)) if is_number(term))
+        missing = (
+            item
+            for item, parts in (*titles, *numbers)
+            if parts and f" {' '.join(parts)} " not in self._lines
+        )
+        return list(dict.fromkeys(missing))
+
+
+def input_texts(sample: Sample) -> list[str]:
+    """Every text of the background and the history. The labels of turns are not input."""
+    background = sample.background
+    return [
+        *(text for goal in background.goals for text in (goal.topic, *goal.entities)),
+        background.situation,
+        *(text for entry in (*background.profile, *background.knowledge) for text in entry),
+        *(turn.text for turn in sample.history),
+    ]
+
+
+# Every turn of a dialogue brings the same background.
+@lru_cache(maxsize=4096)
+def _join_terms(text: str) -> str:
+    return f" {' '.join(terms(text))} "

@@ -1,18 +1,30 @@
-"""Named ways to score replies against references, each signed with how it was computed."""
+"""Character F1, BLEU and DIST under each named protocol, signed with how they were computed.
+
+`lic` and `lin2021` follow the eval.py of Baidu's DuConv and DuRecDial, on words and on characters.
+`plato` follows PLATO's evaluation, which also has Knowledge R/P/F1.
+"""
 
 import re
+import string
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from math import exp, log, sqrt
+from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from dialogue_kit import __version__
 from dialogue_kit.errors import InputError
-from dialogue_kit.metrics.baidu import baidu_scores, baidu_words
-from dialogue_kit.metrics.f1 import characters, overlap_counts, pooled_f1
-from dialogue_kit.metrics.plato import plato_scores, plato_tokens
-from dialogue_kit.segmentation import is_unsegmented, segment
+from dialogue_kit.segmentation import HAN, is_unsegmented, segment
 
 PROTOCOLS = ("lic", "lin2021", "plato")
+
+Tokens = Sequence[str]
+
+_SET_APART = re.compile(f"[{HAN}{re.escape(string.punctuation)}]")
+_REJOINED = ((" - ", "-"), (" ' ", "'"), (" n't", "n't"), (" do not", " don't"))
 
 
 def score(hypotheses: Sequence[str], references: Sequence[str], protocol: str) -> dict[str, Any]:
@@ -31,15 +43,15 @@ def score(hypotheses: Sequence[str], references: Sequence[str], protocol: str) -
     return {
         "f1": pooled_f1(overlap_counts(hypotheses, references)),
         **ngram_scores(
-            [split_hypothesis(_canonical(text)) for text in hypotheses],
-            [split_reference(_canonical(text)) for text in references],
+            [split_hypothesis(_normalize(text)) for text in hypotheses],
+            [split_reference(_normalize(text)) for text in references],
         ),
         "signature": f"protocol:{protocol}|f1:char|bleu:{bleu}|hyp:{hypothesis_unit}"
         f"|ref:{reference_unit}|empty:miss|version:{__version__}",
     }
 
 
-def _canonical(text: str) -> str:
+def _normalize(text: str) -> str:
     """Texts that look alike score alike, however an editor encodes accents and spaces."""
     return re.sub(r"\s", " ", unicodedata.normalize("NFC", text))
 
@@ -51,3 +63,146 @@ def _tokenizer(protocol: str, lines: Sequence[str]) -> tuple[str, Callable[[str]
     if protocol == "plato":
         return "uncased", plato_tokens
     return ("jieba", segment) if is_unsegmented(lines) else ("space", baidu_words)
+
+
+def characters(text: str) -> list[str]:
+    return list("".join(unicodedata.normalize("NFC", text).split()))
+
+
+def character_f1(a: str, b: str) -> float:
+    """F1 between the characters of two texts, ignoring spaces. Two empty texts score 0."""
+    matched, total = _overlap(a, b)
+    return matched / max(total, 1)
+
+
+def overlap_counts(hypotheses: Sequence[str], references: Sequence[str]) -> np.ndarray:
+    """[pairs, 2]: the characters of each pair, both sides together, that match, and in all."""
+    counts = [_overlap(*pair) for pair in zip(hypotheses, references, strict=True)]
+    return np.array(counts, dtype=np.int64).reshape(-1, 2)
+
+
+def pooled_f1(counts: np.ndarray) -> float:
+    """Micro-averaged F1 from `overlap_counts`."""
+    matched, total = counts.sum(axis=0)
+    return float(matched / max(total, 1))
+
+
+def _overlap(a: str, b: str) -> tuple[int, int]:
+    left, right = Counter(characters(a)), Counter(characters(b))
+    return 2 * (left & right).total(), left.total() + right.total()
+
+
+def ngrams(tokens: Tokens, order: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(tokens[offset:] for offset in range(order)), strict=False)
+
+
+def clipped_matches(hypothesis: Iterable[Hashable], reference: Iterable[Hashable]) -> int:
+    return (Counter(hypothesis) & Counter(reference)).total()
+
+
+def brevity_penalty(hypothesis_length: int, reference_length: int) -> float:
+    if not hypothesis_length:
+        return 0.0
+    return exp(min(0.0, 1 - reference_length / hypothesis_length))
+
+
+def baidu_words(text: str) -> list[str]:
+    """Split on single spaces: as in the script, a run of spaces gives empty words."""
+    text = text.strip()
+    return text.split(" ") if text else []
+
+
+def baidu_scores(hypotheses: Sequence[Tokens], references: Sequence[Tokens]) -> dict[str, float]:
+    """Corpus-level, unsmoothed BLEU-1 and BLEU-2, and DIST-1 and DIST-2."""
+    precision, distinct = {}, {}
+    for order in (1, 2):
+        produced: Counter[str] = Counter()
+        matches = 0
+        for hypothesis, reference in zip(hypotheses, references, strict=True):
+            grams = list(_joined_ngrams(hypothesis, order))
+            produced.update(grams)
+            matches += clipped_matches(grams, _joined_ngrams(reference, order))
+        total = max(produced.total(), 1)
+        precision[order], distinct[order] = matches / total, len(produced) / total
+    penalty = brevity_penalty(sum(map(len, hypotheses)), sum(map(len, references)))
+    return {
+        "bleu1": penalty * precision[1],
+        "bleu2": penalty * sqrt(precision[1] * precision[2]),
+        "dist1": distinct[1],
+        "dist2": distinct[2],
+    }
+
+
+def _joined_ngrams(tokens: Tokens, order: int) -> Iterator[str]:
+    # The script uses no separator, so "ab c" is the same bigram as "a bc".
+    return map("".join, ngrams(tokens, order))
+
+
+def plato_tokens(text: str) -> list[str]:
+    """Uncased BERT words, with hyphens and contractions rejoined. No text is one empty token."""
+    text = "".join(map(_pad_punctuation, unicodedata.normalize("NFD", text.lower())))
+    text = " ".join(text.split())
+    for apart, together in _REJOINED:
+        text = text.replace(apart, together)
+    return text.split(" ")
+
+
+def plato_scores(hypotheses: Sequence[Tokens], references: Sequence[Tokens]) -> dict[str, float]:
+    """The mean of sentence BLEU-1 and BLEU-2, and inter-distinct 1 and 2."""
+    bleu = [sentence_bleu(*pair) for pair in zip(hypotheses, references, strict=True)]
+    return {
+        "bleu1": fmean(bleu1 for bleu1, _ in bleu),
+        "bleu2": fmean(bleu2 for _, bleu2 in bleu),
+        "dist1": _inter_distinct(hypotheses, 1),
+        "dist2": _inter_distinct(hypotheses, 2),
+    }
+
+
+def sentence_bleu(hypothesis: Tokens, reference: Tokens) -> tuple[float, float]:
+    """BLEU-1 and BLEU-2 under nltk 3.4's smoothing method 7, which can exceed 1."""
+    length = len(hypothesis)
+    matches = [clipped_matches(ngrams(hypothesis, n), ngrams(reference, n)) for n in (1, 2, 3)]
+    # nltk divides by log(1) on a one-token reply, and PLATO scores the exception as 0.
+    if length < 2 or not matches[0]:
+        return 0.0, 0.0
+    unigram, bigram, trigram = (
+        count / (length - index) if count else 1 / (index + 5 / log(length))
+        for index, count in enumerate(matches)
+    )
+    smooth_unigram = (2 * unigram + 1 + bigram) / 3
+    smooth_bigram = (smooth_unigram + bigram + trigram) / 3
+    penalty = brevity_penalty(length, len(reference))
+    return penalty * smooth_unigram, penalty * sqrt(smooth_unigram * smooth_bigram)
+
+
+def plato_knowledge(
+    hypotheses: Sequence[str], knowledge: Sequence[Sequence[str]], stop_words: Iterable[str]
+) -> dict[str, float]:
+    """Mean recall, precision and F1 between each reply's set of words and its knowledge's.
+
+    knowledge: the sentences given for each reply. Words are split on spaces and keep their case.
+    """
+    ignored = set(stop_words)
+    sums = {"recall": 0.0, "precision": 0.0, "f1": 0.0}
+    for hypothesis, sentences in zip(hypotheses, knowledge, strict=True):
+        said = set(hypothesis.split()) - ignored
+        known = set(" ".join(sentences).split()) - ignored
+        if shared := len(said & known):
+            sums["recall"] += shared / len(known)
+            sums["precision"] += shared / len(said)
+            sums["f1"] += 2 * shared / (len(known) + len(said))
+    return {name: total / max(len(hypotheses), 1) for name, total in sums.items()}
+
+
+def _pad_punctuation(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("Mn", "Cc", "Cf") and not character.isspace():
+        return ""
+    if category.startswith("P") or _SET_APART.match(character):
+        return f" {character} "
+    return character
+
+
+def _inter_distinct(hypotheses: Sequence[Tokens], order: int) -> float:
+    counts = Counter(gram for tokens in hypotheses for gram in ngrams(tokens, order))
+    return (len(counts) + 1e-12) / (counts.total() + 1e-5)

@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.metrics.bootstrap import paired_test
-from dialogue_kit.metrics.counts import statistic
-from dialogue_kit.reports.entries import Entry, read_entries
-from dialogue_kit.reports.evaluations import Evaluation
-from dialogue_kit.reports.measured import measured_row
-from dialogue_kit.reports.papers import Part, all_parts, parts_for
-from dialogue_kit.reports.rows import Row
+from dialogue_kit.metrics.bootstrap import paired_test, statistic
+from dialogue_kit.reports.recording import Evaluation
+from dialogue_kit.reports.rows import (
+    Entry,
+    PaperTable,
+    Row,
+    measured_row,
+    paper_tables,
+    paper_tables_for,
+    read_entries,
+)
 
 FORMAT_VERSION = 1
 # Past this many rows on one file, each is tested only against the first.
@@ -55,7 +59,7 @@ class Group:
 class Section:
     title: str
     groups: list[Group]
-    parts: list[Part]
+    parts: list[PaperTable]
 
     @property
     def measured(self) -> list[Row]:
@@ -78,16 +82,16 @@ class Comparison:
 
 def compare_runs(folders: Sequence[Path]) -> Comparison:
     entries, notes = [], []
-    for folder, name in _named(folders).items():
+    for folder, name in _name_folders(folders).items():
         found, missing = read_entries(folder, name)
         entries += found
         notes += missing
     if not entries:
         raise InputError(" ".join(notes))
-    return Comparison(sections_of(entries), notes)
+    return Comparison(build_sections(entries), notes)
 
 
-def sections_of(entries: Sequence[Entry], pairs: Pairs | None = None) -> list[Section]:
+def build_sections(entries: Sequence[Entry], pairs: Pairs | None = None) -> list[Section]:
     """`pairs` chooses the paired tests, of which only those on the same test file are made."""
     files: dict[str, dict[str, list[Entry]]] = {}
     for entry in entries:
@@ -97,12 +101,14 @@ def sections_of(entries: Sequence[Entry], pairs: Pairs | None = None) -> list[Se
     sections = []
     for corpus, by_file in files.items():
         protocols = {entry.protocol for some in by_file.values() for entry in some}
-        groups = [_group(_told_apart(some), pairs) for some in by_file.values()]
-        sections.append(Section(_TITLES.get(corpus, corpus), groups, parts_for(corpus, protocols)))
+        groups = [_group(_number_duplicates(some), pairs) for some in by_file.values()]
+        sections.append(
+            Section(_TITLES.get(corpus, corpus), groups, paper_tables_for(corpus, protocols))
+        )
     # Scores of an unknown corpus could belong beside any table of their protocol.
     protocols = {entry.protocol for entry in entries if entry.record is None}
     shown = [part for section in sections for part in section.parts]
-    others = [one for one in all_parts() if protocols & set(one.protocols) and one not in shown]
+    others = [one for one in paper_tables() if protocols & set(one.protocols) and one not in shown]
     by_name = itertools.groupby(others, lambda part: part.name)
     return sections + [Section(name, [], list(parts)) for name, parts in by_name]
 
@@ -133,9 +139,9 @@ def _provenance(entry: Entry) -> dict[str, Any]:
     return recorded | {"files": training.manifest.get("data"), "training": training.summary}
 
 
-def _named(folders: Sequence[Path]) -> dict[Path, str]:
+def _name_folders(folders: Sequence[Path]) -> dict[Path, str]:
     """Each distinct folder with its name, or with as much of its path as tells it apart."""
-    whole = {path: folder for folder in folders for path in [folder.resolve()]}
+    whole = {folder.resolve(): folder for folder in folders}
     names = Counter(path.name for path in whole)
     shared = os.path.commonpath(list(whole))
     return {
@@ -144,7 +150,7 @@ def _named(folders: Sequence[Path]) -> dict[Path, str]:
     }
 
 
-def _told_apart(entries: Sequence[Entry]) -> list[Entry]:
+def _number_duplicates(entries: Sequence[Entry]) -> list[Entry]:
     seen: Counter[str] = Counter()
     renamed = []
     for entry in entries:
@@ -178,3 +184,6 @@ def _tests(first: Evaluation, second: Evaluation) -> dict[str, dict[str, Any]]:
         if (measure == "f1" or first.protocol == second.protocol)
         and len(counts) == len(second.counts.get(measure, ()))
     }
+
+
+sections_of = build_sections  # SHIM

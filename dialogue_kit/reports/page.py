@@ -1,116 +1,151 @@
-"""A comparison as one HTML file, which has no script and loads nothing."""
+"""A comparison as one HTML file, which has no script and loads nothing. page.html lays it out."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import matplotlib.style
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dialogue_kit.console import printable
+from dialogue_kit.reports import tables
 from dialogue_kit.reports.comparison import Comparison, Group, Section
-from dialogue_kit.reports.entries import Entry
-from dialogue_kit.reports.plots import Point, interval_plot, loss_plots, text
-from dialogue_kit.reports.tables import (
-    MEASURES,
-    PREFACE,
-    Table,
-    difference_tables,
-    notes_of,
-    score_table,
-    where,
-    with_interval,
-)
+from dialogue_kit.reports.recording import Example
+from dialogue_kit.reports.rows import Entry
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Comparison</title>"""
+_BLUE, _RED, _GREY = "#1d5fa8", "#c2462f", "#5f6b76"
+_STYLE = {
+    # Labels stay text, in the reader's fonts, and a $ in a run's name is no formula.
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    # The same runs give the same page.
+    "svg.hashsalt": "comparison",
+    "font.size": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#dde3e9",
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+    **{f"{axis}tick.major.size": 0 for axis in "xy"},
+}
+_LABEL_CHARACTERS = 80
 
 
-def page(comparison: Comparison, samples: int) -> str:
+class Point(NamedTuple):
+    label: str
+    measure: str
+    value: float
+    interval: Sequence[float] | None
+    is_quoted: bool = False
+
+
+def render_page(comparison: Comparison, samples: int) -> str:
     """With no `samples`, it holds no text of any corpus."""
-    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    pieces = [_HEAD, f"<style>\n{style}</style>", _tag("h1", "Comparison"), _tag("p", PREFACE)]
-    pieces.append(_bullets(comparison.notes))
-    for section in comparison.sections:
-        pieces += [_tag("h2", section.title), _table(score_table(section))]
-        pieces += [_bullets(notes_of(section)), *_score_plot(section), *_differences(section)]
-        pieces += _losses(section)
-        for group in section.groups:
-            pieces += _replies(group, samples)
-    return "\n".join([*pieces, "</html>\n"])
-
-
-def _tag(name: str, words: str) -> str:
-    return f"<{name}>{text(words)}</{name}>"
-
-
-def _bullets(notes: list[str]) -> str:
-    return f"<ul>{''.join(_tag('li', note) for note in notes)}</ul>" if notes else ""
-
-
-def _table(table: Table) -> str:
-    def line(cells: Iterable[str], tag: str) -> str:
-        return f"<tr>{''.join(_tag(tag, cell) for cell in cells)}</tr>"
-
-    is_scores = table.header[1] == "Source"
-    bodies = []
-    for block in table.blocks:
-        kind = "quoted" if is_scores and block[0][1].startswith("quoted") else "measured"
-        bodies += [f'<tbody class="{kind}">', *(line(row, "td") for row in block), "</tbody>"]
-    return (
-        f'<div class="wide"><table class="{"scores" if is_scores else "tests"}">'
-        f"<thead>{line(table.header, 'th')}</thead>{''.join(bodies)}</table></div>"
+    environment = Environment(
+        loader=PackageLoader("dialogue_kit.reports", "."),
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The browser draws the text, so matplotlib's own font need not have Chinese.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        return environment.get_template("page.html").render(
+            comparison=comparison,
+            samples=samples,
+            tables=tables,
+            plot_scores=_plot_scores,
+            plot_differences=_plot_differences,
+            plot_losses=_plot_losses,
+            choose_examples=_choose_examples,
+        )
 
 
-def _score_plot(section: Section) -> Iterator[str]:
-    """The papers' figures share no axis with a demo's, or with those of another protocol."""
-    for group in section.groups:
-        is_demo = any(row.standing == "synthetic demo" for row in group.rows)
-        protocols = {row.protocol for row in group.rows}
-        parts = [part for part in section.parts if protocols <= set(part.protocols)]
-        quoted = [] if is_demo else [row for part in parts for row in part.rows]
-        measure = "bleu1" if quoted and "f1" not in quoted[0].scores else "f1"
+def draw_loss(axes: Axes, log: Sequence[dict[str, Any]]) -> None:
+    """The loss on reply tokens, which both models log first, against minutes."""
+    styles: dict[str, dict[str, Any]] = {
+        "train": {"color": _BLUE, "linewidth": 1},
+        "dev": {"color": _RED, "linestyle": "", "marker": "o", "markersize": 4},
+    }
+    for split, style in styles.items():
+        entries = [entry for entry in log if entry["split"] == split]
+        minutes = [entry["seconds"] / 60 for entry in entries]
+        losses = [next(iter(entry["losses"].values()), 0.0) for entry in entries]
+        axes.plot(minutes, losses, label=split, gid=split, **style)
+
+
+def _plot_scores(section: Section, group: Group) -> tuple[str, str, Markup]:
+    """The measure, the data of any quoted points, and the plot.
+
+    The papers' figures share no axis with a demo's, or with those of another protocol.
+    """
+    is_demo = any(row.standing == "synthetic demo" for row in group.rows)
+    protocols = {row.protocol for row in group.rows}
+    parts = [part for part in section.parts if protocols <= set(part.protocols)]
+    quoted = [] if is_demo else [row for part in parts for row in part.rows]
+    measure = "bleu1" if quoted and "f1" not in quoted[0].scores else "f1"
+    points = [
+        Point(
+            f"{row.name} ({row.citation.rpartition(', ')[2]})" if row.citation else row.name,
+            measure,
+            row.scores[measure],
+            row.intervals.get(measure),
+            is_quoted=bool(row.citation),
+        )
+        for row in (*group.rows, *quoted)
+        if measure in row.scores
+    ]
+    return tables.MEASURES[measure], quoted[0].data if quoted else "", _plot_intervals(points)
+
+
+def _plot_differences(group: Group) -> Markup:
+    points = [
+        Point(f"{one.first} vs {one.second}", "f1", test["difference"], test["interval"])
+        for one in group.differences
+        if (test := one.tests.get("f1"))
+    ]
+    return _plot_intervals(points, are_differences=True)
+
+
+def _plot_intervals(points: Sequence[Point], *, are_differences: bool = False) -> Markup:
+    """A line for each point: its label, a dot on a shared axis with its interval, its figures."""
+    if not points:
+        return Markup()
+    figure = Figure(figsize=(4.6, 0.22 * len(points)))
+    axes = figure.add_axes((0, 0, 1, 1), ylim=(len(points) - 0.5, -0.5), yticks=[])
+    if are_differences:
+        axes.axvline(0, color=_GREY, linewidth=1)
+    beside = axes.get_yaxis_transform()
+    for y, (label, measure, value, interval, is_quoted) in enumerate(points):
         scale = 100 if measure == "f1" else 1
-        points = [
-            Point(
-                f"{row.name} ({row.citation.rpartition(', ')[2]})" if row.citation else row.name,
-                scale * row.scores[measure],
-                [scale * end for end in row.intervals.get(measure, ())],
-                row.source,
-                with_interval(measure, row.scores[measure], row.intervals.get(measure))
-                + (" quoted" if row.citation else ""),
-            )
-            for row in (*group.rows, *quoted)
-            if measure in row.scores
-        ]
-        yield _tag("h3", f"{MEASURES[measure]} {where(group)}")
-        if quoted:
-            yield _tag(
-                "p", f"Hollow points are quoted, and are on the paper's data: {quoted[0].data}."
-            )
-        yield interval_plot(points)
+        if interval:
+            axes.plot([scale * end for end in interval], [y, y], color=_BLUE)
+        edge, face, ink = (_GREY, "white", _GREY) if is_quoted else (_BLUE, _BLUE, "black")
+        axes.plot(scale * value, y, "o", color=edge, markerfacecolor=face)
+        caption = tables.format_interval(measure, value, interval, "+" if are_differences else "")
+        if are_differences:
+            caption = f"{tables.MEASURES[measure]} {caption}"
+        if is_quoted:
+            caption += " quoted"
+        axes.text(-0.03, y, _shorten(label), transform=beside, ha="right", va="center", color=ink)
+        axes.text(1.03, y, caption, transform=beside, va="center", color=ink)
+    return _to_svg(figure)
 
 
-def _differences(section: Section) -> Iterator[str]:
-    groups = [group for group in section.groups if group.differences]
-    for group, table in zip(groups, difference_tables(section), strict=True):
-        yield _tag("h3", table.title) + _table(table)
-        points = [
-            Point(
-                f"{one.first} vs {one.second}",
-                100 * test["difference"],
-                [100 * end for end in test["interval"]],
-                "measured",
-                "F1 " + with_interval("f1", test["difference"], test["interval"], "+"),
-            )
-            for one in group.differences
-            if (test := one.tests.get("f1"))
-        ]
-        yield interval_plot(points, zero=True) if points else ""
+def _shorten(label: str) -> str:
+    # A folder's name may hold bytes that are not UTF-8, which matplotlib cannot measure.
+    label = printable(label).encode(errors="replace").decode()
+    return label if len(label) <= _LABEL_CHARACTERS else label[: _LABEL_CHARACTERS - 1] + "…"
 
 
-def _losses(section: Section) -> Iterator[str]:
-    # Rows that share a training run share a plot, and only losses of one unit share an axis.
+def _plot_losses(section: Section) -> Iterator[tuple[str, list[tuple[str, Markup]]]]:
+    """For each unit of loss, a plot of each training run. Only those of a unit share an axis."""
     units: dict[str, dict[str, Entry]] = {}
     for entry in (entry for group in section.groups for entry in group.entries):
         training = entry.training
@@ -118,27 +153,35 @@ def _losses(section: Section) -> Iterator[str]:
             unit = training.settings.get("objective.average", "token")
             units.setdefault(unit, {}).setdefault(str(training.log), entry)
     for unit, entries in units.items():
-        yield _tag("h3", f"Loss, in nats a {unit}, against minutes")
-        yield _tag("p", "The line is training, and the dots are dev.") + '<div class="losses">'
-        plots = loss_plots([entry.training.log for entry in entries.values()])
-        for entry, plot in zip(entries.values(), plots, strict=True):
-            yield f"<figure>{_tag('figcaption', entry.name)}{plot}</figure>"
-        yield "</div>"
+        figures = [(entry, Figure(figsize=(3.5, 2.1))) for entry in entries.values()]
+        for entry, figure in figures:
+            draw_loss(figure.add_subplot(), entry.training.log)
+        top = max(figure.axes[0].get_ylim()[1] for _, figure in figures)
+        for _, figure in figures:
+            figure.axes[0].set(xlim=(0, None), ylim=(0, top))
+        yield unit, [(entry.name, _to_svg(figure)) for entry, figure in figures]
 
 
-def _replies(group: Group, samples: int) -> Iterator[str]:
+def _to_svg(figure: Figure) -> Markup:
+    # Every point is within its axes, and clipping would only halve the dots at the edges.
+    for artist in figure.findobj():
+        artist.set_clip_on(False)
+    file = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(file, format="svg", bbox_inches="tight", metadata=metadata)
+    # matplotlib has escaped the labels. An inline SVG has no XML prolog.
+    return Markup('<svg role="img"' + file.getvalue().partition("<svg")[2])
+
+
+def _choose_examples(group: Group, samples: int) -> list[dict[str, Example]]:
+    """For each of some evenly spaced samples, every row's example."""
     kept = {entry.name: entry.record.examples for entry in group.entries if entry.record}
     total = min(map(len, kept.values()), default=0)
-    if not (count := min(samples, total)):
-        return
-    yield _tag("h3", f"Replies on {group.rows[0].data}")
-    for at in (part * total // count for part in range(count)):
-        example = next(iter(kept.values()))[at]
-        turns = example.context or [("", "(the bot opens)")]
-        replies = [(name, examples[at].reply) for name, examples in kept.items()]
-        yield '<div class="sample">'
-        yield from (f"<p>{_tag('b', who)}{_tag('span', words)}</p>" for who, words in turns)
-        yield '<div class="replies">'
-        for name, reply in (("reference", example.reference), *replies):
-            yield f"<div>{_tag('b', name)}{_tag('span', reply)}</div>"
-        yield "</div></div>"
+    count = min(samples, total)
+    return [
+        {name: examples[part * total // count] for name, examples in kept.items()}
+        for part in range(count)
+    ]
+
+
+page = render_page  # SHIM

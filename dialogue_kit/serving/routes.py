@@ -1,24 +1,37 @@
-"""The HTTP routes."""
+"""The HTTP application: its routes, OpenAI's response shapes, and the checks on every request."""
 
+import ipaddress
+import json
+import re
 import time
-from collections.abc import Callable
+import traceback
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dialogue_kit.serving import scenarios
-from dialogue_kit.serving.chats import chosen_background, history_of
-from dialogue_kit.serving.completions import Completion
-from dialogue_kit.serving.copying import pieces_of
-from dialogue_kit.serving.guard import Guard, error_response
-from dialogue_kit.serving.limits import Refusal, check_size
-from dialogue_kit.serving.payloads import object_of
-from dialogue_kit.serving.samples import samples_of
-from dialogue_kit.serving.service import Service, Steps
+from dialogue_kit.console import say
+from dialogue_kit.errors import InputError
+from dialogue_kit.records import Turn
+from dialogue_kit.segmentation import UNIT
+from dialogue_kit.serving.attribution import attribute_to_facts
+from dialogue_kit.serving.payloads import ChatRequest, CompletionRequest, check_size, parse_samples
+from dialogue_kit.serving.service import (
+    RequestError,
+    Service,
+    Steps,
+    describe_scenario,
+    find_scenario,
+    scenario_title,
+    search_scenarios,
+)
 from dialogue_kit.serving.worker import Worker
 
 _PAGE_FILES = {
@@ -30,8 +43,22 @@ _PAGE_FILES = {
     },
 }
 
+_CHUNK = re.compile(rf"\s*(?:{UNIT.pattern})|\s+")
 
-def application(service: Service, worker: Worker, local_name: str | None) -> FastAPI:
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
+_PORT = re.compile(r":\d+$")
+
+
+def build_app(service: Service, worker: Worker, local_name: str | None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from other sites.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(Guard, local_name=local_name)
@@ -63,7 +90,7 @@ def application(service: Service, worker: Worker, local_name: str | None) -> Fas
 
 def _add_page(app: FastAPI, service: Service) -> None:
     folder = files("dialogue_kit.serving") / "page"
-    titles = [scenarios.title_of(opening) for opening in service.openings]
+    titles = [scenario_title(opening) for opening in service.openings]
 
     def add_file(path: str, content: bytes, media_type: str) -> None:
         @app.get(path)
@@ -79,25 +106,25 @@ def _add_page(app: FastAPI, service: Service) -> None:
 
     @app.get("/scenarios")
     def search(q: str = "") -> dict[str, Any]:
-        return scenarios.listing(titles, q)
+        return search_scenarios(titles, q)
 
     @app.get("/scenarios/{number}")
     def scenario(number: str) -> dict[str, Any]:
-        return scenarios.description(scenarios.numbered(service.openings, number))
+        return describe_scenario(find_scenario(service.openings, number))
 
 
 def _add_answers(app: FastAPI, service: Service, worker: Worker) -> None:
     async def answer(request: Request, read: Callable[[bytes], Steps[Any]]) -> Any:
-        async def departure() -> None:
+        async def disconnected() -> None:
             while (await request.receive())["type"] != "http.disconnect":
                 pass
 
-        body = await _body(request)
-        return await worker.ask(lambda: read(body), departure)
+        body = await _read_body(request)
+        return await worker.ask(lambda: read(body), disconnected)
 
     @app.post("/replies")
     async def replies(request: Request) -> Response:
-        texts = await answer(request, lambda body: service.replies(samples_of(body)))
+        texts = await answer(request, lambda body: service.replies(parse_samples(body)))
         return JSONResponse({"replies": texts})
 
     @app.post("/chat")
@@ -110,20 +137,20 @@ def _add_answers(app: FastAPI, service: Service, worker: Worker) -> None:
 
 
 def _chat(service: Service, body: bytes) -> Steps[Response]:
-    request = object_of(body)
-    background, history = chosen_background(request, service.openings), history_of(request)
+    request = ChatRequest.read(body)
+    background, history = request.background(service.openings), request.history()
 
     def steps() -> Steps[Response]:
         text, facts, panel = yield from service.converse(background, history)
-        pieces = [piece._asdict() for piece in pieces_of(text, facts)]
+        pieces = [piece._asdict() for piece in attribute_to_facts(text, facts)]
         return JSONResponse({"reply": text, "pieces": pieces, "facts": facts, **panel})
 
     return steps()
 
 
 def _completion(service: Service, body: bytes) -> Steps[Response]:
-    request = object_of(body)
-    background, history = chosen_background(request, service.openings), history_of(request)
+    request = CompletionRequest.read(body)
+    background, history = request.background(service.openings), request.history()
     completion = Completion(request, history, service.name)
 
     def steps() -> Steps[Response]:
@@ -133,7 +160,7 @@ def _completion(service: Service, body: bytes) -> Steps[Response]:
     return steps()
 
 
-async def _body(request: Request) -> bytes:
+async def _read_body(request: Request) -> bytes:
     check_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
     try:
@@ -141,5 +168,116 @@ async def _body(request: Request) -> bytes:
             body += part
             check_size(len(body))
     except ClientDisconnect:
-        raise Refusal(499, "the client left before its request ended") from None
+        raise RequestError(499, "the client left before its request ended") from None
     return bytes(body)
+
+
+class Completion:
+    """A reply in the shapes of OpenAI's chat completions, whole or streamed."""
+
+    def __init__(self, request: CompletionRequest, history: Sequence[Turn], model: str) -> None:
+        self._request = request
+        self._prompt_tokens = sum(len(UNIT.findall(turn.text)) for turn in history)
+        self._head = {
+            "id": f"chatcmpl-{uuid.uuid4().hex}",
+            "created": int(time.time()),
+            "model": model,
+        }
+
+    def response(self, reply: str) -> Response:
+        if self._request.stream:
+            return StreamingResponse(self._events(reply), media_type="text/event-stream")
+        message = {"role": "assistant", "content": reply}
+        choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+        usage = self._usage(reply)
+        return JSONResponse(
+            {**self._head, "object": "chat.completion", "choices": choices, "usage": usage}
+        )
+
+    async def _events(self, reply: str) -> AsyncIterator[str]:
+        yield self._delta({"role": "assistant", "content": ""})
+        for chunk in _CHUNK.findall(reply):
+            yield self._delta({"content": chunk})
+        yield self._delta({}, "stop")
+        if self._request.stream_options.include_usage:
+            yield self._event(choices=[], usage=self._usage(reply))
+        yield "data: [DONE]\n\n"
+
+    def _delta(self, delta: dict[str, str], finish_reason: str | None = None) -> str:
+        return self._event(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
+
+    def _event(self, **fields: Any) -> str:
+        # ASCII, since some clients end a line at U+2028.
+        return (
+            f"data: {json.dumps({**self._head, 'object': 'chat.completion.chunk', **fields})}\n\n"
+        )
+
+    def _usage(self, reply: str) -> dict[str, int]:
+        written = len(UNIT.findall(reply))
+        return {
+            "prompt_tokens": self._prompt_tokens,
+            "completion_tokens": written,
+            "total_tokens": self._prompt_tokens + written,
+        }
+
+
+def describe_error(error: Exception) -> tuple[int, str]:
+    """What to tell the client. A fault of ours is logged without its message, which may quote."""
+    if isinstance(error, RequestError):
+        return error.status, str(error)
+    if isinstance(error, InputError):
+        return 400, str(error)
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    say(f"a request failed with {type(error).__name__}:\n{frames}")
+    return 500, "the server failed on this request; its log says where"
+
+
+def error_response(status: int, message: str) -> Response:
+    """In OpenAI's shape, on every route."""
+    kind = _ERROR_TYPES.get(status, "invalid_request_error")
+    error = {"message": message, "type": kind, "param": None, "code": None}
+    headers = {"Retry-After": "1"} if status in (429, 503) else None
+    # A message may quote a key that holds half of a character.
+    body = json.dumps({"error": error}, ensure_ascii=False).encode(errors="replace")
+    return Response(body, status, headers, media_type="application/json")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Guard:
+    """Middleware that keeps other sites' pages out, and turns errors into JSON.
+
+    `local_name` is what a server on loopback was started as, and None for any other server.
+    """
+
+    def __init__(self, app: ASGIApp, local_name: str | None) -> None:
+        self._app, self._local_name = app, local_name
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            self._check(Headers(scope=scope))
+            await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            await error_response(*describe_error(error))(scope, receive, send_with_headers)
+
+    def _check(self, headers: Headers) -> None:
+        host = headers.get("host", "localhost").lower()
+        name = _PORT.sub("", host).strip("[]")
+        # Another site can point its own name at 127.0.0.1, and is then of the same origin.
+        if self._local_name and name != self._local_name.lower() and not is_loopback(name):
+            raise RequestError(403, "this server answers only as localhost or 127.0.0.1")
+        origin = headers.get("origin")
+        # Behind a proxy, only the browser knows that the page is ours.
+        is_ours = origin is None or headers.get("sec-fetch-site") == "same-origin"
+        if not is_ours and origin not in (f"http://{host}", f"https://{host}"):
+            raise RequestError(403, "pages of other sites may not use this server")

@@ -1,4 +1,4 @@
-"""Listening, answering and stopping."""
+"""Listening for HTTP and for the contest's TCP protocol, dropping slow clients, and stopping."""
 
 import asyncio
 import errno
@@ -9,23 +9,34 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
-from dialogue_kit.segmentation import jieba_tokenizer
-from dialogue_kit.serving.connections import Deadlines, http_protocol
-from dialogue_kit.serving.guard import is_loopback
-from dialogue_kit.serving.limits import Capacity
-from dialogue_kit.serving.routes import application
-from dialogue_kit.serving.service import Service
-from dialogue_kit.serving.tcp import Contest
+from dialogue_kit.segmentation import jieba_tokenizer, segment
+from dialogue_kit.serving.payloads import PADDING, Nesting, check_size, parse_samples
+from dialogue_kit.serving.routes import build_app, describe_error, is_loopback
+from dialogue_kit.serving.service import RequestError, Service, Steps
 from dialogue_kit.serving.worker import Worker
 
 # Above the five seconds for which common clients keep a connection, so that they close it first.
 _KEEP_ALIVE_SECONDS = 10
 _STOPPING_SECONDS = 2
+
+_READ_BYTES = 65536
+
+
+@dataclass(frozen=True)
+class Capacity:
+    # Requests that are waiting for the model, or being answered.
+    queue: int = 64
+    # Connections that have yet to send a whole request, and how long each may take.
+    connections: int = 256
+    seconds: float = 30
 
 
 class Server:
@@ -85,7 +96,7 @@ class Server:
 
     def _configuration(self, service: Service) -> uvicorn.Config:
         return uvicorn.Config(
-            application(service, self._worker, self._local_name),
+            build_app(service, self._worker, self._local_name),
             http=http_protocol(self._deadlines),
             ws="none",
             lifespan="off",
@@ -99,7 +110,7 @@ class Server:
         )
 
     async def _serve(self, http: uvicorn.Server, service: Service) -> None:
-        contest = Contest(service, self._worker, self._deadlines)
+        contest = ContestProtocol(service, self._worker, self._deadlines)
         tcp = await asyncio.start_server(contest.answer, sock=self.tcp) if self.tcp else None
         serving = asyncio.create_task(http.serve([self.http]))
         while not (self._stopping.is_set() or serving.done()):
@@ -107,7 +118,7 @@ class Server:
         if tcp:
             tcp.close()
         http.should_exit = True
-        self._worker.turn_away()
+        self._worker.reject_all()
         self._deadlines.drop_all()
         await serving
 
@@ -140,3 +151,130 @@ def _until_interrupted() -> Iterator[None]:
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
         yield
+
+
+class Deadlines:
+    """The connections on which the server is waiting for the client.
+
+    With too many, the oldest goes, so that idle ones cannot lock out a client with a request.
+    """
+
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+        self._timers: dict[asyncio.WriteTransport, asyncio.TimerHandle] = {}
+
+    def start(self, transport: asyncio.WriteTransport) -> None:
+        if transport in self._timers:
+            return
+        if len(self._timers) >= self._capacity.connections:
+            self._drop(next(iter(self._timers)))
+        loop = asyncio.get_running_loop()
+        self._timers[transport] = loop.call_later(self._capacity.seconds, self._drop, transport)
+
+    def clear(self, transport: asyncio.WriteTransport) -> None:
+        if timer := self._timers.pop(transport, None):
+            timer.cancel()
+
+    def drop_all(self) -> None:
+        for transport in list(self._timers):
+            self._drop(transport)
+
+    def _drop(self, transport: asyncio.WriteTransport) -> None:
+        self.clear(transport)
+        transport.abort()
+
+
+def http_protocol(deadlines: Deadlines) -> type[asyncio.Protocol]:
+    """uvicorn alone would wait for ever for a request's first bytes."""
+
+    class TimedProtocol(H11Protocol):
+        def connection_made(self, transport: Any) -> None:
+            super().connection_made(transport)
+            self._watch()
+
+        def handle_events(self) -> None:
+            super().handle_events()
+            self._watch()
+
+        def on_response_complete(self) -> None:
+            super().on_response_complete()
+            self._watch()
+
+        def pause_writing(self) -> None:
+            super().pause_writing()
+            self._watch()
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            super().connection_lost(exc)
+            deadlines.clear(self.transport)
+
+        def _watch(self) -> None:
+            cycle = self.cycle
+            owes_a_reply = cycle and not cycle.more_body and not cycle.response_complete
+            if owes_a_reply and not self.flow.write_paused:
+                deadlines.clear(self.transport)
+            else:
+                deadlines.start(self.transport)
+
+    return TimedProtocol
+
+
+class ContestProtocol:
+    """The socket protocol of the 2019 and 2020 contests: a JSON sample in, its bare reply out."""
+
+    def __init__(self, service: Service, worker: Worker, deadlines: Deadlines) -> None:
+        self._service, self._worker, self._deadlines = service, worker, deadlines
+
+    async def answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """The protocol has no errors: a client would take any text for the reply."""
+        self._deadlines.start(writer.transport)
+        try:
+            if body := await _read_request(reader):
+                self._deadlines.clear(writer.transport)
+                [reply] = await self._worker.ask(
+                    lambda: self._steps(body), lambda: _wait_for_reset(reader)
+                )
+                writer.write(" ".join(segment(reply)).encode())
+        except ConnectionError:
+            pass
+        except InputError:
+            # Its message may quote the request.
+            say("TCP: no reply: the sample is not valid; POST it to /replies to see why")
+        except Exception as error:
+            say(f"TCP: no reply: {describe_error(error)[1]}")
+        finally:
+            self._deadlines.clear(writer.transport)
+            writer.close()
+
+    def _steps(self, body: bytes) -> Steps[list[str]]:
+        samples = parse_samples(body)
+        if len(samples) > 1:
+            raise RequestError(400, "a request must be one sample, with a 'history'")
+        return self._service.replies(samples)
+
+
+async def _wait_for_reset(reader: asyncio.StreamReader) -> None:
+    """Only a reset shows it: a client that closed may have closed just its sending half."""
+    with suppress(OSError):
+        while await reader.read(_READ_BYTES):
+            pass
+        await asyncio.Event().wait()
+
+
+async def _read_request(reader: asyncio.StreamReader) -> bytes:
+    """Nothing marks a request's end but the bracket that closes it. Empty if nothing was sent."""
+    body, size, nesting = bytearray(), 0, Nesting()
+    while not nesting.has_closed:
+        part = await reader.read(_READ_BYTES)
+        if not part:
+            if body:
+                raise RequestError(400, "the request was cut short, or came too slowly")
+            break
+        size += len(part)
+        check_size(size)
+        body += part if body else part.lstrip(PADDING)
+        # This also turns away HTTP, which any web page can send to this port.
+        if body and not body.startswith(b"{"):
+            raise RequestError(400, "a request must be a JSON object")
+        nesting.read(part)
+    return bytes(body)

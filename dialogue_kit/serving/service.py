@@ -1,14 +1,25 @@
-"""What a model gives the server."""
+"""What a model gives the server, and its scenarios as the page lists and shows them."""
 
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from dialogue_kit.prediction import Responder
-from dialogue_kit.records import Background, Fact, Sample, Turn
+from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
+from dialogue_kit.text import unsegment
 
 T = TypeVar("T")
 # Work for the model. It yields wherever another request may have a turn, and returns its result.
 Steps = Generator[None, None, T]
+
+_LISTED = 50
+
+
+class RequestError(Exception):
+    """An HTTP status, and a message that holds nothing of the request and so may be logged."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class Opening(NamedTuple):
@@ -42,3 +53,52 @@ class Service(NamedTuple):
                 yield
             replies += self.responder.replies([sample])
         return replies
+
+
+def find_scenario(openings: Sequence[Opening], number: str) -> Opening:
+    if not (number.isdecimal() and len(number) < 10 and 1 <= int(number) <= len(openings)):
+        raise RequestError(404, f"no such scenario; choose from 1 to {len(openings)}")
+    return openings[int(number) - 1]
+
+
+def scenario_title(opening: Opening) -> str:
+    """The first goal and the target, or whatever else tells it from the others."""
+    background = opening.background
+    goals = (goal.label for goal in background.contest_goals[:2])
+    hints = [
+        *(fact.subject or fact.object for fact in background.knowledge[:1]),
+        *(value for _, value in background.profile[:1]),
+    ]
+    return " → ".join(goals) or unsegment(next(iter(hints), ""))
+
+
+def search_scenarios(titles: Sequence[str], query: str) -> dict[str, Any]:
+    """The first scenarios that have this number, or every one of these words in their title."""
+    words = set(query.casefold().split())
+    found = [
+        {"number": number, "title": title}
+        for number, title in enumerate(titles, 1)
+        if words == {str(number)} or all(word in title.casefold() for word in words)
+    ]
+    found.sort(key=lambda one: words != {str(one["number"])})
+    return {"found": len(found), "scenarios": found[:_LISTED]}
+
+
+def describe_scenario(opening: Opening) -> dict[str, Any]:
+    background = opening.background
+    profile: dict[str, list[str]] = {}
+    for key, value in background.profile:
+        profile.setdefault(key, []).append(unsegment(value))
+    return {
+        "title": scenario_title(opening),
+        "bot_opens": opening.bot_opens,
+        "first_words": opening.first_words,
+        "situation": unsegment(background.situation),
+        "profile": list(profile.items()),
+        **goal_panel(background.contest_goals, None),
+    }
+
+
+def goal_panel(path: Sequence[Goal], position: int | None) -> dict[str, Any]:
+    steps = [{"type": goal.type, "topic": goal.topic} for goal in path]
+    return {"goals": {"path": steps, "position": position}}

@@ -7,8 +7,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from dialogue_kit.serving.limits import Refusal
-from dialogue_kit.serving.service import Steps
+from dialogue_kit.serving.service import RequestError, Steps
 
 T = TypeVar("T")
 _STOPPING = "the server is stopping"
@@ -29,19 +28,19 @@ class Worker:
         return len(self._admitted)
 
     async def ask(
-        self, read: Callable[[], Steps[T]], departure: Callable[[], Coroutine[Any, Any, None]]
+        self, read: Callable[[], Steps[T]], disconnected: Callable[[], Coroutine[Any, Any, None]]
     ) -> T:
         """Do the work that `read` makes of a request, unless its client leaves first.
 
-        `read` must not use the model. `departure` returns once the client has left.
+        `read` must not use the model. `disconnected` returns once the client has left.
         """
         if self._is_closed:
-            raise Refusal(503, _STOPPING)
+            raise RequestError(503, _STOPPING)
         if self.load >= self._places:
-            raise Refusal(429, f"{self._places} requests are waiting; try again in a moment")
+            raise RequestError(429, f"{self._places} requests are waiting; try again in a moment")
         result: Future[T] = Future()
         self._admitted.add(result)
-        answered, left = asyncio.wrap_future(result), asyncio.create_task(departure())
+        answered, left = asyncio.wrap_future(result), asyncio.create_task(disconnected())
         try:
             steps = await asyncio.to_thread(read)
             if not left.done():
@@ -49,19 +48,19 @@ class Worker:
                 either: list[asyncio.Future[Any]] = [answered, left]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not answered.done():
-                raise Refusal(499, "the client left before its reply")
+                raise RequestError(499, "the client left before its reply")
             return answered.result()
         finally:
             self._admitted.remove(result)
             for each in (result, answered, left):
                 each.cancel()
 
-    def turn_away(self) -> None:
+    def reject_all(self) -> None:
         """Refuse whoever is still waiting, and whoever comes later."""
         self._is_closed = True
         for result in self._admitted:
             with suppress(InvalidStateError):
-                result.set_exception(Refusal(503, _STOPPING))
+                result.set_exception(RequestError(503, _STOPPING))
 
     def work(self) -> None:
         """Take turns on this thread until `stop`."""

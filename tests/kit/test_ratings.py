@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from dialogue_kit.cli import main
-from dialogue_kit.ratings.blinding import blinded
+from dialogue_kit.ratings.export import blind
 from dialogue_kit.ratings.totals import agreement
 
 SYSTEMS = ("--replies", "alpha=a.txt", "beta=b.txt")
@@ -105,7 +105,7 @@ def test_the_seed_repeats_an_export_and_the_paper_sets_the_scale():
     ],
 )
 def test_spacing_and_case_give_nothing_away(spellings):
-    assert {blinded(text) for text in spellings} == {spellings[0]}
+    assert {blind(text) for text in spellings} == {spellings[0]}
 
 
 @pytest.mark.parametrize("separator", [",", ";"])

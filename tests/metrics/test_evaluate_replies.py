@@ -4,7 +4,7 @@ import pytest
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import evaluate_replies, score
-from dialogue_kit.metrics.f1 import f1_interval
+from dialogue_kit.metrics.bootstrap import interval
 from dialogue_kit.records import Background, Dialogue, Fact, Sample, Turn
 from dialogue_kit.text import unsegment
 
@@ -54,7 +54,7 @@ def test_the_bootstrap_draws_whole_dialogues(has_knowledge):
 def test_the_interval_agrees_with_the_binomial():
     counts = np.array([[2, 2]] * 300 + [[0, 2]] * 700)
     margin = 1.96 * (0.3 * 0.7 / 1000) ** 0.5
-    assert f1_interval(counts) == pytest.approx([0.3 - margin, 0.3 + margin], abs=0.003)
+    assert interval(counts) == pytest.approx([0.3 - margin, 0.3 + margin], abs=0.003)
 
 
 def test_samples_need_references():

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from dialogue_kit.metrics import Evidence, invented_items
+from dialogue_kit.metrics import Evidence, input_texts
 from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
 
 
@@ -56,7 +56,8 @@ def test_the_input_is_the_background_and_history_without_labels():
     )
     history = (Turn("订 4 个 人", False, Goal("电影推荐", "雾港")),)
     sample = Sample(background, history, Turn("77", True))
-    assert invented_items("《灯塔》《远山》《雾港》21、33、6.5、4、77", sample) == ["雾港", "77"]
+    evidence = Evidence(input_texts(sample))
+    assert evidence.invented_items("《灯塔》《远山》《雾港》21、33、6.5、4、77") == ["雾港", "77"]
 
 
 def test_numbers_match_exactly_those_given():

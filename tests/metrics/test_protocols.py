@@ -8,7 +8,7 @@ import pytest
 from dialogue_kit.cli import main
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import PROTOCOLS, character_f1, plato_knowledge, score
-from dialogue_kit.metrics.plato import plato_scores, plato_tokens, sentence_bleu
+from dialogue_kit.metrics.protocols import plato_scores, plato_tokens, sentence_bleu
 
 CASES = json.loads(Path(__file__).with_name("official_scores.json").read_text("utf-8"))["cases"]
 NAMES = ("f1", "bleu1", "bleu2", "dist1", "dist2")

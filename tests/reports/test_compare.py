@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -12,9 +13,7 @@ import pytest
 
 from dialogue_kit.cli import main as kit
 from dialogue_kit.reports import recording
-from dialogue_kit.reports.entries import read_entries
-from dialogue_kit.reports.measured import measured_row
-from dialogue_kit.reports.papers import parts_for
+from dialogue_kit.reports.rows import measured_row, paper_tables_for, read_entries
 from dialogue_kit.settings import flatten
 from dialogue_kit.synthetic import write_contest, write_corpus
 from ernie_gen_rec.cli import main as ernie
@@ -95,12 +94,12 @@ def test_pk_chat_stands_beside_its_own_paper(small_corpora, tmp_path, compare):
     result, rows = compare(run)
     assert rows["chat"]["standing"] == "not a reproduction"
     assert result["sections"][0]["rows"][-1]["scores"]["bleu1"] == 0.636
-    assert [part.name for part in parts_for("duconv", ["plato"])] == ["GA-Dialogue (part 2)"]
+    assert [part.name for part in paper_tables_for("duconv", ["plato"])] == ["GA-Dialogue (part 2)"]
 
 
 def test_the_last_row_of_table_5_is_one_of_table_2():
     for corpus in ("duconv", "durecdial"):
-        second, fifth = parts_for(corpus, ["lin2021"])
+        second, fifth = paper_tables_for(corpus, ["lin2021"])
         assert second.rows[-1].scores == fifth.rows[-1].scores
 
 
@@ -202,12 +201,13 @@ def test_any_departure_rules_out_the_papers_setup(evaluated, change):
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.attributes, self.texts = set(), set(), []
+        self.tags, self.attributes, self.texts = set(), defaultdict(list), []
         self.feed(path.read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.attributes.update(dict(attributes))
+        for name, value in attributes:
+            self.attributes[name].append(value)
 
     def handle_data(self, text):
         self.texts.append(text)
@@ -225,8 +225,10 @@ def test_names_and_replies_stay_text(run, tmp_path, capsys):
     assert "\x1b" not in capsys.readouterr().out
     page = Page(html)
     assert reply in page.texts and name.replace("\x1b", " ") in page.texts
-    assert {"svg", "polyline"} <= page.tags and not {"img", "script", "link"} & page.tags
-    assert not {"src", "href"} & page.attributes and "url(" not in html.read_text()
+    assert "svg" in page.tags and "train" in page.attributes["id"]
+    assert not {"img", "script", "link"} & page.tags
+    assert all(target.startswith("#") for target in page.attributes["xlink:href"])
+    assert not {"src", "href"} & page.attributes.keys() and "url(" not in html.read_text()
     lines = [re.sub(r"\\.", "", line) for line in markdown.read_text().splitlines()]
     assert len({line.count("|") for line in lines if line.startswith("|")}) == 1
     assert not any("<" in line for line in lines)
@@ -236,6 +238,16 @@ def test_names_and_replies_stay_text(run, tmp_path, capsys):
     call(kit, "compare", run, "--html", html, "--samples", 0, "--json")
     texts = (html.read_text(), markdown.read_text(), capsys.readouterr().out)
     assert not re.search("[一-鿿]", "".join(texts))
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.parametrize(
+    "name", [r"$\frac{a$ {{ 1 }}", "[bold]a :smile:", "基线", "long " * 15 + "x"]
+)
+def test_a_name_is_shown_as_it_is_in_the_terminal_and_the_plots(run, tmp_path, capsys, name):
+    call(kit, "compare", run.rename(tmp_path / name), "--html", tmp_path / "page")
+    assert re.search(rf"^{re.escape(name)} +\| measured", capsys.readouterr().out, re.MULTILINE)
+    assert f">{name}</text>" in (tmp_path / "page").read_text()
 
 
 @pytest.mark.parametrize(

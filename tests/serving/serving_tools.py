@@ -10,8 +10,7 @@ from pathlib import Path
 import httpx
 
 from dialogue_kit.records import Background
-from dialogue_kit.serving.limits import Capacity
-from dialogue_kit.serving.server import Server
+from dialogue_kit.serving.server import Capacity, Server
 from dialogue_kit.serving.service import Opening, Reply, Service
 
 EXAMPLES = Path(__file__).parents[2] / "data/examples"

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from dialogue_kit.records import Fact
-from dialogue_kit.serving.copying import pieces_of
+from dialogue_kit.serving.attribution import attribute_to_facts
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from dialogue_kit.serving.copying import pieces_of
 )
 def test_copied_words_are_marked_with_their_fact(marked, facts):
     reply = marked.replace("<0:", "").replace("<1:", "").replace(">", "")
-    pieces = pieces_of(reply, [Fact(*fact.split("|")) for fact in facts])
+    pieces = attribute_to_facts(reply, [Fact(*fact.split("|")) for fact in facts])
     assert "".join(text if at is None else f"<{at}:{text}>" for text, at in pieces) == marked
 
 
@@ -35,4 +35,4 @@ def test_pieces_always_make_up_the_reply():
 
     for _ in range(500):
         reply, facts = text(20), [Fact(text(2), "", text(8)) for _ in range(3)]
-        assert "".join(piece.text for piece in pieces_of(reply, facts)) == reply
+        assert "".join(piece.text for piece in attribute_to_facts(reply, facts)) == reply

@@ -7,8 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from serving_tools import PATIENCE, Echo, serving, until
 
 from dialogue_kit.records import Background, Fact, Goal
-from dialogue_kit.serving.scenarios import goal_panel
-from dialogue_kit.serving.service import Opening
+from dialogue_kit.serving.service import Opening, goal_panel
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp;'
 GOALS = (Goal("寒暄"), Goal("电影推荐", "纸鸢"), Goal("再见"))

@@ -9,9 +9,8 @@ from serving_tools import EXAMPLES, Echo, encoded, head, messages_of, rest_of, s
 
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Background, Fact
-from dialogue_kit.serving import limits
-from dialogue_kit.serving.payloads import Nesting
-from dialogue_kit.serving.samples import samples_of
+from dialogue_kit.serving import payloads
+from dialogue_kit.serving.payloads import Nesting, parse_samples
 from dialogue_kit.serving.service import Opening
 
 SAMPLE = {
@@ -33,11 +32,11 @@ def client():
 @pytest.mark.parametrize(
     "name", ["requests.jsonl", "dialogues.jsonl", "durecdial.txt", "duconv.txt"]
 )
-def test_a_body_gives_the_samples_of_a_file(name):
+def test_a_body_gives_the_parse_samples_a_file(name):
     text = (EXAMPLES / name).read_text()
     as_list = json.dumps([json.loads(line) for line in text.splitlines()], indent=1)
     for body in (text, as_list, "\ufeff\r\n" + text.replace("\n", "\r\n")):
-        assert samples_of(body.encode()) == list(read_samples(EXAMPLES / name))
+        assert parse_samples(body.encode()) == list(read_samples(EXAMPLES / name))
 
 
 def test_live_clients_quirks_change_nothing():
@@ -50,15 +49,15 @@ def test_live_clients_quirks_change_nothing():
         "situation": "",
         "history": SAMPLE["history"],
     }
-    [expected] = samples_of(encoded(SAMPLE))
+    [expected] = parse_samples(encoded(SAMPLE))
     assert expected.background.goals[1].topic == "纸鸢"
-    assert samples_of(encoded(quirky)) == [expected]
-    assert samples_of(encoded(SAMPLE | {"goal": SAMPLE["goal"][0][0]})) == [expected]
+    assert parse_samples(encoded(quirky)) == [expected]
+    assert parse_samples(encoded(SAMPLE | {"goal": SAMPLE["goal"][0][0]})) == [expected]
     for empty in ("", [], {}, None, "[]", "{}", [[]]):
         unused = dict.fromkeys(("goal", "profile", "knowlege"), empty) | {"situation": ""}
-        [chat] = samples_of(encoded({"subtrack": "chitchat", "history": ["你好"], **unused}))
+        [chat] = parse_samples(encoded({"subtrack": "chitchat", "history": ["你好"], **unused}))
         assert chat.background == Background() and chat.history[0].text == "你好"
-    [known] = samples_of(encoded({"history": [], "user_profile": SAMPLE["user_profile"]}))
+    [known] = parse_samples(encoded({"history": [], "user_profile": SAMPLE["user_profile"]}))
     assert known.background.profile == (("姓名", "林小满"),)
 
 
@@ -93,7 +92,7 @@ def test_a_request_ends_where_its_json_does_however_it_is_cut():
         (encoded({"history": [], "knowledge": ["a" * 50_001]}), 400, "50,000 characters"),
         (encoded({"history": [], "goals": ["a" * 50_001]}), 400, "50,000 characters"),
         (encoded([{"history": ["a"]}] * 257), 413, "256 samples"),
-        (b" " * (limits.MAX_BYTES + 1), 413, "4,000,000 bytes"),
+        (b" " * (payloads.MAX_BYTES + 1), 413, "4,000,000 bytes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -132,6 +131,37 @@ def test_the_openai_client_understands_refusals(client, options, cause):
     with pytest.raises(openai.BadRequestError) as refusal:
         api.chat.completions.create(**{"model": "echo", "messages": HELLO, **options})
     assert cause in refusal.value.body["message"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"messages": None}, "'messages' is null or missing"),
+        ({"messages": [3]}, "message 1 must be an object, but is a number"),
+        ({"messages": HELLO * 1001}, "'messages' has 1,001 items; the limit is 1,000"),
+        (
+            {"messages": [*HELLO, {"role": "user"}]},
+            "'content' of message 2 must be text, but is null or missing",
+        ),
+        (
+            {"messages": messages_of([[{"type": "text", "text": 1}]])},
+            "'text' of part 1 of message 1 must be text, but is a number",
+        ),
+        ({"messages": messages_of(["\ud83d"])}, "'content' of message 1 holds half of a character"),
+        ({"stream_options": {"include_usage": 1}}, "'include_usage' of 'stream_options' must be"),
+    ],
+)
+def test_a_refusal_names_the_field(client, options, message):
+    body = json.dumps({"messages": HELLO, **options})
+    response = client.post("/v1/chat/completions", content=body)
+    assert response.status_code == 400 and response.json()["error"]["message"].startswith(message)
+
+
+def test_case_nulls_and_system_messages_change_nothing(client):
+    messages = [{"role": "system", "content": 1}, {"Role": " USER", "content": " a ", "name": None}]
+    body = {"Messages": messages, "scenario": None, "stream": None, "n": 1, "\ud83d": 1}
+    response = client.post("/v1/chat/completions", content=json.dumps(body))
+    assert response.json()["choices"][0]["message"]["content"] == "a"
 
 
 def test_a_stream_keeps_every_character(client):

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 from serving_tools import Echo, encoded, head, rest_of, serving, until
 
-from dialogue_kit.serving.limits import MAX_BYTES
+from dialogue_kit.serving.payloads import MAX_BYTES
 
 
 @pytest.fixture

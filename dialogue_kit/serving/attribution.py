@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dialogue_kit.metrics.terms import is_number, terms
+from dialogue_kit.metrics.knowledge import is_number, terms
 from dialogue_kit.records import Fact
 from dialogue_kit.segmentation import HAN
 from dialogue_kit.text import unsegment
@@ -27,27 +27,27 @@ class _Source(NamedTuple):
     is_subject: bool
 
 
-def pieces_of(reply: str, facts: Sequence[Fact]) -> list[Piece]:
+def attribute_to_facts(reply: str, facts: Sequence[Fact]) -> list[Piece]:
     """The reply cut into pieces, which need no offsets: JavaScript counts those otherwise."""
     pieces, done = [], 0
-    for start, end, fact in _copies(reply, facts):
+    for start, end, fact in _find_copied_spans(reply, facts):
         pieces += [Piece(reply[done:start], None), Piece(reply[max(start, done) : end], fact)]
         done = end
     return [piece for piece in (*pieces, Piece(reply[done:], None)) if piece.text]
 
 
-def _copies(reply: str, facts: Sequence[Fact]) -> Iterator[tuple[int, int, int]]:
+def _find_copied_spans(reply: str, facts: Sequence[Fact]) -> Iterator[tuple[int, int, int]]:
     """From the left, the longest run of words that a fact has too."""
     words = list(_words(reply))
     # With one character for each distinct word, a run of words is a substring.
     letters = {term: chr(at) for at, term in enumerate({term: 0 for term, _ in words}, 1)}
 
-    def spelt(text: str) -> str:
+    def encode(text: str) -> str:
         return "".join(letters.get(term, "\0") for term, _ in _words(text))
 
-    said = spelt(reply)
+    said = encode(reply)
     sources = [
-        _Source(place, spelt(text), is_subject)
+        _Source(place, encode(text), is_subject)
         for is_subject in (False, True)
         for place, fact in enumerate(facts)
         for part in [fact.subject if is_subject else fact.object]
