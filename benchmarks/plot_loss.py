@@ -6,7 +6,10 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from dialogue_kit.reports.page import draw_loss
+STYLES = {
+    "train": {"color": "#8aa7c7", "linewidth": 1},
+    "dev": {"color": "#c2462f", "marker": "o", "markersize": 4},
+}
 
 
 def main() -> None:
@@ -18,7 +21,11 @@ def main() -> None:
     for index, path in enumerate(given.logs, 1):
         entries = [json.loads(line) for line in path.read_text().splitlines()]
         axes = figure.add_subplot(1, len(given.logs), index)
-        draw_loss(axes, entries)
+        for split, style in STYLES.items():
+            points = [
+                (e["seconds"] / 60, e["losses"]["word"]) for e in entries if e["split"] == split
+            ]
+            axes.plot(*zip(*points, strict=True), label=split, **style)
         axes.set(title=path.parent.name, xlabel="minutes", ylabel="nats a reply token", ylim=(0, 4))
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)

@@ -67,7 +67,7 @@ def render_page(comparison: Comparison, samples: int) -> str:
         )
 
 
-def draw_loss(axes: Axes, log: Sequence[dict[str, Any]]) -> None:
+def _draw_loss(axes: Axes, log: Sequence[dict[str, Any]]) -> None:
     """The loss on reply tokens, which both models log first, against minutes."""
     styles: dict[str, dict[str, Any]] = {
         "train": {"color": _BLUE, "linewidth": 1},
@@ -155,7 +155,7 @@ def _plot_losses(section: Section) -> Iterator[tuple[str, list[tuple[str, Markup
     for unit, entries in units.items():
         figures = [(entry, Figure(figsize=(3.5, 2.1))) for entry in entries.values()]
         for entry, figure in figures:
-            draw_loss(figure.add_subplot(), entry.training.log)
+            _draw_loss(figure.add_subplot(), entry.training.log)
         top = max(figure.axes[0].get_ylim()[1] for _, figure in figures)
         for _, figure in figures:
             figure.axes[0].set(xlim=(0, None), ylim=(0, top))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     Field,
     StrictBool,
-    StringConstraints,
     TypeAdapter,
     ValidationError,
     ValidationInfo,
@@ -62,7 +62,8 @@ _EXPECTED = {
 }
 _ITEM_NAMES = {"'messages'": "message", "'content'": "part"}
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True)]
+# Any constraint makes pydantic refuse a lone surrogate, which no reply could be encoded with.
+Text = Annotated[str, Field(min_length=0), AfterValidator(str.strip)]
 
 
 def check_size(size: int) -> None:
@@ -180,7 +181,7 @@ def _dialogues(record: Record) -> list[Dialogue]:
 def _normalize_live_record(sent: Record) -> Record:
     decoded = {key: _decode_field(key, value) for key, value in sent.items()}
     record = {key: value for key, value in decoded.items() if not _is_empty(value)}
-    # The contest's own describe_scenario of a request has this spelling.
+    # The contest's own description of a request has this spelling.
     if "knowlege" in record and "knowledge" not in record:
         record["knowledge"] = record.pop("knowlege")
     # In a file, `user_profile` marks a DuRecDial record, which must have a goal.

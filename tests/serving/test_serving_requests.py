@@ -148,6 +148,7 @@ def test_the_openai_client_understands_refusals(client, options, cause):
             "'text' of part 1 of message 1 must be text, but is a number",
         ),
         ({"messages": messages_of(["\ud83d"])}, "'content' of message 1 holds half of a character"),
+        ({"messages": messages_of(["\x1c\u3000"])}, "message 1 is blank"),
         ({"stream_options": {"include_usage": 1}}, "'include_usage' of 'stream_options' must be"),
     ],
 )
