@@ -38,19 +38,19 @@ def run_command(command: Callable[[], None]) -> None:
     try:
         command()
     except InputError as error:
-        _stop(f"error: {error}", 1)
+        stop(f"error: {error}", 1)
     except BrokenPipeError:
         sys.exit(141)
     except OSError as error:
-        _stop(
+        stop(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}", 1
         )
     except UnicodeError:
-        _stop("error: text must be UTF-8; check the input and the terminal's encoding", 1)
+        stop("error: text must be UTF-8; check the input and the terminal's encoding", 1)
     except KeyboardInterrupt:
-        _stop("interrupted", 130)
+        stop("interrupted", 130)
 
 
-def _stop(message: str, status: int) -> NoReturn:
+def stop(message: str, status: int) -> NoReturn:
     say(message)
     sys.exit(status)

@@ -1,6 +1,5 @@
 """The `doctor` command. It imports no installed package, since any of them may be the fault."""
 
-import argparse
 import json
 import os
 import platform
@@ -25,6 +24,9 @@ MODULES = {
     "sklearn.linear_model": "scikit-learn",
     **{name: name for name in ("omegaconf", "pydantic", "safetensors", "sentencepiece", "jieba")},
     **{name: name for name in ("pyoxigraph", "py2neo", "fastapi", "uvicorn", "visualdl")},
+    **{name: name for name in ("typer", "httpx", "matplotlib")},
+    "rich.console": "rich",
+    "jinja2": "Jinja2",
 }
 _BUILDS = ("paddlepaddle", "paddlepaddle-gpu")
 _PINNED = "-c constraints.txt"
@@ -62,19 +64,13 @@ for name in names:
 Finding = dict[str, str]
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    command = commands.add_parser("doctor", help="check the installation, and say how to mend it")
-    command.add_argument("--json", action="store_true", help="print one JSON object")
-    command.set_defaults(job=_doctor)
-
-
-def _doctor(given: argparse.Namespace) -> None:
-    report = examine()
-    if given.json:
-        print_result(report, as_json=True)
+def report(*, as_json: bool) -> None:
+    found = examine()
+    if as_json:
+        print_result(found, as_json=True)
     else:
-        _print_report(report)
-    if not report["ok"]:
+        _print_report(found)
+    if not found["ok"]:
         sys.exit(1)
 
 

@@ -1,14 +1,18 @@
-"""A conversation with a run, in the terminal."""
+"""A conversation with a run: in the terminal, or for the server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.records import Background, Fact, Turn
+from dialogue_kit.serving.scenarios import goal_panel
+from dialogue_kit.serving.service import Opening, Reply, Service, Steps
 from dialogue_kit.terminal import converse, fact_line, show
 from dialogue_kit.text import check_utterance, unsegment
 from ernie_gen_rec.answers import Answer
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.scenarios import Scenario
+
+_SMALL_TALK = Opening(Background(), first_words="你好")
 
 
 class Conversation:
@@ -46,6 +50,17 @@ def chat(conversation: Conversation, *, as_json: bool) -> None:
         show(_described(opening))
     invitation = f"You open, say with {example!r}." if example else "Your turn."
     converse(conversation.answer, _described, as_record, invitation=invitation, as_json=as_json)
+
+
+def service_of(responder: Responder, scenarios: Iterable[Scenario]) -> Service:
+    def reply(background: Background, history: Sequence[Turn]) -> Steps[Reply]:
+        # One step: nothing has to be rebuilt from the earlier turns.
+        yield from ()
+        answer = responder.answer(background, history)
+        return Reply(answer.reply, _facts(answer), goal_panel(answer.path, answer.position))
+
+    openings = [Opening(one.background, one.bot_opens, one.first_words) for one in scenarios]
+    return Service("ernie-gen-rec", openings or [_SMALL_TALK], responder, reply)
 
 
 def _described(answer: Answer) -> Iterator[str]:

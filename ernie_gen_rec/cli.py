@@ -1,131 +1,246 @@
 """The `ernie-gen-rec` command. Paddle loads only once the arguments have been checked."""
 
-import argparse
 import itertools
+import sys
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from dialogue_kit import runtime
-from dialogue_kit.commands import Commands, Parser, add_files
-from dialogue_kit.console import print_result
+from typer import Argument, BadParameter, Option
+
+from dialogue_kit import prediction, runtime
+from dialogue_kit.cli import parsing as shared
+from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
+from dialogue_kit.console import print_result, say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
-from dialogue_kit.prediction import check_output, predict, show_replies
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
-from ernie_gen_rec.service import add_serve
 from ernie_gen_rec.settings import load_recipe
-from ernie_gen_rec.submission.command import add_submit
+
+if TYPE_CHECKING:
+    from ernie_gen_rec.responder import Responder
+
+_SCENARIOS = Argument(metavar="FILE", help="a corpus, or a YAML scenario")
+Corpus = Literal["durecdial", "duconv"]
+SubtaskFile = Annotated[Path, Option(metavar="FILE", help="its test file")]
+SubtaskRun = Annotated[Path | None, Option(metavar="RUN", help="in place of RUN")]
+
+program = Program("ernie-gen-rec", "Train and use Lin et al.'s recommender.")
+main = program.run
 
 
-def _train(given: argparse.Namespace, settings: list[str]) -> None:
-    recipe = load_recipe(given.recipe, settings)
+def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
+    runtime.start()
+    from ernie_gen_rec.responder import Responder
+
+    return Responder.load(run, settings)
+
+
+@program.command
+def train(
+    recipe: Annotated[str, Option(help="paper, cpu, lic2021, short, demo or a YAML file")],
+    train: Annotated[tuple[Path, ...], files("the target corpus")],
+    dev: shared.DevFiles,
+    out: shared.OutRun,
+    external: Annotated[tuple[Path, ...], files("a corpus for the first stage")] = (),
+    overwrite: shared.Overwrite = False,
+    settings: Settings = (),
+) -> None:
+    """Train a run, or resume it."""
+    loaded = load_recipe(recipe, settings)
     runtime.start()
     from ernie_gen_rec.preparation import Corpora
-    from ernie_gen_rec.train import train
+    from ernie_gen_rec.train import train as train_run
 
-    train(
-        recipe,
-        Corpora(given.train, given.dev, given.external),
-        given.out,
-        overwrite=given.overwrite,
-    )
+    train_run(loaded, Corpora(train, dev, external), out, overwrite=overwrite)
 
 
-def _predict(given: argparse.Namespace, settings: list[str]) -> None:
-    runtime.start()
-    from ernie_gen_rec.responder import Responder
+@program.command
+def predict(
+    run: RunFolder,
+    file: shared.CorpusFile,
+    out: shared.OutReplies,
+    show: shared.Show = 0,
+    settings: Settings = (),
+) -> None:
+    """Write one reply a line, in input order."""
+    prediction.predict(_load_responder(run, settings), file, out)
+    prediction.show_replies(file, out, show)
 
-    predict(Responder.load(given.run, settings), given.file, given.out)
-    show_replies(given.file, given.out, given.show)
 
-
-def _evaluate(given: argparse.Namespace, settings: list[str]) -> None:
+@program.command
+def evaluate(
+    run: RunFolder,
+    file: shared.CorpusFile,
+    protocol: shared.Protocol = "lin2021",
+    replies: shared.Replies = None,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> dict[str, Any]:
+    """Score replies and measure perplexity."""
     runtime.start()
     from dialogue_kit.reports.recording import Recorder
-    from ernie_gen_rec.evaluation import evaluate
-    from ernie_gen_rec.responder import Responder
+    from ernie_gen_rec.evaluation import evaluate as evaluate_run
 
-    recorder = Recorder(given.run)
-    responder = Responder.load(given.run, settings)
-    scores = evaluate(
-        responder, given.file, protocol=given.protocol, replies=given.replies, recorder=recorder
+    recorder = Recorder(run)
+    responder = _load_responder(run, settings)
+    scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
+    print_result(scores, as_json=as_json)
+    return scores
+
+
+@program.command
+def submit(
+    duconv: SubtaskFile,
+    durecdial: SubtaskFile,
+    persona: SubtaskFile,
+    out: Annotated[Path, Option(metavar="FILE", help="the text file")],
+    run: Annotated[Path | None, Argument(metavar="RUN", help="the run for every sub-task")] = None,
+    duconv_run: SubtaskRun = None,
+    durecdial_run: SubtaskRun = None,
+    persona_run: SubtaskRun = None,
+    zipped: Annotated[bool, Option("--zip", help="also write a zip of it, beside it")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="replace a different submission")
+    ] = False,
+    processes: Annotated[str, Option(metavar="N", help="auto is one for each core")] = "auto",
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> dict[str, Any]:
+    """Write a LIC 2021 submission."""
+    from ernie_gen_rec.submission.display import readable
+    from ernie_gen_rec.submission.writing import submit as write_submission
+
+    if processes != "auto" and not (processes.isdecimal() and int(processes)):
+        raise BadParameter("must be auto, or 1 or more", param_hint="--processes")
+    tests = {"duconv": duconv, "durecdial": durecdial, "persona": persona}
+    runs = {}
+    for subtask, own in zip(tests, (duconv_run, durecdial_run, persona_run), strict=True):
+        if not (folder := own or run):
+            raise InputError(f"no run for {subtask}: give RUN, or --{subtask}-run RUN")
+        runs[subtask] = folder
+    count = None if processes == "auto" else int(processes)
+    result = write_submission(
+        runs, tests, out, settings, zipped=zipped, overwrite=overwrite, processes=count
     )
-    print_result(scores, as_json=given.json)
+    written = " and ".join(filter(None, (result["file"], result["zip"])))
+    say(f"Wrote {written} in {result['seconds']:,.0f} seconds")
+    if as_json:
+        say(readable(result))
+    _print_check(result, as_json=as_json)
+    return result
 
 
-def _chat(given: argparse.Namespace, settings: list[str]) -> None:
-    scenario = read_scenario(given.file, given.dialogue)
-    runtime.start()
-    from ernie_gen_rec.chat import Conversation, chat
-    from ernie_gen_rec.responder import Responder
+@program.command
+def check(
+    submission: Annotated[Path, Argument(metavar="SUBMISSION", help="a text file or a zip")],
+    duconv: SubtaskFile,
+    durecdial: SubtaskFile,
+    persona: SubtaskFile,
+    as_json: AsJson = False,
+) -> None:
+    """Check anyone's LIC 2021 submission.
 
-    chat(Conversation(Responder.load(given.run, settings), scenario), as_json=given.json)
+    The exit status is 1 if there is an error. Doubts leave it at 0.
+    """
+    from ernie_gen_rec.submission.checking import check as check_submission
+    from ernie_gen_rec.submission.contest import read_tests
+
+    tests = read_tests({"duconv": duconv, "durecdial": durecdial, "persona": persona})
+    _print_check(check_submission(submission, tests), as_json=as_json)
 
 
-def _selfplay(given: argparse.Namespace, settings: list[str]) -> None:
-    if given.limit is not None and given.limit < 1:
-        raise InputError("--limit must be 1 or more")
+def _print_check(result: dict[str, Any], *, as_json: bool) -> None:
+    from ernie_gen_rec.submission.display import readable
+
+    if as_json:
+        print_result(result, as_json=True)
+    else:
+        print(readable(result), flush=True)
+    if not result["valid"]:
+        sys.exit(1)
+
+
+@program.command
+def serve(
+    run: RunFolder,
+    file: Annotated[Path | None, _SCENARIOS] = None,
+    host: shared.Host = shared.LOOPBACK,
+    port: shared.Port = shared.PORT,
+    tcp_port: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="also speak the contest's protocol (on 8601)"),
+    ] = None,
+    settings: Settings = (),
+) -> None:
+    """Answer in a browser, over HTTP and over TCP."""
+    from dialogue_kit.serving.server import Server
+
+    scenarios = list(read_scenarios(file)) if file else []
+    with Server(host, port, tcp_port) as server:
+        responder = _load_responder(run, settings)
+        from ernie_gen_rec.chat import service_of
+
+        server.run(service_of(responder, scenarios))
+
+
+@program.command
+def chat(
+    run: RunFolder,
+    file: Annotated[Path, _SCENARIOS],
+    dialogue: Annotated[int, Option(metavar="N", help="which one of FILE")] = 1,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> None:
+    """Talk, in a scenario."""
+    scenario = read_scenario(file, dialogue)
+    responder = _load_responder(run, settings)
+    from ernie_gen_rec.chat import Conversation
+    from ernie_gen_rec.chat import chat as chat_in_terminal
+
+    chat_in_terminal(Conversation(responder, scenario), as_json=as_json)
+
+
+@program.command
+def selfplay(
+    run: RunFolder,
+    file: Annotated[Path, _SCENARIOS],
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="play only the first N")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="for the transcripts (default: in RUN/selfplay)")
+    ] = None,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> None:
+    """Lead a simulated user to each scenario's recommendation."""
     # Reading to the end finds a bad line before any time is spent on the good ones.
-    count = sum(1 for _ in read_scenarios(given.file))
-    runtime.start()
-    from ernie_gen_rec.responder import Responder
-    from ernie_gen_rec.selfplay.games import selfplay
+    count = sum(1 for _ in read_scenarios(file))
+    responder = _load_responder(run, settings)
+    from ernie_gen_rec.selfplay.games import selfplay as play
 
-    responder = Responder.load(given.run, settings)
+    recipe, is_planned = responder.bundle.recipe, bool(responder.planner)
     # Other games get another file.
-    games = repr((sha256(given.file), given.limit, responder.bundle.recipe)).encode()
-    name = f"{'planned' if responder.planner else 'unplanned'}-{zlib.crc32(games):08x}.jsonl"
-    out = given.out or given.run / "selfplay" / name
-    check_output(out, given.file)
-    scenarios = itertools.islice(read_scenarios(given.file), given.limit or count)
-    scores = selfplay(responder, scenarios, out, seed=responder.bundle.recipe.seed)
-    print_result(scores | {"planning": bool(responder.planner)}, as_json=given.json)
+    games = zlib.crc32(repr((sha256(file), limit, recipe)).encode())
+    out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
+    prediction.check_output(out, file)
+    scenarios = itertools.islice(read_scenarios(file), limit or count)
+    scores = play(responder, scenarios, out, seed=recipe.seed)
+    print_result(scores | {"planning": is_planned}, as_json=as_json)
 
 
-def _demo(given: argparse.Namespace, settings: list[str]) -> None:
+@program.command
+def demo(
+    corpus: Annotated[Corpus, Option(help="whose format to imitate")] = "durecdial",
+    out: Annotated[Path | None, Option(metavar="RUN", help="default: runs/CORPUS-demo")] = None,
+    overwrite: shared.Overwrite = False,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> None:
+    """Train, predict and score on a synthetic corpus."""
     recipe = load_recipe("demo", settings)
     runtime.start()
     from ernie_gen_rec.demo import run_demo
 
-    folder = given.out or Path("runs", f"{given.corpus}-demo")
-    print_result(
-        run_demo(given.corpus, recipe, folder, overwrite=given.overwrite), as_json=given.json
-    )
-
-
-def main(argv: Sequence[str] | None = None) -> None:
-    commands = Commands("ernie-gen-rec", "Train and use Lin et al.'s recommender.")
-    as_json, overwrite = commands.as_json, commands.overwrite
-
-    train = commands.add(_train, "train a run, or resume it", overwrite)
-    train.add_argument(
-        "--recipe", required=True, help="paper, cpu, lic2021, short, demo or a YAML file"
-    )
-    add_files(train, "--train", "the target corpus", required=True)
-    add_files(train, "--external", "a corpus for the first stage")
-    add_files(train, "--dev", "picks the best checkpoint", required=True)
-    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
-
-    commands.add_predict(_predict)
-    commands.add_evaluate(_evaluate, "lin2021")
-
-    add_submit(commands)
-    add_serve(commands)
-
-    scenarios = Parser(add_help=False)
-    scenarios.add_argument("file", type=Path, metavar="FILE", help="a corpus, or a YAML scenario")
-    chat = commands.add(_chat, "talk, in a scenario", commands.trained, scenarios, as_json)
-    chat.add_argument("--dialogue", type=int, default=1, metavar="N", help="which one (default: 1)")
-
-    summary = "lead a simulated user to each scenario's recommendation"
-    selfplay = commands.add(_selfplay, summary, commands.trained, scenarios, as_json)
-    selfplay.add_argument("--limit", type=int, metavar="N", help="play only the first N")
-    selfplay.add_argument(
-        "--out", type=Path, metavar="FILE", help="for the transcripts (default: in RUN/selfplay)"
-    )
-
-    demo = commands.add(_demo, "train, predict and score on a synthetic corpus", as_json, overwrite)
-    demo.add_argument("--corpus", choices=("durecdial", "duconv"), default="durecdial")
-    demo.add_argument("--out", type=Path, metavar="RUN", help="default: runs/CORPUS-demo")
-    commands.run(argv)
+    folder = out or Path("runs", f"{corpus}-demo")
+    print_result(run_demo(corpus, recipe, folder, overwrite=overwrite), as_json=as_json)

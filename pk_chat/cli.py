@@ -1,177 +1,198 @@
 """The `pk-chat` command. Paddle loads only once the arguments have been checked."""
 
-import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from dialogue_kit import runtime
-from dialogue_kit.commands import Commands, Parser, add_files
+from typer import Argument, Option
+
+from dialogue_kit import prediction, runtime
+from dialogue_kit.cli import parsing as shared
+from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, printable
-from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
-from dialogue_kit.prediction import predict, show_replies
-from dialogue_kit.serving.options import add_address
 from pk_chat.graph import open_graph
 from pk_chat.lookup import look_up
 from pk_chat.placeholders import Filling, readable
 from pk_chat.settings import load_recipe
 
-_GRAPH = "a store's file, or bolt://HOST:PORT"
+if TYPE_CHECKING:
+    from pk_chat.conversation import Conversation
+    from pk_chat.responder import Responder
+
+_GRAPH = Option(metavar="G", help="a store's file, or bolt://HOST:PORT")
+_RECIPES = (
+    "cpu (the default), graph (the default without --train), paper, plato, plato_unidirectional,"
+    " demo or a YAML file"
+)
+NameProperty = Annotated[
+    str, Option(metavar="KEY", help="the property that holds names, in a Neo4j graph of your own")
+]
+
+program = Program("pk-chat", "Train Deng et al.'s PK-Chat, and chat over a knowledge graph.")
+graph_commands = program.group("graph", "Fill a graph store, or look into it.")
+main = program.run
 
 
-def _train(given: argparse.Namespace, settings: list[str]) -> None:
-    recipe = load_recipe(given.recipe or ("cpu" if given.train else "graph"), settings)
+def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
+    runtime.start()
+    from pk_chat.responder import Responder
+
+    return Responder.load(run, settings)
+
+
+def _load_conversation(run: Path, store: Any, settings: Sequence[str]) -> "Conversation":
+    runtime.start()
+    from pk_chat.conversation import Conversation
+
+    return Conversation.load(run, store, settings)
+
+
+@program.command
+def train(
+    recipe: Annotated[str | None, Option(help=_RECIPES)] = None,
+    train: Annotated[tuple[Path, ...], files("a corpus")] = (),
+    dev: shared.DevFiles = (),
+    graph: Annotated[str | None, _GRAPH] = None,
+    name_property: NameProperty = "name",
+    out: shared.OutRun = Path("runs/pk_chat"),
+    overwrite: shared.Overwrite = False,
+    settings: Settings = (),
+) -> None:
+    """Train a run, or resume it."""
+    loaded = load_recipe(recipe or ("cpu" if train else "graph"), settings)
     runtime.start()
     from pk_chat.corpora import Corpora
-    from pk_chat.train import train
+    from pk_chat.train import train as train_run
 
-    corpora = Corpora(given.train, given.dev, given.graph, given.name_property)
-    train(recipe, corpora, given.out, overwrite=given.overwrite)
-
-
-def _predict(given: argparse.Namespace, settings: list[str]) -> None:
-    runtime.start()
-    from pk_chat.responder import Responder
-
-    responder = Responder.load(given.run, settings)
-    predict(Filling(responder) if given.fill else responder, given.file, given.out)
-    show_replies(given.file, given.out, given.show, readable)
+    train_run(loaded, Corpora(train, dev, graph, name_property), out, overwrite=overwrite)
 
 
-def _evaluate(given: argparse.Namespace, settings: list[str]) -> None:
-    lines = read_lines(given.stop_words) if given.stop_words else ()
-    stop_words = {word for _, line in lines for word in line.lower().split()}
+@program.command
+def predict(
+    run: RunFolder,
+    file: shared.CorpusFile,
+    out: shared.OutReplies,
+    show: shared.Show = 0,
+    fill: Annotated[
+        bool, Option("--fill", help="fill in placeholders, which references keep")
+    ] = False,
+    settings: Settings = (),
+) -> None:
+    """Write one reply a line, in input order."""
+    responder = _load_responder(run, settings)
+    prediction.predict(Filling(responder) if fill else responder, file, out)
+    prediction.show_replies(file, out, show, readable)
+
+
+@program.command
+def evaluate(
+    run: RunFolder,
+    file: shared.CorpusFile,
+    protocol: shared.Protocol = "plato",
+    replies: shared.Replies = None,
+    stop_words: Annotated[
+        Path | None, Option(metavar="FILE", help="left out of PLATO's Knowledge R/P/F1")
+    ] = None,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> dict[str, Any]:
+    """Score replies and measure perplexity."""
+    lines = read_lines(stop_words) if stop_words else ()
+    words = {word for _, line in lines for word in line.lower().split()}
     runtime.start()
     from dialogue_kit.reports.recording import Recorder
-    from pk_chat.evaluation import evaluate
-    from pk_chat.responder import Responder
+    from pk_chat.evaluation import evaluate as evaluate_run
 
-    recorder = Recorder(given.run)
-    scores = evaluate(
-        Responder.load(given.run, settings),
-        given.file,
-        protocol=given.protocol,
-        replies=given.replies,
-        stop_words=stop_words,
-        recorder=recorder,
+    recorder = Recorder(run)
+    responder = _load_responder(run, settings)
+    scores = evaluate_run(
+        responder, file, protocol=protocol, replies=replies, stop_words=words, recorder=recorder
     )
-    print_result(scores, as_json=given.json)
+    print_result(scores, as_json=as_json)
+    return scores
 
 
-def _chat(given: argparse.Namespace, settings: list[str]) -> None:
-    with open_graph(given.graph, name_property=given.name_property) as store:
-        runtime.start()
-        from pk_chat.conversation import Conversation
-        from pk_chat.terminal import chat
+@program.command
+def chat(
+    run: RunFolder,
+    graph: Annotated[str, _GRAPH],
+    name_property: NameProperty = "name",
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> None:
+    """Talk about a graph's entities."""
+    with open_graph(graph, name_property=name_property) as store:
+        conversation = _load_conversation(run, store, settings)
+        from pk_chat.terminal import chat as chat_in_terminal
 
-        chat(Conversation.load(given.run, store, settings), as_json=given.json)
+        chat_in_terminal(conversation, as_json=as_json)
 
 
-def _serve(given: argparse.Namespace, settings: list[str]) -> None:
+@program.command
+def serve(
+    run: RunFolder,
+    graph: Annotated[str | None, _GRAPH] = None,
+    name_property: NameProperty = "name",
+    host: shared.Host = shared.LOOPBACK,
+    port: shared.Port = shared.PORT,
+    settings: Settings = (),
+) -> None:
+    """Answer in a browser and over HTTP."""
     from dialogue_kit.serving.server import Server
 
-    with Server(given.host, given.port) as server, ExitStack() as stack:
-        store = None
-        if given.graph:
-            store = stack.enter_context(open_graph(given.graph, name_property=given.name_property))
-        runtime.start()
-        from pk_chat.conversation import Conversation
-        from pk_chat.responder import Responder
+    with Server(host, port) as server, ExitStack() as stack:
+        blank = None
+        if graph:
+            store = stack.enter_context(open_graph(graph, name_property=name_property))
+            blank = _load_conversation(run, store, settings)
+        responder = blank.responder if blank else _load_responder(run, settings)
         from pk_chat.service import service_of
 
-        blank = Conversation.load(given.run, store, settings) if store else None
-        responder = blank.responder if blank else Responder.load(given.run, settings)
         server.run(service_of(responder, blank))
 
 
-def _import(given: argparse.Namespace, settings: list[str]) -> None:
-    _refuse(settings)
+@graph_commands.command
+def import_(
+    file: Annotated[Path, Argument(metavar="FILE", help="a table, RDF or a corpus")],
+    graph: Annotated[str, _GRAPH],
+    language: Annotated[str, Option(help="of the RDF labels to show as names")] = "en",
+    as_json: AsJson = False,
+) -> None:
+    """Add a file's triples."""
     from pk_chat.graph.importing import import_file
 
-    print_result(import_file(given.file, given.graph, language=given.language), as_json=given.json)
+    print_result(import_file(file, graph, language=language), as_json=as_json)
 
 
-def _lookup(given: argparse.Namespace, settings: list[str]) -> None:
-    _refuse(settings)
-    with open_graph(given.graph, name_property=given.name_property) as store:
-        entity, triples = look_up(given.text, store)
-    if given.json:
+@graph_commands.command
+def lookup(
+    text: Annotated[str, Argument(metavar="TEXT", help="a name or a question")],
+    graph: Annotated[str, _GRAPH],
+    name_property: NameProperty = "name",
+    as_json: AsJson = False,
+) -> None:
+    """Show what a text links to."""
+    with open_graph(graph, name_property=name_property) as store:
+        entity, triples = look_up(text, store)
+    if as_json:
         print_result({"entity": entity, "triples": triples}, as_json=True)
     else:
         lines = [" | ".join(triple) for triple in triples] or ["the graph has no such entity"]
         print(*map(printable, lines), sep="\n")
 
 
-def _refuse(settings: list[str]) -> None:
-    if settings:
-        raise InputError("this command takes no key=value settings")
-
-
-def _demo(given: argparse.Namespace, settings: list[str]) -> None:
+@program.command
+def demo(
+    out: shared.OutRun = Path("runs/pk_chat-demo"),
+    overwrite: shared.Overwrite = False,
+    as_json: AsJson = False,
+    settings: Settings = (),
+) -> None:
+    """Train, predict and score on a synthetic corpus."""
     recipe = load_recipe("demo", settings)
     runtime.start()
     from pk_chat.demo import run_demo
 
-    print_result(run_demo(recipe, given.out, overwrite=given.overwrite), as_json=given.json)
-
-
-def _add_graph(command: Parser, *, required: bool = True) -> None:
-    command.add_argument("--graph", required=required, metavar="G", help=_GRAPH)
-    command.add_argument(
-        "--name-property",
-        default="name",
-        metavar="KEY",
-        help="the property that holds names, in a Neo4j graph of your own (default: name)",
-    )
-
-
-def main(argv: Sequence[str] | None = None) -> None:
-    commands = Commands("pk-chat", "Train Deng et al.'s PK-Chat, and chat over a knowledge graph.")
-    as_json, overwrite = commands.as_json, commands.overwrite
-
-    train = commands.add(_train, "train a run, or resume it", overwrite)
-    train.add_argument(
-        "--recipe",
-        help="cpu (the default), graph (the default without --train), paper, plato,"
-        " plato_unidirectional, demo or a YAML file",
-    )
-    add_files(train, "--train", "a corpus")
-    add_files(train, "--dev", "a corpus that picks the best checkpoint")
-    _add_graph(train, required=False)
-    train.add_argument(
-        "--out", type=Path, default="runs/pk_chat", metavar="RUN", help="default: runs/pk_chat"
-    )
-
-    commands.add_predict(_predict).add_argument(
-        "--fill", action="store_true", help="fill in placeholders, which references keep"
-    )
-    commands.add_evaluate(_evaluate, "plato").add_argument(
-        "--stop-words", type=Path, metavar="FILE", help="left out of PLATO's Knowledge R/P/F1"
-    )
-
-    _add_graph(commands.add(_chat, "talk about a graph's entities", commands.trained, as_json))
-
-    serve = commands.add(_serve, "answer in a browser and over HTTP", commands.trained)
-    _add_graph(serve, required=False)
-    add_address(serve)
-
-    graph = commands.choices.add_parser("graph", help="fill a graph store, or look into it")
-    actions = graph.add_subparsers(dest="action", required=True)
-    importer = actions.add_parser("import", parents=[as_json], help="add a file's triples")
-    importer.add_argument("file", type=Path, metavar="FILE", help="a table, RDF or a corpus")
-    importer.add_argument("--graph", required=True, metavar="G", help=_GRAPH)
-    importer.add_argument(
-        "--language", default="en", help="of the RDF labels to show as names (default: en)"
-    )
-    importer.set_defaults(job=_import)
-    lookup = actions.add_parser("lookup", parents=[as_json], help="show what a text links to")
-    lookup.add_argument("text", metavar="TEXT", help="a name or a question")
-    _add_graph(lookup)
-    lookup.set_defaults(job=_lookup)
-
-    demo = commands.add(_demo, "train, predict and score on a synthetic corpus", as_json, overwrite)
-    demo.add_argument(
-        "--out", type=Path, default="runs/pk_chat-demo", metavar="RUN", help="the run's folder"
-    )
-    commands.run(argv)
+    print_result(run_demo(recipe, out, overwrite=overwrite), as_json=as_json)

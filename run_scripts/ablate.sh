@@ -25,19 +25,4 @@ runs a demo on synthetic data. The same command, without --overwrite, resumes.
 USAGE
 }
 
-download="" own_folder="" passed_on=(--checkout "$ROOT")
-for argument in "$@"; do
-    case "$argument" in
-        -h | --help) print_usage && exit ;;
-        --download) download=yes && continue ;;
-        --durecdial* | --duconv*) own_folder="${argument%%=*}" ;;
-    esac
-    passed_on+=("$argument")
-done
-[[ -z "$download" || -z "$own_folder" ]] ||
-    fail "--download fills the default folders, so it takes no $own_folder"
-set_up
-for corpus in ${download:+durecdial duconv}; do
-    fetch_corpus "$corpus" "$ROOT/data/$corpus"
-done
-exec "$PYTHON" -m ernie_gen_rec.ablation "${passed_on[@]}"
+hand_over ernie_gen_rec.scripts ablate "$@"

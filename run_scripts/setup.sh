@@ -122,20 +122,16 @@ set_up() {
     export PATH="$VENV/bin:$PATH"
 }
 
-# After set_up, prints paper on a GPU and otherwise its argument.
-default_recipe() {
-    # An empty CUDA_VISIBLE_DEVICES, or -1, hides every GPU.
-    case "$PADDLE_BUILD:${CUDA_VISIBLE_DEVICES-all}" in
-        cpu:* | *: | *:-1) echo "$1" ;;
-        *) echo paper ;;
-    esac
-}
-
-# After set_up, puts a corpus in a folder. A script's --overwrite never reaches the data.
-fetch_corpus() {
-    dialogue-kit download "$1" --to "$2" || fail "any option named above is not this script's," \
-        "but that of: dialogue-kit download $1 --to $(printf '%q' "$2")" \
-        "(to use files that are there already, leave out --download)"
+# hand_over MODULE COMMAND [ARGUMENT...]: installs, and leaves the rest to Python.
+# Help comes from the script's own print_usage, so that it needs no installation.
+hand_over() {
+    local argument
+    for argument in "$@"; do
+        case "$argument" in -h | --help) print_usage && exit ;; esac
+    done
+    set_up
+    # -P keeps the modules in the user's folder from hiding the installed ones.
+    exec "$PYTHON" -P -m "$1" "$2" --checkout "$ROOT" "${@:3}"
 }
 
 if [[ "${BASH_SOURCE[0]}" == "$0" ]]; then

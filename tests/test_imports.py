@@ -34,12 +34,14 @@ def test_a_package_imports_only_itself_and_the_toolkit(package):
 @pytest.mark.parametrize(
     "module",
     [
-        "dialogue_kit.cli",
+        "dialogue_kit.cli.toolkit",
         "dialogue_kit.corpora",
         "dialogue_kit.metrics",
         "dialogue_kit.synthetic",
         "ernie_gen_rec.cli",
+        "ernie_gen_rec.scripts",
         "pk_chat.cli",
+        "pk_chat.scripts",
     ],
 )
 def test_loads_without_paddle(module):

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from script_tools import Checkout, values
 
+from dialogue_kit.synthetic import write_corpus
+
 
 @pytest.fixture
 def checkout(tmp_path):
@@ -90,18 +92,16 @@ def test_with_data_it_trains_predicts_and_scores_once(checkout):
     assert values(train, "--train") == ["my data/train.txt", "my data/train_histories.txt"]
     assert values(train, "--dev") == ["my data/dev.txt"]
     assert "--overwrite" not in train
-    assert checkout.programs() == {"ernie-gen-rec"}
+    assert checkout.programs == {"ernie-gen-rec"}
     assert predict[1:3] == evaluate[1:3] == [str(run), "my data/test.txt"]
     assert values(evaluate, "--replies") == values(predict, "--out")
     assert json.loads((run / "scores.json").read_text()) == json.loads(result.stdout) == {"f1": 0.5}
 
 
-@pytest.mark.parametrize(
-    ("variables", "recipe"), [({}, "paper"), ({"CUDA_VISIBLE_DEVICES": ""}, "cpu")]
-)
-def test_a_visible_gpu_trains_the_paper_recipe_on_the_default_folder(checkout, variables, recipe):
+@pytest.mark.parametrize(("gpu", "recipe"), [(True, "paper"), (False, "cpu")])
+def test_a_visible_gpu_trains_the_paper_recipe_on_the_default_folder(checkout, gpu, recipe):
     folder = checkout.corpus(folder=checkout.root / "data/duconv")
-    checkout.run("train_duconv.sh", CUDA="12.6", **variables)
+    checkout.run("train_duconv.sh", CUDA="12.6", gpu=gpu)
     (train,) = checkout.calls("train")
     assert values(train, "--recipe") == [recipe]
     assert values(train, "--train") == [str(folder / "train.txt")]
@@ -171,22 +171,22 @@ def test_a_failed_step_stops_the_script_and_spares_earlier_scores(checkout):
         (["--external", "nothing.txt"], "no such file"),
         (["--recipe", "nothing.yaml"], "no such file"),
         (["--recipe", "paper"], "need a corpus"),
-        (["--mix", "my data"], "unknown argument"),
-        (["--epochs=3"], "unknown argument"),
-        (["my data"], "unknown argument"),
+        (["--mix", "my data"], "No such option: --mix"),
+        (["--epochs=3"], "No such option: --epochs"),
+        (["my data"], "unexpected extra argument"),
     ],
 )
-def test_bad_arguments_are_one_error_before_any_installing(checkout, arguments, message):
+def test_bad_arguments_are_one_error_before_any_work(checkout, arguments, message):
     checkout.corpus("train.txt")
     (line,) = checkout.run("train_duconv.sh", *arguments, succeeds=False).stderr.splitlines()
     assert message in line
-    assert not checkout.calls()
+    assert not checkout.jobs()
 
 
 def test_part_of_a_corpus_in_the_default_folder_does_not_fall_back_to_the_demo(checkout):
     checkout.corpus("dev.txt", folder=checkout.root / "data/duconv")
     assert "needs train" in checkout.run("train_duconv.sh", succeeds=False).stderr
-    assert not checkout.calls()
+    assert not checkout.jobs()
 
 
 @pytest.mark.parametrize(("corpus", "option"), [("durecdial", "--external"), ("pk_chat", "--mix")])
@@ -217,7 +217,7 @@ def test_a_failed_download_does_not_fall_back_to_the_demo(checkout):
 
 def test_the_ablation_downloads_both_corpora_into_their_default_folders(checkout):
     refused = checkout.run("ablate.sh", "--download", "--duconv=mine", succeeds=False)
-    assert "takes no --duconv" in refused.stderr and not checkout.calls()
+    assert "takes no --duconv" in refused.stderr and not checkout.jobs()
     checkout.run("ablate.sh", "--download", succeeds=False, FAIL_ON="download duconv")
     assert checkout.calls("download") == [
         ["download", corpus, "--to", str(checkout.root / "data" / corpus)]
@@ -229,7 +229,7 @@ def test_pk_chat_runs_its_own_demo(checkout):
     checkout.run("train_pk_chat.sh", "--overwrite", "a=b")
     out = str(checkout.root / "runs/pk_chat-demo")
     assert checkout.calls("demo", "train") == [["demo", "--out", out, "--overwrite", "a=b"]]
-    assert checkout.programs() == {"pk-chat"}
+    assert checkout.programs == {"pk-chat"}
 
 
 def test_pk_chat_mixes_files_and_folders_into_its_default_corpus(checkout):
@@ -245,7 +245,7 @@ def test_pk_chat_mixes_files_and_folders_into_its_default_corpus(checkout):
     assert values(train, "--dev") == [f"{data}/dev.txt", "kd conv/travel_dev.json"]
     assert values(train, "--graph") == ["my graph"]
     assert evaluate[1:3] == [str(checkout.root / "runs/pk_chat-plato"), f"{data}/test.txt"]
-    assert checkout.programs() == {"pk-chat"}
+    assert checkout.programs == {"pk-chat"}
 
 
 @pytest.mark.parametrize(
@@ -270,17 +270,17 @@ def test_pk_chat_finds_each_corpus_by_its_own_names(checkout, names):
         (["--mix", "nowhere"], "no such file or folder"),
         (["--mix", "my data"], "need a corpus"),
         (["--graph", "graph.db"], "need a corpus"),
-        (["--external", "my data/dev.txt"], "unknown argument"),
+        (["--external", "my data/dev.txt"], "No such option: --external"),
         (["--data", "my data", "--mix", "."], "has no training file"),
         (["--data", "my data", "--mix", "./my data"], "already in use"),
         (["--data", "my data", "--mix", "my data/test.txt"], "already in use"),
     ],
 )
-def test_pk_chats_bad_arguments_are_one_error_before_any_installing(checkout, arguments, message):
+def test_pk_chats_bad_arguments_are_one_error_before_any_work(checkout, arguments, message):
     checkout.corpus()
     (line,) = checkout.run("train_pk_chat.sh", *arguments, succeeds=False).stderr.splitlines()
     assert message in line
-    assert not checkout.calls()
+    assert not checkout.jobs()
 
 
 @pytest.mark.parametrize("name", ["ga_dialogue", "personachat", "dailydialog"])
@@ -295,6 +295,19 @@ def test_pk_chat_takes_the_real_folders(checkout, corpora, name):
     assert folders["--train"] == [name, *["duconv"] * 2, *["durecdial"] * 2, *["kdconv"] * 3]
     assert folders["--dev"] == [name, "duconv", "durecdial", "kdconv"]
     assert evaluate[2].endswith("test.txt")
+
+
+def test_a_script_really_trains_predicts_and_scores(checkout):
+    write_corpus("duconv", checkout.cwd / "my data", dialogues=12)
+    (checkout.cwd / "yaml.py").write_text("raise SystemExit('the user has a module of this name')")
+    checkout.run("setup.sh")
+    (checkout.root / ".venv/bin/python").write_text('#!/bin/sh\nexec "$REAL_PYTHON" "$@"\n')
+    toy = ["model.width=16", "training.steps=2", "training.processes=1", "input.reply_tokens=4"]
+    result = checkout.run("train_duconv.sh", *toy, "--data", "my data", "--recipe", "demo")
+    run = checkout.root / "runs/duconv-demo"
+    scores = json.loads((run / "scores.json").read_text())
+    assert scores == json.loads(result.stdout)
+    assert scores["samples"] == len((run / "test_replies.txt").read_text().splitlines())
 
 
 def test_the_test_script_runs_every_check_and_stops_at_a_failure(checkout):

@@ -1,5 +1,5 @@
 # The addresses come from the makers' code and READMEs, and none has been tried.
-# catalogue.py explains the keys. A `member` is a regular expression for the end of a path in the
+# releases.py explains the keys. A `member` is a regular expression for the end of a path in the
 # archive, in any letter case.
 
 durecdial:

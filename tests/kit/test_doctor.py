@@ -97,6 +97,7 @@ def test_an_unused_gpu_is_noted_but_is_no_fault(site):
 
 def test_it_starts_when_numpy_crashes_on_import(site, tmp_path):
     site({"numpy.py": "import os; os.kill(os.getpid(), 9)", "yaml.py": "raise ImportError"})
+    site({f"{name}.py": "raise ImportError" for name in ("typer", "pydantic", "rich")})
     command = [sys.executable, "-m", "dialogue_kit", "doctor"]
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)

@@ -12,12 +12,13 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
 import pytest
 from script_tools import Checkout, values
 
 from dialogue_kit.cli import main
 from dialogue_kit.corpora import describe, read_dialogues
-from dialogue_kit.downloads import catalogue, fetching
+from dialogue_kit.downloads import archives, releases
 from dialogue_kit.synthetic import write_corpus
 
 EXAMPLES = Path(__file__).parents[2] / "data/examples"
@@ -82,7 +83,7 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.body, server.status, server.headers, server.requests = zipped(GOOD), 200, {}, 0
         server.url, server.limits = f"http://127.0.0.1:{server.server_port}/corpus", {}
-        known = catalogue.releases()
+        known = releases.read_catalogue()
 
         def local(release):
             kind = (release.checksum or "").partition(":")[0]
@@ -92,7 +93,9 @@ def server(tmp_path, monkeypatch):
             url = release.url and server.url
             return replace(release, url=url, checksum=checksum, **server.limits)
 
-        monkeypatch.setattr(catalogue, "releases", lambda: {n: local(r) for n, r in known.items()})
+        monkeypatch.setattr(
+            releases, "read_catalogue", lambda: {n: local(r) for n, r in known.items()}
+        )
         monkeypatch.setenv("no_proxy", "*")
         (tmp_path / "work").mkdir()
         monkeypatch.chdir(tmp_path / "work")
@@ -258,8 +261,21 @@ def test_a_bad_archive_leaves_nothing(server, refusal, words):
 def test_a_bad_server_leaves_nothing(server, refusal, monkeypatch, behaviour, words):
     vars(server).update(behaviour)
     if server.body is None:
-        monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setattr(archives, "TIMEOUT_SECONDS", 0.1)
     assert words in refusal("durecdial")
+
+
+def test_a_redirect_from_https_to_http_is_not_followed(server, refusal, monkeypatch):
+    asked = []
+
+    def redirect(_, request):
+        asked.append(request.url.scheme)
+        return httpx.Response(302, headers={"Location": server.url})
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", redirect)
+    secure = server.url.replace("http:", "https:")
+    assert "from https to http" in refusal("durecdial", "--url", secure)
+    assert asked == ["https"]
 
 
 def test_an_address_must_be_http(refusal):
@@ -278,5 +294,5 @@ def test_a_bad_line_is_named_and_the_corpus_kept(server, capsys):
 def test_the_list_has_each_licence_and_fetches_nothing(server, capsys):
     main(["download"])
     listed = capsys.readouterr().out
-    assert all(each.licence in listed for each in catalogue.releases().values())
+    assert all(each.licence in listed for each in releases.read_catalogue().values())
     assert not server.requests

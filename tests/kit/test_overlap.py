@@ -4,7 +4,7 @@ import random
 import pytest
 
 from dialogue_kit.cli import main
-from dialogue_kit.overlap import Fingerprints
+from dialogue_kit.inspection import Fingerprints
 from dialogue_kit.records import Background, Dialogue, Turn
 from ernie_gen_rec import preparation as recommender
 from ernie_gen_rec import settings as recommender_settings

@@ -8,9 +8,9 @@ import pytest
 from dialogue_kit.errors import InputError
 from dialogue_kit.reports.measured import PAPER_SPLITS
 from ernie_gen_rec import evaluation
-from ernie_gen_rec.ablation.command import main
-from ernie_gen_rec.ablation.splits import find_splits
+from ernie_gen_rec.ablation.study import find_splits
 from ernie_gen_rec.ablation.variants import NAMES, plan_variants
+from ernie_gen_rec.scripts import program
 
 ROOT = Path(__file__).parents[2]
 TOY = ["model.layers=1", "model.width=16", "training.steps=2", "input.reply_tokens=4"]
@@ -49,7 +49,7 @@ def test_each_variant_changes_only_what_it_names(recipe, external):
 
 
 def ablate(out, *arguments):
-    main([*map(str, arguments), "--out", str(out), *TOY])
+    program.run(["ablate", *map(str, arguments), "--out", str(out), *TOY])
     result = json.loads((out / "ablation.json").read_text())
     return result, {
         section["corpus"]: {row["name"]: row for row in section["rows"]}
@@ -144,9 +144,9 @@ def test_the_papers_dev_set_is_cut_from_train_by_a_seed(small_corpora, tmp_path,
     ],
 )
 def test_bad_input_trains_nothing(small_corpora, tmp_path, capsys, arguments, message):
-    words = f"--out {{out}} {arguments}".split()
+    words = f"ablate --out {{out}} {arguments}".split()
     with pytest.raises(SystemExit):
-        main([word.format(data=small_corpora / "duconv", out=tmp_path) for word in words])
+        program.run([word.format(data=small_corpora / "duconv", out=tmp_path) for word in words])
     assert message in capsys.readouterr().err and not list(tmp_path.rglob("run.json"))
 
 

@@ -6,21 +6,11 @@ import pytest
 from script_tools import Checkout, values
 
 SCRIPT = "submit_lic2021.sh"
-FAKE_COMMAND = r"""
-record "$@"
-job="$1"
-while [[ "$1" != --out ]]; do shift; done
-case "$job" in
-    train) mkdir -p "$2" ;;
-    submit) mkdir -p "$(dirname "$2")" && echo reply > "$2" && echo '{"seconds": 1}' ;;
-esac
-"""
 
 
 @pytest.fixture
 def checkout(tmp_path, contest):
     checkout = Checkout(tmp_path)
-    checkout.fake("command.fake", FAKE_COMMAND)
     shutil.copytree(contest.files["duconv"].parents[1], checkout.cwd / "my data")
     return checkout
 
@@ -54,7 +44,7 @@ def test_explicit_files_keep_their_order_and_a_gpu_trains_the_paper_recipe(check
     for name in "bac":
         (checkout.cwd / name).touch()
     files = ["--train", "b", "--dev=c", "--train", "a", "--dev", "b"]
-    checkout.run(SCRIPT, *files, "--test=my data/Dialog_testA", "--out=my run", CUDA="12.6")
+    checkout.run(SCRIPT, *files, "--test=my data/Dialog_testA", "--out=my run", gpu=True)
     (train,) = checkout.calls("train")
     assert names(train, "--recipe", "--train", "--dev", "--out") == ["paper", *"bacb", "my run"]
 
@@ -94,7 +84,7 @@ def test_a_bad_test_file_is_found_before_training(checkout, contest):
 
 def test_a_failure_spares_the_earlier_result(checkout):
     checkout.run(SCRIPT, "--data=my data", "--run=.")
-    result = checkout.run(SCRIPT, "--data=my data", "--run=.", succeeds=False, FAIL_ON="--json")
+    result = checkout.run(SCRIPT, "--data=my data", "--run=.", succeeds=False, FAIL_ON="--persona")
     assert "--run . --overwrite" in result.stderr
     assert json.loads((checkout.cwd / "submission.json").read_text()) == {"seconds": 1}
 
@@ -119,12 +109,12 @@ def test_without_data_the_demo_runs_and_says_so(checkout):
         (["--run", "my data"], "no test files"),
         (["--run", "my data", "--recipe", "paper"], "no --recipe"),
         (["--out"], "needs a value"),
-        (["my data"], "unknown argument"),
+        (["my data"], "unexpected extra argument"),
     ],
 )
-def test_bad_arguments_are_one_error_before_any_installing(checkout, arguments, message):
+def test_bad_arguments_are_one_error_before_any_work(checkout, arguments, message):
     (line,) = checkout.run(SCRIPT, *arguments, succeeds=False).stderr.splitlines()
-    assert message in line and not checkout.calls()
+    assert message in line and not checkout.jobs()
 
 
 def test_download_explains_and_installs_nothing(checkout):
