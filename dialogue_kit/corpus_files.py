@@ -20,8 +20,6 @@ class CorpusFiles:
 
     def mix(self, path: Path) -> "CorpusFiles":
         """With one more training file, or with a folder's train and dev files."""
-        if not path.exists():
-            raise InputError(f"--mix: no such file or folder: {path}")
         found = _list_splits(path, None) if path.is_dir() else {"train": [path], "dev": []}
         # A file that is used twice would count double, or leak what is held out into training.
         used = [*self.train, *self.dev, *filter(None, [self.test])]

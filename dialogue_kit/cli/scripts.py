@@ -73,6 +73,8 @@ class TrainingScript:
     ) -> None:
         """`sources` are the model's own further data, as options of its `train` command."""
         check_recipe(recipe)
+        if missing := [path for path in mix if not path.exists()]:
+            raise InputError(f"--mix: no such file or folder: {missing[0]}")
         folder = data or self.checkout / "data" / self.name
         if download:
             fetch_corpus(self.release, folder)
