@@ -21,10 +21,10 @@ from dialogue_kit.console import print_result
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.records import Turn
-from dialogue_kit.segmentation import has_han
+from dialogue_kit.text import has_han
 from pk_chat.chat.questions import SHORT_VALUE
 from pk_chat.graph import Linker, open_graph
-from pk_chat.spelling import squeezed
+from pk_chat.postprocessing import squeeze
 
 REMARKS = (["Thanks!", "That is interesting."], ["谢谢！", "听着挺有意思的。"])
 
@@ -62,8 +62,8 @@ class Interview:
                 (alone, *_) = self.conversation.responder.candidates(
                     history, tuple(facts), 100, samples=8
                 )
-                squeezed_values = map(squeezed, values[predicate])
-                self.marks["model_alone_value"].append(holds(squeezed(alone), squeezed_values))
+                squeezed_values = map(squeeze, values[predicate])
+                self.marks["model_alone_value"].append(holds(squeeze(alone), squeezed_values))
                 for what, mark in right.items() if is_new else ():
                     self.marks[f"named_{what}_of_entities_not_trained_on"].append(mark)
         if lacking := [predicate for predicate in self.phrasings if predicate not in values]:
@@ -110,7 +110,7 @@ def main():
     from pk_chat.conversation import Conversation
 
     dialogues = (one for path in given.trained_on for one in read_dialogues(path))
-    trained = {squeezed(fact.subject) for one in dialogues for fact in one.background.knowledge}
+    trained = {squeeze(fact.subject) for one in dialogues for fact in one.background.knowledge}
     with open_graph(given.graph) as store, open_graph(given.strangers) as other:
         linker = Linker(store)
         strangers = [node.name for node in other.entities(1000) if not linker.exact(node.name)]
@@ -119,7 +119,7 @@ def main():
         for node in list(store.entities(given.entities)):
             # A name that several nodes share has no one right answer.
             if len(linker.exact(node.name)) == 1:
-                is_new = bool(trained) and squeezed(node.name) not in trained
+                is_new = bool(trained) and squeeze(node.name) not in trained
                 interview.visit(node.name, store.facts(node, per_predicate=3), is_new)
     result = {
         name: {"mean": float(np.mean(marks)), "of": len(marks)}

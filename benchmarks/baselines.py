@@ -14,9 +14,7 @@ import numpy as np
 from dialogue_kit import runtime
 from dialogue_kit.console import print_result
 from dialogue_kit.files import read_json, read_lines, write_json
-from dialogue_kit.metrics.bootstrap import paired_test
-from dialogue_kit.metrics.counts import dialogue_counts
-from dialogue_kit.metrics.evaluation import dialogue_starts
+from dialogue_kit.metrics.bootstrap import dialogue_counts, dialogue_starts, paired_test
 from dialogue_kit.prediction import predict, read_samples
 from dialogue_kit.reports.recording import Recorder
 from pk_chat.settings import load_recipe
@@ -38,7 +36,7 @@ SMALL = [
 
 def ratios_by_dialogue(replies, samples, stop_words):
     """For each measure, [dialogues, 2]: a numerator and a denominator that can be summed."""
-    from pk_chat.evaluation import knowledge_overlap
+    from pk_chat.responder import knowledge_overlap
 
     knowledge = [
         (knowledge_overlap([reply], [sample], stop_words)["f1"], 1)
@@ -56,8 +54,8 @@ def main():
     parser.add_argument("settings", nargs="*", metavar="key=value")
     given = parser.parse_args()
     runtime.start()
+    from pk_chat.cli import evaluate
     from pk_chat.corpora import Corpora
-    from pk_chat.evaluation import evaluate
     from pk_chat.responder import Responder
     from pk_chat.train import train
 

@@ -22,25 +22,25 @@ runtime.start()
 
 import numpy as np
 import paddle
+from ernie_gen_rec.bundle import Bundle
+from ernie_gen_rec.encoding import Encoder
+from ernie_gen_rec.goals import GoalLabels
+from ernie_gen_rec.infilling import InfillingDecoder
+from ernie_gen_rec.objective import RecommenderTask
 from generated import CHARACTERS, write_dialogues
 
+from dialogue_kit.backbones import find_backbone
 from dialogue_kit.console import print_result, say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.search import Rules, beam_search
 from dialogue_kit.training.group import Group
-from dialogue_kit.training.update import Updater
+from dialogue_kit.training.optimizer import Updater
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
-from ernie_gen_rec.backbones import find_backbone
-from ernie_gen_rec.bundle import Bundle
-from ernie_gen_rec.encoding import Encoder
-from ernie_gen_rec.examples import RowExamples
+from ernie_gen_rec.dataset import DialogueDataset
 from ernie_gen_rec.flows import FlowRow, Reach
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.infilling import InfillingDecoder
-from ernie_gen_rec.layout import Layout, Window
+from ernie_gen_rec.inputs import Layout, Window
 from ernie_gen_rec.model import Recommender
-from ernie_gen_rec.objective import RecommenderTask
 from ernie_gen_rec.settings import load_recipe
 
 # Layers, width, heads and vocabulary size. The large one is ERNIE 1.0's.
@@ -71,7 +71,7 @@ def build(size: Size, *overrides: str) -> tuple[Bundle, dict[str, Any]]:
 
 
 def training_rows(bundle: Bundle, dialogues: Sequence[Dialogue]) -> list[FlowRow]:
-    examples = RowExamples(dialogues, bundle.layout, bundle.recipe, set(), training=True)
+    examples = DialogueDataset(dialogues, bundle.layout, bundle.recipe, set(), training=True)
     generator = np.random.default_rng(0)
     return [examples.row(index, generator) for index in range(len(examples.lengths))]
 

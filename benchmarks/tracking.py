@@ -16,11 +16,12 @@ from dialogue_kit import runtime
 from dialogue_kit.console import print_result
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import write_json
-from dialogue_kit.metrics.f1 import f1_interval, pooled_f1
+from dialogue_kit.metrics.bootstrap import interval
+from dialogue_kit.metrics.protocols import pooled_f1
 from pk_chat.chat.mentions import EntityFinder
 from pk_chat.chat.questions import SHORT_VALUE, match_predicates
+from pk_chat.dataset import entity_changes
 from pk_chat.graph import open_graph
-from pk_chat.scenes import entity_changes
 
 
 def switch_scores(dialogues, blank, transformer):
@@ -52,7 +53,7 @@ def switch_scores(dialogues, blank, transformer):
             "precision": right.sum() / max(guessed.sum(), 1),
             "recall": right.sum() / real.sum(),
             "f1": pooled_f1(pairs),
-            "f1_interval": f1_interval(pairs),
+            "f1_interval": interval(pairs),
         }
     return scores
 
@@ -81,7 +82,7 @@ def tracked_share(dialogues, entities_of):
                 row += any(fact.subject == entity for fact in turn.facts), 1
     return {
         "share": pooled_f1(pairs),
-        "interval": f1_interval(pairs),
+        "interval": interval(pairs),
         "turns": int(pairs[:, 1].sum()),
     }
 

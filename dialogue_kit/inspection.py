@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from dialogue_kit.console import print_result, printable, say
 from dialogue_kit.corpora import read_records
-from dialogue_kit.metrics.f1 import characters
+from dialogue_kit.metrics.protocols import characters
 from dialogue_kit.records import Dialogue
 
 _MEASURES = ("goals", "turns", "bot_turns", "history_length", "response_length", "knowledge")

@@ -64,7 +64,7 @@ class Pipeline(ABC, Generic[M, R, C]):
     @abstractmethod
     def datasets(self, model: M) -> Datasets: ...
 
-    def check_side_models(self) -> None:  # noqa: B027
+    def check_side_models(self) -> None:
         """Refuse to reopen a run whose side models do not fit the recipe."""
 
     @abstractmethod

@@ -9,7 +9,7 @@ from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, replacing
-from dialogue_kit.metrics.scoring_files import read_replies
+from dialogue_kit.metrics.evaluation import read_replies
 from dialogue_kit.progress import track
 from dialogue_kit.records import Sample
 from dialogue_kit.runs import Run

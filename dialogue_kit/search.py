@@ -167,7 +167,9 @@ def _likeliest(probabilities: Any, count: int, end: int) -> list[tuple[list[int]
         starts = np.arange(stretches) * (width // stretches)
         floors = np.sort(np.maximum.reduceat(probabilities, starts, axis=1), axis=1)[:, -count]
         above = map(np.flatnonzero, probabilities >= np.maximum(floors, tiny)[:, None])
-        shortlists = [(tokens, row[tokens]) for tokens, row in zip(above, probabilities, strict=True)]
+        shortlists = [
+            (tokens, row[tokens]) for tokens, row in zip(above, probabilities, strict=True)
+        ]
     else:
         top = zip(*(part.numpy() for part in probabilities.topk(count)), strict=True)
         shortlists = [(tokens[row >= tiny], row[row >= tiny]) for row, tokens in top]

@@ -14,8 +14,7 @@ from sentencepiece import SentencePieceProcessor
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines, write_json
-from dialogue_kit.segmentation import HAN, segment
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import HAN, segment, unsegment
 
 SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
 

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dialogue_kit.records import Background, Fact, Turn
-from dialogue_kit.serving.scenarios import goal_panel
-from dialogue_kit.serving.service import Opening, Reply, Service, Steps
+from dialogue_kit.serving.service import Opening, Reply, Service, Steps, goal_panel
 from dialogue_kit.terminal import converse, fact_line, show
 from dialogue_kit.text import check_utterance, unsegment
-from ernie_gen_rec.answers import Answer
-from ernie_gen_rec.responder import Responder
+from ernie_gen_rec.responder import Answer, Responder
 from ernie_gen_rec.scenarios import Scenario
 
 _SMALL_TALK = Opening(Background(), first_words="你好")

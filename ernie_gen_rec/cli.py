@@ -80,8 +80,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score replies and measure perplexity."""
     runtime.start()
+    from dialogue_kit.pipeline import evaluate as evaluate_run
     from dialogue_kit.reports.recording import Recorder
-    from ernie_gen_rec.evaluation import evaluate as evaluate_run
 
     recorder = Recorder(run)
     responder = _load_responder(run, settings)
@@ -217,9 +217,9 @@ def selfplay(
     # Reading to the end finds a bad line before any time is spent on the good ones.
     count = sum(1 for _ in read_scenarios(file))
     responder = _load_responder(run, settings)
-    from ernie_gen_rec.selfplay.games import selfplay as play
+    from ernie_gen_rec.selfplay import selfplay as play
 
-    recipe, is_planned = responder.bundle.recipe, bool(responder.planner)
+    recipe, is_planned = responder.recipe, responder.is_planned
     # Other games get another file.
     games = zlib.crc32(repr((sha256(file), limit, recipe)).encode())
     out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
@@ -240,7 +240,14 @@ def demo(
     """Train, predict and score on a synthetic corpus."""
     recipe = load_recipe("demo", settings)
     runtime.start()
-    from ernie_gen_rec.demo import run_demo
+    from dialogue_kit.pipeline import run_demo
+    from ernie_gen_rec.preparation import Corpora
+    from ernie_gen_rec.responder import Responder
+    from ernie_gen_rec.train import train as train_run
 
     folder = out or Path("runs", f"{corpus}-demo")
-    print_result(run_demo(corpus, recipe, folder, overwrite=overwrite), as_json=as_json)
+
+    def learn(training: Path, dev: Path) -> None:
+        train_run(recipe, Corpora([training], dev), folder, overwrite=overwrite)
+
+    print_result(run_demo(corpus, folder, learn, Responder.load), as_json=as_json)

@@ -170,7 +170,9 @@ def _kinds(background: Background) -> dict[str, str]:
 
 def drop_unused_facts(dialogue: Dialogue, rate: float, generator: np.random.Generator) -> Dialogue:
     used = {fact for turn in dialogue.turns for fact in turn.facts}
-    return _with_knowledge(dialogue, drop_facts(dialogue.background.knowledge, used, rate, generator))
+    return _with_knowledge(
+        dialogue, drop_facts(dialogue.background.knowledge, used, rate, generator)
+    )
 
 
 def map_texts(dialogue: Dialogue, change: Callable[[str], str]) -> Dialogue:

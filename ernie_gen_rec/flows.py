@@ -73,7 +73,9 @@ def add_flows(
     if noisy is not None:
         ids, inputs = noisy, Inputs(inputs | word_inputs(noisy, mask.segments, vocabulary))
     recent = recent_tokens(ids, starts + offsets, starts, until)
-    added = placeholders(inputs.take(starts), offsets, vocabulary.embeddable(recent), vocabulary.mask)
+    added = placeholders(
+        inputs.take(starts), offsets, vocabulary.embeddable(recent), vocabulary.mask
+    )
     # The placeholders are one more segment, which reads the others and which nothing reads.
     reads = np.pad(mask.reads, (0, 1))
     reads[-1, :-1] = True

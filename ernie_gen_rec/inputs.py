@@ -180,7 +180,10 @@ class Layout:
             source, history = self._fit(context, bucket, history), []
         source = [
             Segment(["[CLS]"], [Field.MARK], {"groups": 0}),
-            *(replace(s, tokens=[*s.tokens, "[SEP]"], fields=[*s.fields, Field.MARK]) for s in source),
+            *(
+                replace(s, tokens=[*s.tokens, "[SEP]"], fields=[*s.fields, Field.MARK])
+                for s in source
+            ),
         ]
         target = [
             replace(
@@ -203,7 +206,9 @@ class Layout:
         if not self.packed:
             row.inputs["positions"] = np.arange(len(row))
         if self.copies:
-            allowed = (np.arange(len(row)) < row.starts[:, None]) & (row.inputs["fields"] != Field.MARK)
+            allowed = (np.arange(len(row)) < row.starts[:, None]) & (
+                row.inputs["fields"] != Field.MARK
+            )
             row.source = CopySource(np.arange(len(row)), row.ids, allowed, pointer_hints(row))
 
         replies = []
@@ -239,12 +244,10 @@ class Layout:
         return replace(segment, turn=index)
 
     def _segment(self, group: int, *parts: tuple[Field, str]) -> Segment:
-        segment = Segment([], [], {"groups": group})
-        for field, text in parts:
-            tokens = self.vocabulary.tokenize(text)
-            segment.tokens += tokens
-            segment.fields += [field] * len(tokens)
-        return segment
+        pairs = [
+            (token, field) for field, text in parts for token in self.vocabulary.tokenize(text)
+        ]
+        return Segment([one for one, _ in pairs], [field for _, field in pairs], {"groups": group})
 
 
 def visible(background: Background, settings: Input) -> Background:

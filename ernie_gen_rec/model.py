@@ -40,7 +40,9 @@ class Recommender(DialogueModel[Recipe]):
         }
         self.goal_heads = nn.LayerDict(
             {
-                head: nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, len(names)))
+                head: nn.Sequential(
+                    nn.Linear(width, width), nn.Tanh(), nn.Linear(width, len(names))
+                )
                 for head, names in self.classes.items()
                 if names
             }
@@ -64,7 +66,9 @@ class Recommender(DialogueModel[Recipe]):
             if any(map(len, labels)):
                 logits = self.goal_heads[head](encoding.states(readers))  # [replies, classes]
                 losses[head] = F.cross_entropy(
-                    logits.astype("float32"), paddle.to_tensor(np.concatenate(labels)), reduction="sum"
+                    logits.astype("float32"),
+                    paddle.to_tensor(np.concatenate(labels)),
+                    reduction="sum",
                 )
         return Output(losses, encoding)
 

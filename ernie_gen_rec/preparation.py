@@ -8,7 +8,7 @@ import numpy as np
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.overlap import warn_of_leaks
+from dialogue_kit.inspection import warn_of_leaks
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Dialogue, Goal
 

@@ -87,7 +87,9 @@ class Responder(ModelResponder[Recommender]):
             yield from map(self.best, chunk, self.candidates(chunk, self._search))
 
     def candidates(
-        self, samples: Sequence[Sample], search: Callable[[Sequence[Prompt]], list[list[Hypothesis]]]
+        self,
+        samples: Sequence[Sample],
+        search: Callable[[Sequence[Prompt]], list[list[Hypothesis]]],
     ) -> list[list[list[Candidate]]]:
         """For each sample and bucket, best first."""
         candidates: list[list[list[Candidate]]] = [[] for _ in samples]

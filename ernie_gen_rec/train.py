@@ -29,7 +29,9 @@ def train(
 class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
     def fingerprint(self) -> Mapping[str, Any]:
         files = self.corpora
-        return fingerprint({"train": files.train, "external": files.external, "dev": files.dev_files})
+        return fingerprint(
+            {"train": files.train, "external": files.external, "dev": files.dev_files}
+        )
 
     def texts(self, labels: dict[str, list[str]]) -> Iterator[str]:
         return self.corpora.texts(labels)
@@ -40,7 +42,9 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
         dev = DialogueDataset(read_files(corpora.dev_files), config, training=False)
         external, notes = None, []
         if corpora.external:
-            some = corpora.external_sample(self.recipe.training.external_dialogues, self.recipe.seed)
+            some = corpora.external_sample(
+                self.recipe.training.external_dialogues, self.recipe.seed
+            )
             external = DialogueDataset(some, config, spans, training=True)
         if target.overflowing:
             notes.append(
@@ -71,4 +75,6 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
             for dialogue in read_files([*self.corpora.train, *self.corpora.external])
             for turn in dialogue.known_turns
         )
-        return frequent_spans(texts, bigrams=objective.span_bigrams, trigrams=objective.span_trigrams)
+        return frequent_spans(
+            texts, bigrams=objective.span_bigrams, trigrams=objective.span_trigrams
+        )

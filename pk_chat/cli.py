@@ -12,9 +12,9 @@ from dialogue_kit.cli import parsing as shared
 from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, printable
 from dialogue_kit.files import read_lines
+from pk_chat.chat.mentions import look_up
 from pk_chat.graph import open_graph
-from pk_chat.lookup import look_up
-from pk_chat.placeholders import Filling, readable
+from pk_chat.postprocessing import Filling, readable
 from pk_chat.settings import load_recipe
 
 if TYPE_CHECKING:
@@ -102,14 +102,13 @@ def evaluate(
     lines = read_lines(stop_words) if stop_words else ()
     words = {word for _, line in lines for word in line.lower().split()}
     runtime.start()
+    from dialogue_kit.pipeline import evaluate as evaluate_run
     from dialogue_kit.reports.recording import Recorder
-    from pk_chat.evaluation import evaluate as evaluate_run
 
     recorder = Recorder(run)
     responder = _load_responder(run, settings)
-    scores = evaluate_run(
-        responder, file, protocol=protocol, replies=replies, stop_words=words, recorder=recorder
-    )
+    responder.stop_words = words
+    scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
     print_result(scores, as_json=as_json)
     return scores
 
@@ -125,7 +124,7 @@ def chat(
     """Talk about a graph's entities."""
     with open_graph(graph, name_property=name_property) as store:
         conversation = _load_conversation(run, store, settings)
-        from pk_chat.terminal import chat as chat_in_terminal
+        from pk_chat.chat.frontends import chat_in_terminal as chat_in_terminal
 
         chat_in_terminal(conversation, as_json=as_json)
 
@@ -148,7 +147,7 @@ def serve(
             store = stack.enter_context(open_graph(graph, name_property=name_property))
             blank = _load_conversation(run, store, settings)
         responder = blank.responder if blank else _load_responder(run, settings)
-        from pk_chat.service import service_of
+        from pk_chat.chat.frontends import service_of
 
         server.run(service_of(responder, blank))
 
@@ -193,6 +192,12 @@ def demo(
     """Train, predict and score on a synthetic corpus."""
     recipe = load_recipe("demo", settings)
     runtime.start()
-    from pk_chat.demo import run_demo
+    from dialogue_kit.pipeline import run_demo
+    from pk_chat.corpora import Corpora
+    from pk_chat.responder import Responder
+    from pk_chat.train import train as train_run
 
-    print_result(run_demo(recipe, out, overwrite=overwrite), as_json=as_json)
+    def learn(training: Path, dev: Path) -> None:
+        train_run(recipe, Corpora([training], [dev]), out, overwrite=overwrite)
+
+    print_result(run_demo("geoscience", out, learn, Responder.load), as_json=as_json)

@@ -40,7 +40,7 @@ from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import grams
+from pk_chat.matching import grams
 from pk_chat.responder import Responder
 
 # The history, the current knowledge and a new utterance give the probability of a switch.
@@ -76,7 +76,7 @@ class Conversation:
         self.responder = responder
         finder = EntityFinder(store, keyword_methods(tagger.keywords if tagger else None))
         # PLATO has no topic-switch head, so there only a question that names an entity switches.
-        has_judge = responder.bundle.recipe.objective.switch_weight
+        has_judge = responder.recipe.objective.switch_weight
         judge = responder.switch_probability if has_judge else lambda *_: 0
         self.tracker = EntityTracker(finder, judge)
         self._last_question = ""

@@ -7,7 +7,7 @@ from typing import Any
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.overlap import warn_of_leaks
+from dialogue_kit.inspection import warn_of_leaks
 from dialogue_kit.runs import fingerprint
 from pk_chat.chat.templates import generate_examples, is_held_out
 from pk_chat.dataset import Corpus, Entities, make_example
@@ -61,14 +61,20 @@ class Corpora:
     def texts(self, recipe: Recipe) -> Iterator[str]:
         """Every text to train on."""
         for path in self.dev:
-            if not sum(len(example.targets) for example in read_corpus(path, training=False).examples):
+            if not sum(
+                len(example.targets) for example in read_corpus(path, training=False).examples
+            ):
                 raise InputError(f"{path}: no reference replies to choose a checkpoint by")
         for number, corpus in enumerate(self.training_corpora(recipe)):
             replies = 0
             for example in corpus.examples:
                 replies += len(example.targets)
                 yield from (turn.text for turn in example.turns)
-                facts = {fact for some in {target.knowledge for target in example.targets} for fact in some}
+                facts = {
+                    fact
+                    for some in {target.knowledge for target in example.targets}
+                    for fact in some
+                }
                 yield from {fact.subject for fact in facts}
                 for fact in facts:
                     yield from (spoken_predicate(fact.predicate), fact.object)
@@ -90,7 +96,9 @@ class Corpora:
 
 def read_corpus(path: Path, *, training: bool) -> Corpus:
     entities = Entities(read_dialogues(path))
-    examples = (make_example(one, entities.about, training=training) for one in read_dialogues(path))
+    examples = (
+        make_example(one, entities.about, training=training) for one in read_dialogues(path)
+    )
     return Corpus(examples, entities)
 
 

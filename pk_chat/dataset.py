@@ -22,7 +22,7 @@ _MENTIONS = 20_000
 
 
 class Corpus(NamedTuple):
-    """The examples of a corpus or a graph. Generated ones are never repeated to balance the rest."""
+    """A file's examples, or generated ones, which are never repeated to balance the rest."""
 
     examples: Iterable[Example]
     entities: "Entities"
@@ -157,7 +157,9 @@ def entity_changes(turns: Sequence[Turn]) -> Iterator[Change]:
             entity = turn.facts[-1].subject
 
 
-def make_example(dialogue: Dialogue, about: Callable[[str], Knowledge], *, training: bool) -> Example:
+def make_example(
+    dialogue: Dialogue, about: Callable[[str], Knowledge], *, training: bool
+) -> Example:
     """A dialogue's replies and topic labels. `about` gives further facts about an entity.
 
     Only `training` uses turns' own facts, and the history of a request that has no reply.
@@ -228,6 +230,10 @@ def _drop_unused_facts(example: Example, rate: float, generator: np.random.Gener
     kept = drop_facts(knowledge, used | goals_and_profile, rate, generator)
     return Example(
         example.turns,
-        tuple(t._replace(knowledge=kept) if t.knowledge == knowledge else t for t in example.targets),
-        tuple(s._replace(knowledge=kept) if s.knowledge == knowledge else s for s in example.labels),
+        tuple(
+            t._replace(knowledge=kept) if t.knowledge == knowledge else t for t in example.targets
+        ),
+        tuple(
+            s._replace(knowledge=kept) if s.knowledge == knowledge else s for s in example.labels
+        ),
     )

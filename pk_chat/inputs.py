@@ -26,13 +26,20 @@ from dialogue_kit.records import Fact, Turn
 from dialogue_kit.vocabulary import Vocabulary
 from pk_chat.knowledge import Knowledge
 from pk_chat.matching import (
-    HINTED_TURNS, SWITCH_HINTS, Field, Runs, pointer_hints, runs_of, speech_fields, spoken_predicate, switch_hints,
+    HINTED_TURNS,
+    SWITCH_HINTS,
+    Field,
+    Runs,
+    pointer_hints,
+    runs_of,
+    speech_fields,
+    spoken_predicate,
+    switch_hints,
 )
 from pk_chat.settings import TURN_ROWS, Recipe
 
 # No token is longer, so a text is cut to this many characters a token before it is tokenized.
 _TOKEN_CHARACTERS = 30
-_HEADS = ("posteriors", "negatives", "priors", "judges")
 
 
 class Role(IntEnum):
@@ -123,7 +130,9 @@ class Layout:
         positions = config.architecture["max_position_embeddings"]
         for name in ("utterance_tokens", "fact_tokens", "reply_tokens"):
             if getattr(self.recipe.input, name) + 2 > positions:
-                raise InputError(f"input.{name} is too long for a backbone of {positions} positions")
+                raise InputError(
+                    f"input.{name} is too long for a backbone of {positions} positions"
+                )
 
     def training_row(self, example: Example) -> Row:
         builder = self._builder(example.turns)
@@ -195,8 +204,16 @@ class RowBuilder(ABC):
         """A slot that reads all that a reply does, where the layout has one at no cost."""
         return None
 
-    def row(self, replies: Sequence[Reply] = (), **slots: Sequence[Part | None]) -> Row:
-        """Late parts come last. slots: those that each head reads, by their names in `Row`."""
+    def row(
+        self,
+        replies: Sequence[Reply] = (),
+        *,
+        posteriors: Sequence[Part] = (),
+        negatives: Sequence[Part] = (),
+        priors: Sequence[Part | None] = (),
+        judges: Sequence[Part] = (),
+    ) -> Row:
+        """The parts so far, of which the late ones come last, and the slots that heads read."""
         parts = sorted(self.parts, key=lambda part: (part.late, bool(part.reads)))
         numbers = {part: number for number, part in enumerate(parts)}
         reads = np.eye(len(parts), dtype=bool)
@@ -223,10 +240,15 @@ class RowBuilder(ABC):
             early_length=sum(len(part.tokens) for part in parts if not part.late),
             slots=tokens_of(early),
             slot_kinds=np.array([slot.slot for slot in early], "int64"),
-            slot_hints=np.array([slot.hints for slot in early], "float32").reshape(-1, SWITCH_HINTS),
+            slot_hints=np.array([slot.hints for slot in early], "float32").reshape(
+                -1, SWITCH_HINTS
+            ),
             slot_words=[row.inputs["words"][tokens] for tokens in said],
             latents=tokens_of(reply.latent for reply in replies),
-            **{name: tokens_of(slots.get(name, ())) for name in _HEADS},
+            posteriors=tokens_of(posteriors),
+            negatives=tokens_of(negatives),
+            priors=tokens_of(priors),
+            judges=tokens_of(judges),
         )
 
     def _hints(self, reply: Reply) -> np.ndarray:
@@ -256,7 +278,9 @@ class RowBuilder(ABC):
         tokens = self._tokenize(text[-limit * _TOKEN_CHARACTERS :])[-limit:]
         fields = speech_fields(tokens, runs) if runs else [Field.SPEECH] * len(tokens)
         role = Role.BOT if is_bot else Role.USER
-        return Part([*tokens, "[SEP]"], [*fields, Field.MARK], turn=at, causal=self.causal, role=role)
+        return Part(
+            [*tokens, "[SEP]"], [*fields, Field.MARK], turn=at, causal=self.causal, role=role
+        )
 
     def _history(self, at: int) -> list[Part]:
         """The newest turns before `at` that fit, oldest first."""

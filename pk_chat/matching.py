@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from dialogue_kit.metrics.terms import terms
+from dialogue_kit.metrics.knowledge import terms
 from dialogue_kit.nn import sequence
 from dialogue_kit.nn.sequence import Segment
 from dialogue_kit.records import Fact
@@ -125,7 +125,9 @@ def switch_hints(texts: Sequence[str], knowledge: Sequence[Fact]) -> list[float]
     return hints + [0] * (SWITCH_HINTS - len(hints))
 
 
-def pointer_hints(source: Sequence[tuple[Segment, Fact | None]], texts: Sequence[str]) -> np.ndarray:
+def pointer_hints(
+    source: Sequence[tuple[Segment, Fact | None]], texts: Sequence[str]
+) -> np.ndarray:
     """[HINT_COUNT, source tokens], for the reply that follows `texts`.
 
     For a token of a fact: how much of the object has been said, ever and in the last turn; of the

@@ -14,7 +14,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
-from dialogue_kit.metrics.plato import plato_knowledge, plato_tokens
+from dialogue_kit.metrics.protocols import plato_knowledge, plato_tokens
 from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.nn.kernels import autocast
 from dialogue_kit.nn.sequence import pack

@@ -69,8 +69,15 @@ class Decoding(Search):
     rank: Literal["likelihood", "selection", "vote"] = "likelihood"
 
 
+class Chat(Settings):
+    # `paper` is Fig. 1 alone. `checked` picks the facts, and holds the reply to them.
+    mode: Literal["checked", "paper"] = "checked"
+
+
 class Recipe(recipes.Recipe):
     shipped = Path(__file__).parent / "recipes"
+    at_prediction = (*recipes.Recipe.at_prediction, "chat.")
+    at_resuming = (*recipes.Recipe.at_resuming, "chat.")
 
     model: Model = Model()
     input: Input = Input()
@@ -78,6 +85,7 @@ class Recipe(recipes.Recipe):
     mixing: Mixing = Mixing()
     keywords: Keywords = Keywords()
     decoding: Decoding = Decoding()
+    chat: Chat = Chat()
 
     @model_validator(mode="after")
     def _has_the_heads_it_uses(self) -> Self:

@@ -3,15 +3,14 @@
 import numpy as np
 import paddle
 from ernie_tools import KNOWN, random_dialogue
-
-from dialogue_kit.vocabulary import SPECIAL_TOKENS
-from pk_chat.backbones import find_backbone
 from pk_chat.bundle import Bundle
-from pk_chat.layout import Layout
+
+from dialogue_kit.backbones import find_backbone
+from dialogue_kit.vocabulary import SPECIAL_TOKENS, SpacedVocabulary
+from pk_chat.dataset import make_example
+from pk_chat.inputs import Layout
 from pk_chat.model import PkChat
-from pk_chat.scenes import scene_of
 from pk_chat.settings import load_recipe
-from pk_chat.vocabulary import ScratchVocabulary
 
 TINY = [
     "model.backbone=scratch",
@@ -34,7 +33,7 @@ VARIANTS = {
 
 def fresh_bundle(name, *overrides, tokens=KNOWN, pre_norm=False):
     recipe = load_recipe(name, [*TINY, *overrides])
-    vocabulary = ScratchVocabulary([*SPECIAL_TOKENS, *tokens])
+    vocabulary = SpacedVocabulary([*SPECIAL_TOKENS, *tokens])
     architecture = find_backbone(recipe.model).architecture
     architecture |= {"vocab_size": len(vocabulary), "normalize_before": pre_norm}
     paddle.seed(0)
@@ -60,4 +59,4 @@ def randomize(model):
 
 
 def random_scene(seed):
-    return scene_of(random_dialogue(seed), lambda _: (), training=True)
+    return make_example(random_dialogue(seed), lambda _: (), training=True)

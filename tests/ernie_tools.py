@@ -1,13 +1,13 @@
 """Tiny models and random dialogues for the tests of the recommender."""
 
 import numpy as np
-
-from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
-from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
-from ernie_gen_rec.backbones import find_backbone
 from ernie_gen_rec.bundle import Bundle
 from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.layout import Layout
+
+from dialogue_kit.backbones import find_backbone
+from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
+from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
+from ernie_gen_rec.inputs import Layout
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.settings import load_recipe
 

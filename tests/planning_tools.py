@@ -5,15 +5,16 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from ernie_gen_rec.goals import GoalLabels
+
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Sample, Turn
 from dialogue_kit.synthetic import write_corpus
-from ernie_gen_rec.answers import Answer
-from ernie_gen_rec.goals import GoalLabels
 from ernie_gen_rec.planning.planner import goal_path
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.templates import template_reply
+from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import read_scenario
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "examples" / "scenario.yaml"
@@ -28,7 +29,7 @@ def with_contest_goals(path):
 
 def fitted(dialogues):
     goals = (turn.goal for one in dialogues for turn in one.turns if turn.is_bot)
-    return Predictor.fitted(dialogues, GoalLabels.of(goals).types)
+    return Predictor.fit(dialogues, GoalLabels.of(goals).types)
 
 
 @functools.cache

@@ -69,7 +69,7 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score replies against references."""
-    from dialogue_kit.metrics.scoring_files import score_files
+    from dialogue_kit.metrics.evaluation import score_files
 
     print_result(score_files(hypotheses, references, protocol), as_json=as_json)
 
@@ -86,10 +86,10 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Put evaluated runs beside the papers' tables."""
-    from dialogue_kit.reports import text_forms
+    from dialogue_kit.reports import tables
     from dialogue_kit.reports.comparison import as_json as to_record
     from dialogue_kit.reports.comparison import compare_runs
-    from dialogue_kit.reports.page import page
+    from dialogue_kit.reports.page import render_page
     from dialogue_kit.reports.recording import EXAMPLES
 
     if not 0 <= samples <= EXAMPLES:
@@ -97,21 +97,21 @@ def compare(
     _check_targets([path for path in (markdown, latex, html) if path])
     comparison = compare_runs(runs)
     if markdown:
-        write_text(markdown, text_forms.markdown(comparison))
+        write_text(markdown, tables.render_markdown(comparison))
     if latex:
-        write_text(latex, text_forms.latex(comparison))
+        write_text(latex, tables.render_latex(comparison))
     if html:
-        write_text(html, page(comparison, samples))
+        write_text(html, render_page(comparison, samples))
     if as_json:
         for note in comparison.notes:
             say(printable(note))
         print_result(to_record(comparison), as_json=True)
     else:
-        print(text_forms.terminal(comparison), end="")
+        print(tables.render_terminal(comparison), end="")
 
 
 def _check_targets(paths: list[Path]) -> None:
-    from dialogue_kit.reports.evaluations import FOLDER
+    from dialogue_kit.reports.recording import FOLDER
     from dialogue_kit.runs import Run
 
     targets = [path.resolve() for path in paths]
@@ -159,14 +159,13 @@ def export(
     seed: Annotated[int, Option(metavar="N", help="chooses the samples")] = 0,
 ) -> None:
     """Write blinded, shuffled sheets and their key."""
-    from dialogue_kit.ratings.cases import REFERENCE, dialogue_cases, reply_cases
-    from dialogue_kit.ratings.criteria import study_of
+    from dialogue_kit.ratings.export import REFERENCE, dialogue_cases, load_study, reply_cases
     from dialogue_kit.ratings.export import export as export_sheets
 
     if bool(replies) == bool(transcripts):
         raise InputError("give either --replies or --transcripts")
     systems = _parse_systems(replies or transcripts, reserved=REFERENCE if reference else None)
-    study = study_of(criteria, "replies" if replies else "dialogues")
+    study = load_study(criteria, "replies" if replies else "dialogues")
     count, raters = samples or study.samples, raters or study.raters
     if raters > MAX_RATERS:
         raise InputError(f"--raters may be at most {MAX_RATERS}")

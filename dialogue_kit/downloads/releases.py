@@ -12,7 +12,7 @@ import yaml
 
 from dialogue_kit.console import printable, say
 from dialogue_kit.corpora import read_dialogues, read_records
-from dialogue_kit.corpora.text_lines import filled_lines
+from dialogue_kit.corpora.lines import filled_lines
 from dialogue_kit.corpus_files import list_visible
 from dialogue_kit.downloads.archives import fetch, unpack, verify
 from dialogue_kit.errors import InputError

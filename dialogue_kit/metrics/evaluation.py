@@ -8,7 +8,7 @@ import numpy as np
 
 from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
-from dialogue_kit.corpora.markers import split_marker
+from dialogue_kit.corpora.goals import split_marker
 from dialogue_kit.corpora.text_formats import JSON_RECORD, OPENING_LINES, is_text_corpus
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from dialogue_kit.metrics.protocols import ngrams
 from dialogue_kit.records import Fact, Sample, Turn
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.text import HAN
 
 # How segmenters break a number: `20 18`, `7 . 5`, `1 9 7 4`. Any other space parts two numbers.
 _SPACE_IN_NUMBER = re.compile(

@@ -17,7 +17,7 @@ import numpy as np
 
 from dialogue_kit import __version__
 from dialogue_kit.errors import InputError
-from dialogue_kit.segmentation import HAN, is_unsegmented, segment
+from dialogue_kit.text import HAN, is_unsegmented, segment
 
 PROTOCOLS = ("lic", "lin2021", "plato")
 

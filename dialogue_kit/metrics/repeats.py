@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dialogue_kit.segmentation import HAN
+from dialogue_kit.text import HAN
 
 _LETTER = rf"[^\W\d_{HAN}]"
 # Numbers and words are whole tokens, so 2020 and "banana" hold no repeat.

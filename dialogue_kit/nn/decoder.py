@@ -31,7 +31,7 @@ class _Prompts:
             places.append(own[keys][None])
             bias = np.broadcast_to(bias, (heads, *bias.shape[1:]))
             biases.append(bias.transpose(1, 0, 2).reshape(-1, len(keys)))
-        self.bias = paddle.to_tensor(pad(biases, HIDDEN))  # [replies * heads, length]
+        self.bias = paddle.to_tensor(pad(biases, float(HIDDEN)))  # [replies * heads, length]
         by_head = pad(places)[:, None] * heads + np.arange(heads)[:, None]
         rows = paddle.to_tensor(by_head.reshape(-1, by_head.shape[2]))
         # By layer, keys and values: [rows * heads, length, head_width].
@@ -97,6 +97,7 @@ class Decoder:
         if model.pointer is None:
             return written if runtime.dense_form() else written.numpy()
 
+        mixed: np.ndarray | Tensor
         rare = self.width - len(model.vocabulary)
         if runtime.dense_form():
             mixed = F.pad(written, [0, 0, 0, rare])
@@ -138,11 +139,14 @@ class _Cache:
     def begin_step(self, parents: np.ndarray, live: Sequence[_Live], new_tokens: int) -> None:
         """Each hypothesis feeds `new_tokens`, and only the first is remembered by the next step."""
         heads = np.arange(self.heads)
-        lanes, lane_of, self._bias_rows = [], [], []
+        lanes: list[np.ndarray] = []
+        lane_of, self._bias_rows = [], []
         for _, own, counts, replies in live:
             grid, cells = padded_grid(counts)
             row, column = np.divmod(cells[:, None], grid.shape[1])
-            lane_of.append(sum(map(len, lanes)) + (row * self.heads + heads) * grid.shape[1] + column)
+            lane_of.append(
+                sum(map(len, lanes)) + (row * self.heads + heads) * grid.shape[1] + column
+            )
             lanes.append(((own.start + grid[:, None]) * self.heads + heads[:, None]).ravel())
             bias_rows = replies[grid][:, None] * self.heads + heads[:, None]
             self._bias_rows.append(bias_rows.reshape(-1, grid.shape[1]))
@@ -181,12 +185,18 @@ class _Cache:
 
         contexts, own_weights = [], []
         for live, bias, query, on_own in zip(
-            self._live, biases, queries.split(self._sizes), own_scores.split(self._sizes), strict=True
+            self._live,
+            biases,
+            queries.split(self._sizes),
+            own_scores.split(self._sizes),
+            strict=True,
         ):
             prompt_keys, prompt_values = live.prompts.memory[depth]
             batch = len(prompt_keys)  # rows * heads
             scores = paddle.matmul(query.reshape([batch, *flat]), prompt_keys, transpose_y=True)
-            scores = paddle.concat([scores.add_(bias), on_own.reshape([batch, -1, self._tokens])], 2)
+            scores = paddle.concat(
+                [scores.add_(bias), on_own.reshape([batch, -1, self._tokens])], 2
+            )
             on_prompt, on_own = F.softmax(scores).split([-1, self._tokens], axis=2)
             contexts.append(paddle.matmul(on_prompt, prompt_values).reshape(flat))
             own_weights.append(on_own.reshape([-1, asking, self._tokens]))
@@ -198,7 +208,9 @@ class _Cache:
         places = self._hypothesis[:, None] * tokens + np.arange(tokens)
         return places * self.heads + self._head[:, None]
 
-    def _layout(self, asking: int, dtype: paddle.dtype) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
+    def _layout(
+        self, asking: int, dtype: paddle.dtype
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
         """Indexes of queries into lanes and back, and the biases on own tokens and on prompts."""
         if asking not in self._layouts:
             back = self._lane_of[:, None] * asking + np.arange(asking)[:, None]

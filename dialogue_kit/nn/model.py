@@ -12,7 +12,7 @@ from paddle import Tensor, nn
 from dialogue_kit.nn.attention import row_groups
 from dialogue_kit.nn.kernels import gather
 from dialogue_kit.nn.pointer import Pointer, Queries, Sources
-from dialogue_kit.nn.sequence import MARK, Inputs, Row, pad
+from dialogue_kit.nn.sequence import MARK, Inputs, pad
 from dialogue_kit.nn.transformer import Adapter, Encoding, Transformer
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.vocabulary import Vocabulary
@@ -112,7 +112,9 @@ class DialogueModel(Model, Generic[R]):
                 inputs = Inputs.join([row.inputs.take(row.targets.tokens) for row in rows])
                 weights = adapter.hint_weights(own_states, inputs)
             firsts = np.cumsum([0, *(len(row.starts) for row in rows[:-1])]).repeat(counts[group])
-            queries = Queries(counts[group], own_states, firsts + replies[own], recent[own], weights)
+            queries = Queries(
+                counts[group], own_states, firsts + replies[own], recent[own], weights
+            )
             sources = self.copy_sources(encoding, group)
             mixed.append(
                 self.pointer.likelihood(

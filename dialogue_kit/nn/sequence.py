@@ -29,7 +29,7 @@ class Segment:
     """A fact, a goal or a turn. `fields` says what each token is, such as a subject's."""
 
     tokens: list[str]
-    fields: list[int]
+    fields: Sequence[int]
     # The row that all its tokens take in each further embedding table, such as `types`.
     embeddings: dict[str, int] = field(default_factory=dict)
     turn: int = NO_TURN
@@ -140,7 +140,8 @@ class Targets(NamedTuple):
     recent: np.ndarray
 
 
-NO_TARGETS = Targets(*np.zeros((3, 0), "int64"), np.zeros((0, MATCH_WINDOW), "int64"))
+_NONE = np.zeros(0, "int64")
+NO_TARGETS = Targets(_NONE, _NONE, _NONE, _NONE.reshape(0, MATCH_WINDOW))
 
 
 @dataclass(kw_only=True)
@@ -166,7 +167,7 @@ def lay_out(
     replies: Sequence[Segment],
     vocabulary: Vocabulary,
 ) -> Row:
-    """Segments end to end, with positions that restart in each. reads: [segments, segments], as in `Mask`."""
+    """Segments end to end, with positions that restart in each. `reads` is as in `Mask`."""
     sizes = np.array([len(segment.tokens) for segment in segments])
     firsts, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
     indexes = np.arange(len(owners))

@@ -177,7 +177,9 @@ class Transformer(nn.Layer):
 
         def attend(depth: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
             if past:
-                keys, values = map(paddle.concat, zip(past.memory[depth], (keys, values), strict=True))
+                keys, values = map(
+                    paddle.concat, zip(past.memory[depth], (keys, values), strict=True)
+                )
             memory.append((keys, values))
             return (last if depth == len(self.layers) - 1 else lower)(queries, keys, values)
 

@@ -18,15 +18,13 @@ from pydantic import BaseModel, Field
 from dialogue_kit.console import printable, say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.corpora.fields import MAX_TURNS, as_list, as_record, as_text, as_value
-from dialogue_kit.corpora.json_values import read_values
-from dialogue_kit.corpora.text_lines import filled_lines, located
+from dialogue_kit.corpora.lines import filled_lines, located, read_values
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, write_json, write_text
 from dialogue_kit.metrics.bootstrap import dialogue_starts
 from dialogue_kit.metrics.evaluation import read_replies
 from dialogue_kit.records import Goal, Sample, Turn
-from dialogue_kit.segmentation import HAN, has_han
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import HAN, has_han, unsegment
 
 _INSTRUCTIONS = """\
 How to fill in your sheet

@@ -15,7 +15,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from dialogue_kit.console import say
-from dialogue_kit.corpora.text_lines import located
+from dialogue_kit.corpora.lines import located
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json
 from dialogue_kit.metrics.bootstrap import interval

@@ -184,6 +184,3 @@ def _tests(first: Evaluation, second: Evaluation) -> dict[str, dict[str, Any]]:
         if (measure == "f1" or first.protocol == second.protocol)
         and len(counts) == len(second.counts.get(measure, ()))
     }
-
-
-sections_of = build_sections  # SHIM

@@ -182,6 +182,3 @@ def _choose_examples(group: Group, samples: int) -> list[dict[str, Example]]:
         {name: examples[part * total // count] for name, examples in kept.items()}
         for part in range(count)
     ]
-
-
-page = render_page  # SHIM

@@ -19,7 +19,7 @@ import yaml
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines
 from dialogue_kit.metrics.bootstrap import interval, statistic
-from dialogue_kit.model_settings import SCRATCH
+from dialogue_kit.recipes import SCRATCH
 from dialogue_kit.reports.recording import Evaluation, read_evaluations, weights_hash
 from dialogue_kit.runs import Run
 from dialogue_kit.settings import MAX_RECIPE_BYTES, flatten

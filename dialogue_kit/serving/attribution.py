@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from dialogue_kit.metrics.knowledge import is_number, terms
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import HAN
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import HAN, unsegment
 
 _WORD = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)*[年月日号]?|[{HAN}]|[^\W\d_{HAN}]+")
 # Fewer words of a long value than this are there by chance, unless one is a number.

@@ -20,8 +20,7 @@ from pydantic import (
 
 from dialogue_kit.corpora.fields import Record, as_record, as_text, as_value, wrong_type
 from dialogue_kit.corpora.formats import recognise
-from dialogue_kit.corpora.json_values import Number, read_values
-from dialogue_kit.corpora.text_lines import located
+from dialogue_kit.corpora.lines import Number, located, read_values
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Sample, Turn
 from dialogue_kit.serving.service import Opening, RequestError, find_scenario

@@ -20,7 +20,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Turn
-from dialogue_kit.segmentation import UNIT
 from dialogue_kit.serving.attribution import attribute_to_facts
 from dialogue_kit.serving.payloads import ChatRequest, CompletionRequest, check_size, parse_samples
 from dialogue_kit.serving.service import (
@@ -33,6 +32,7 @@ from dialogue_kit.serving.service import (
     search_scenarios,
 )
 from dialogue_kit.serving.worker import Worker
+from dialogue_kit.text import UNIT
 
 _PAGE_FILES = {
     "/": ("index.html", "text/html"),

@@ -17,11 +17,11 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
-from dialogue_kit.segmentation import jieba_tokenizer, segment
 from dialogue_kit.serving.payloads import PADDING, Nesting, check_size, parse_samples
 from dialogue_kit.serving.routes import build_app, describe_error, is_loopback
 from dialogue_kit.serving.service import RequestError, Service, Steps
 from dialogue_kit.serving.worker import Worker
+from dialogue_kit.text import jieba_tokenizer, segment
 
 # Above the five seconds for which common clients keep a connection, so that they close it first.
 _KEEP_ALIVE_SECONDS = 10

@@ -80,7 +80,9 @@ def drop_facts(
 ) -> tuple[Fact, ...]:
     """Drop a share of the facts that are not in `keep`, drawn for each row from 0 to `rate`."""
     lucky = generator.random(len(knowledge)) >= rate * generator.random() ** 0.5
-    return tuple(fact for fact, stays in zip(knowledge, lucky, strict=True) if stays or fact in keep)
+    return tuple(
+        fact for fact, stays in zip(knowledge, lucky, strict=True) if stays or fact in keep
+    )
 
 
 def epoch_batches(

@@ -187,9 +187,7 @@ class Trainer:
         while True:
             for batch in epoch_batches(lengths, self.settings, self._generator(epoch))[skipped:]:
                 hand = deal(batch, lengths, self.group.size)[self.group.rank]
-                yield [
-                    stage.dataset.row(index, self._generator(epoch, index, 0)) for index in hand
-                ]
+                yield [stage.dataset.row(index, self._generator(epoch, index, 0)) for index in hand]
             epoch, skipped = epoch + 1, 0
 
     def _generator(self, *keys: int) -> np.random.Generator:

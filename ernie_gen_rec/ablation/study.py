@@ -15,13 +15,11 @@ from dialogue_kit.corpus_files import find_corpus
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, write_text
 from dialogue_kit.prediction import read_samples
-from dialogue_kit.reports import text_forms
-from dialogue_kit.reports.comparison import Comparison, as_json, sections_of
-from dialogue_kit.reports.entries import Entry, Training
-from dialogue_kit.reports.evaluations import Evaluation
-from dialogue_kit.reports.measured import PAPER_SPLITS
-from dialogue_kit.reports.page import page
-from dialogue_kit.reports.recording import Recorder
+from dialogue_kit.reports import tables
+from dialogue_kit.reports.comparison import Comparison, as_json, build_sections
+from dialogue_kit.reports.page import render_page
+from dialogue_kit.reports.recording import Evaluation, Recorder
+from dialogue_kit.reports.rows import PAPER_SPLITS, Entry, Training
 from dialogue_kit.retrieval import evaluate_retrieval
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
@@ -150,7 +148,7 @@ class Study:
                     training = Training.read(self.folder / self._trainer(variant).name)
                     entries.append(Entry(variant.title, training, record.scores, record))
                     pairs.append((variant.title, parent.title if parent else "retrieval"))
-        return Comparison(sections_of(entries, pairs), notes)
+        return Comparison(build_sections(entries, pairs), notes)
 
     @contextmanager
     def _optional_unless_wanted(self, name: str, notes: list[str]) -> Iterator[None]:
@@ -188,7 +186,7 @@ class Study:
             return None
         say(f"\n== {self.corpus}: {variant.title}")
         runtime.start()
-        from ernie_gen_rec.evaluation import evaluate
+        from dialogue_kit.pipeline import evaluate
         from ernie_gen_rec.preparation import Corpora
         from ernie_gen_rec.responder import Responder
         from ernie_gen_rec.train import train
@@ -291,8 +289,8 @@ def _write_report(comparison: Comparison, out: Path) -> None:
     measured = [replace(section, parts=[]) for section in comparison.sections]
     record = as_json(Comparison(measured, comparison.notes))
     write_text(out / "ablation.json", json.dumps(record, ensure_ascii=False) + "\n")
-    write_text(out / "ablation.md", text_forms.markdown(comparison))
-    write_text(out / "ablation.tex", text_forms.latex(comparison))
-    write_text(out / "ablation.html", page(comparison, SAMPLES))
-    print(text_forms.terminal(comparison), end="")
+    write_text(out / "ablation.md", tables.render_markdown(comparison))
+    write_text(out / "ablation.tex", tables.render_latex(comparison))
+    write_text(out / "ablation.html", render_page(comparison, SAMPLES))
+    print(tables.render_terminal(comparison), end="")
     say(f"The report is in {out}, as ablation.html, .md, .tex and .json")

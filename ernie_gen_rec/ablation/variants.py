@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.model_settings import SCRATCH
+from dialogue_kit.recipes import SCRATCH
 from dialogue_kit.settings import flatten
 from ernie_gen_rec.settings import Recipe, load_recipe
 

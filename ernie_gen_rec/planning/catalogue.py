@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from dialogue_kit.corpora.goals import goal_about
 from dialogue_kit.metrics import facts_used
-from dialogue_kit.metrics.terms import terms
+from dialogue_kit.metrics.knowledge import terms
 from dialogue_kit.names import name_pattern
 from dialogue_kit.records import Background, Fact, Goal
 from dialogue_kit.text import unsegment, without_spaces

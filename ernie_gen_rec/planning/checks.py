@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from dialogue_kit.corpora.goals import GOODBYE, GREETINGS
 from dialogue_kit.metrics import character_f1, facts_used
-from dialogue_kit.metrics.ngrams import ngrams
-from dialogue_kit.metrics.terms import terms
+from dialogue_kit.metrics.knowledge import terms
+from dialogue_kit.metrics.protocols import ngrams
 from dialogue_kit.records import Fact
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import (
@@ -59,7 +59,7 @@ def repeats_one_of(reply: str, earlier: Iterable[str]) -> bool:
 
 
 def _meets_goal(reply: str, plan: Plan) -> bool:
-    state, goal = plan.progress, plan.goal
+    state, goal = plan.state, plan.goal
     catalogue = state.catalogue
     if plan.facts:
         return all(facts_used(reply, [fact]) for fact in plan.facts)
@@ -87,7 +87,7 @@ def _meets_goal(reply: str, plan: Plan) -> bool:
 
 
 def _repeats(reply: str, plan: Plan) -> bool:
-    state = plan.progress
+    state = plan.state
     if plan.facts or plan.goal == GOODBYE or plan.may_play:
         return False
     if plan.goal in state.offered and _offers_again(reply, plan):
@@ -99,7 +99,7 @@ def _repeats(reply: str, plan: Plan) -> bool:
 
 def _offers_again(reply: str, plan: Plan) -> bool:
     """Once an item is taken, the bot offers no other, and names it again only when asked."""
-    state = plan.progress
+    state = plan.state
     if RECOMMENDS[plan.goal.type] == Kind.NEWS:
         return False
     offers = set(state.offers_in(reply, plan.goal.type))
@@ -108,7 +108,7 @@ def _offers_again(reply: str, plan: Plan) -> bool:
 
 def _strays(reply: str, plan: Plan) -> bool:
     """Whether it says goodbye out of turn, or brings up what is refused or not yet due."""
-    state, goal = plan.progress, plan.goal
+    state, goal = plan.state, plan.goal
     if leaves(state.catalogue.mask(reply)) and goal != GOODBYE:
         return True
     if _PLAYING.search(reply) and not (plan.may_play or goal.type == ASK_SONG):
@@ -133,9 +133,9 @@ def _strays(reply: str, plan: Plan) -> bool:
 
 def _misattributes(reply: str, plan: Plan) -> bool:
     """Whether it tells a fact of one work while it talks of another."""
-    catalogue = plan.progress.catalogue
+    catalogue = plan.state.catalogue
     named = [name for name in catalogue.named(reply) if catalogue.kinds.get(name) in _WORKS]
-    subjects = {*named} or {name_of(plan.goal), name_of(plan.progress.current)}
+    subjects = {*named} or {name_of(plan.goal), name_of(plan.state.current)}
     return any(
         catalogue.kinds.get(fact.subject) in _WORKS
         and fact.subject not in subjects
@@ -149,7 +149,7 @@ def _misattributes(reply: str, plan: Plan) -> bool:
 
 def _misstates(reply: str, plan: Plan) -> bool:
     """Whether it says "the director is" and then another thing, or takes a star for a work."""
-    catalogue = plan.progress.catalogue
+    catalogue = plan.state.catalogue
     if plan.facts:
         of_a_star = catalogue.is_a(plan.facts[0].subject, Kind.STAR)
         return of_a_star and any(w in reply and w not in str(plan.facts) for w in _WORK_WORDS)
@@ -159,8 +159,8 @@ def _misstates(reply: str, plan: Plan) -> bool:
 
 def _misquotes(reply: str, plan: Plan) -> bool:
     """Whether it garbles a title or news, which is about real people."""
-    catalogue, told = plan.progress.catalogue, _stated_facts(reply, plan)
-    known = " ".join([*(fact.object for fact in told), plan.progress.utterance])
+    catalogue, told = plan.state.catalogue, _stated_facts(reply, plan)
+    known = " ".join([*(fact.object for fact in told), plan.state.utterance])
     if any(not catalogue.has_title(one) and one not in known for one in TITLE.findall(reply)):
         return True
     if any(
@@ -174,13 +174,13 @@ def _misquotes(reply: str, plan: Plan) -> bool:
 
 
 def _misreads_mood(reply: str, plan: Plan) -> bool:
-    if plan.progress.current.type not in GREETINGS:
+    if plan.state.current.type not in GREETINGS:
         return False
-    feeling, opening = mood(plan.progress.words), reply[:8]
+    feeling, opening = mood(plan.state.words), reply[:8]
     return bool(feeling) and bool((_CHEER if feeling < 0 else _COMFORT).search(opening))
 
 
 def _stated_facts(reply: str, plan: Plan) -> list[Fact]:
     """The facts that a reply says, other than by naming an entity."""
-    catalogue = plan.progress.catalogue
+    catalogue = plan.state.catalogue
     return [fact for fact in catalogue.said(reply) if fact.object not in catalogue.links]

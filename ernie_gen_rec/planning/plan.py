@@ -25,7 +25,7 @@ _MAX_REFUSALS = 3
 
 @dataclass(frozen=True)
 class Plan:
-    progress: DialogueState
+    state: DialogueState
     goal: Goal
     # What the reply must do: say these facts, and bring up the goal's topic itself.
     facts: tuple[Fact, ...] = ()
@@ -35,25 +35,25 @@ class Plan:
 
     @property
     def opens(self) -> bool:
-        return self.goal.type != self.progress.current.type
+        return self.goal.type != self.state.current.type
 
     @property
     def is_unlike_corpus(self) -> bool:
         """Whether no bot of the corpus was ever in this place, so the model has nothing to say."""
-        gives_up = self.progress.just_declined and self.progress.is_refused(self.goal)
+        gives_up = self.state.just_declined and self.state.is_refused(self.goal)
         return self.unanswerable or self.adds_another or (gives_up and not self.facts)
 
     @property
     def adds_another(self) -> bool:
         """Whether it follows an accepted offer with one of the same kind."""
-        earlier = accepted_offer(self.progress)
-        unasked = self.insists and not self.progress.requested
+        earlier = accepted_offer(self.state)
+        unasked = self.insists and not self.state.requested
         return unasked and earlier is not None and earlier.type == self.goal.type
 
     @property
     def may_play(self) -> bool:
         """Whether the user has just asked for the song, or agreed to it."""
-        return self.goal.type == PLAY and self.progress.wants_playing and not self.unanswerable
+        return self.goal.type == PLAY and self.state.wants_playing and not self.unanswerable
 
 
 def route(state: DialogueState) -> list[Goal]:

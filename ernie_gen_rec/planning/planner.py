@@ -74,9 +74,11 @@ class PlannedResponder(Responder):
     def answers(self, samples: Iterable[Sample]) -> Iterator[Answer]:
         for chunk in self.chunks(samples):
             plans = self._plans(chunk)
-            conditions = [plan and self._condition(plan) for plan in plans]
+            conditions = [self._condition(plan) if plan else None for plan in plans]
             found = self.candidates(chunk, partial(self._search_with, conditions))
-            for sample, plan, condition, buckets in zip(chunk, plans, conditions, found, strict=True):
+            for sample, plan, condition, buckets in zip(
+                chunk, plans, conditions, found, strict=True
+            ):
                 if condition:
                     buckets = [list(map(_end_at_a_pause, bucket)) for bucket in buckets]
                 yield self._follow(plan, sample, buckets) if plan else self.best(sample, buckets)
@@ -84,7 +86,7 @@ class PlannedResponder(Responder):
     def goals(self, samples: Iterable[Sample]) -> Iterator[Goal | None]:
         """The goal that each sample's answer would have, without writing it."""
         for chunk in self.chunks(samples):
-            yield from (plan and plan.goal for plan in self._plans(chunk))
+            yield from (plan.goal if plan else None for plan in self._plans(chunk))
 
     def own_scores(
         self, replies: Sequence[str], samples: Sequence[Sample], protocol: str
@@ -93,7 +95,9 @@ class PlannedResponder(Responder):
 
     def _plans(self, samples: Sequence[Sample]) -> list[Plan | None]:
         """None for a sample whose goals are of another corpus."""
-        covered = [at for at, one in enumerate(samples) if self.policy.predictor.covers(one.background)]
+        covered = [
+            at for at, one in enumerate(samples) if self.policy.predictor.covers(one.background)
+        ]
         head_scores: dict[int, np.ndarray] = {}
         if self.recipe.objective.goal_type_weight:
             for row, indexes in self.prompts([samples[at] for at in covered], buckets=1):
@@ -153,9 +157,7 @@ class PlannedResponder(Responder):
         ]
         type_of = self.policy.predictor.type_of
         typical = [
-            one
-            for one in acceptable
-            if type_of(plan.state, unsegment(one.text)) == plan.goal.type
+            one for one in acceptable if type_of(plan.state, unsegment(one.text)) == plan.goal.type
         ]
         must_be_typical = plan.opens and plan.state.steps and not plan.facts
         kept = typical if typical or must_be_typical else acceptable

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dialogue_kit.checkpoints import load_arrays, save_arrays
 from dialogue_kit.corpora.goals import goal_about
+from dialogue_kit.nn.checkpoints import load_arrays, save_arrays
 from dialogue_kit.records import Background, Dialogue, Goal, Turn
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of, target_of
@@ -83,7 +83,7 @@ class Predictor:
     topic: Linear
 
     @classmethod
-    def fitted(cls, dialogues: Sequence[Dialogue], types: list[str]) -> "Predictor":
+    def fit(cls, dialogues: Sequence[Dialogue], types: list[str]) -> "Predictor":
         """dialogues: with a goal on every bot turn, and only the goals that a model is shown."""
         stays: dict[str, list[int]] = {}
         for dialogue in dialogues:
@@ -126,7 +126,7 @@ class Predictor:
         )
         return last
 
-    def labelled(self, dialogue: Dialogue) -> Dialogue:
+    def label(self, dialogue: Dialogue) -> Dialogue:
         """The dialogue's known turns, with the goals that the bot's words suggest."""
         turns = dialogue.known_turns
         steps = self.track(Catalogue(dialogue.background), turns).steps

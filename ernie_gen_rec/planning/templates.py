@@ -46,7 +46,7 @@ def template_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
 
     drafts: the model's candidates. The fact that most of them tried to tell is the one to quote.
     """
-    state, goal = plan.progress, plan.goal
+    state, goal = plan.state, plan.goal
     tried = Counter(fact for draft in drafts for fact in state.catalogue.said(draft))
     if plan.facts:
         return _sentence(*map(_statement, plan.facts))
@@ -69,7 +69,7 @@ def template_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
 
 def _introduce_topic(plan: Plan, tried: Counter[Fact]) -> str | None:
     """The words that bring a goal's topic up."""
-    state, goal, name = plan.progress, plan.goal, name_of(plan.goal)
+    state, goal, name = plan.state, plan.goal, name_of(plan.goal)
     kind = TOPIC_KINDS.get(goal.type)
     if goal.type == PLAY:
         return f"要为你播放《{name}》吗？"
@@ -86,7 +86,7 @@ def _introduce_topic(plan: Plan, tried: Counter[Fact]) -> str | None:
 
 
 def _acknowledgements(plan: Plan) -> list[str]:
-    state = plan.progress
+    state = plan.state
     if state.just_declined:
         fitting = ["好的，那就不推荐这个了。", "明白，那我们聊点别的。"]
     elif asks(state.words):
@@ -102,7 +102,7 @@ def _acknowledgements(plan: Plan) -> list[str]:
 
 def _reason(plan: Plan, tried: Counter[Fact]) -> list[str]:
     """Something new to say of the topic, if there is anything."""
-    state = plan.progress
+    state = plan.state
     facts = [
         fact
         for fact in state.catalogue.about.get(name_of(plan.goal), ())

@@ -192,7 +192,7 @@ def invent_titles(dialogue: Dialogue, generator: np.random.Generator) -> Dialogu
 def skip_ahead(turns: Sequence[Turn], generator: np.random.Generator) -> tuple[Turn, ...]:
     """Leave out some exchanges before a goal begins.
 
-    The corpus's next goal is so easy to guess that the network would ignore the one that it is told.
+    The corpus's next goal is so easy to guess that the network would ignore its goal.
     """
     spoken = [at for at, turn in enumerate(turns) if turn.is_bot]
     # The last goal is a goodbye, which follows the user's.

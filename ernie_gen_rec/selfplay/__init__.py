@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 from dialogue_kit.console import say
 from dialogue_kit.files import replacing
 from dialogue_kit.records import Sample
-from ernie_gen_rec.answers import Answer
+from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import Scenario
 from ernie_gen_rec.selfplay.simulator import MAX_BOT_TURNS, Referee, User
 

@@ -10,7 +10,7 @@ import yaml
 
 from dialogue_kit.corpora.goals import GREETINGS
 from dialogue_kit.metrics import Evidence, facts_used, input_texts
-from dialogue_kit.metrics.terms import is_number, terms
+from dialogue_kit.metrics.knowledge import is_number, terms
 from dialogue_kit.records import Fact, Goal, Sample, Turn
 from ernie_gen_rec.planning.catalogue import (
     ANSWER,

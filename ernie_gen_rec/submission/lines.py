@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dialogue_kit.metrics import input_texts
 from dialogue_kit.records import Sample
-from dialogue_kit.segmentation import HAN, has_han, segment
+from dialogue_kit.text import HAN, has_han, segment
 
 # Stands in for an empty reply, which would cost the line or shift those after it.
 FALLBACK = "嗯，是的。"

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
-from dialogue_kit.reports import evaluations
+from dialogue_kit.reports import recording
 from dialogue_kit.runs import Run
 
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ _PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission
 def reply_files(folder: Path) -> list[Path]:
     """A run's files, but for those that are known to have no bearing on its replies."""
     run = Run(folder)
-    idle = {run.state, run.log, run.summary, run.visualdl, run.folder / evaluations.FOLDER}
+    idle = {run.state, run.log, run.summary, run.visualdl, run.folder / recording.FOLDER}
     idle.update(path for pattern in _PRODUCTS for path in run.folder.glob(pattern))
     found = []
     for parent, folders, names in os.walk(run.folder, followlinks=True):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from dialogue_kit.records import Sample
-from dialogue_kit.segmentation import is_unsegmented, segment
+from dialogue_kit.text import is_unsegmented, segment
 
 Words = tuple[str, ...]
 

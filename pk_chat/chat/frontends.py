@@ -8,15 +8,14 @@ from typing import Any
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Background, Turn
-from dialogue_kit.segmentation import has_han
-from dialogue_kit.serving.limits import Refusal
-from dialogue_kit.serving.service import Opening, Reply, Service, Steps
+from dialogue_kit.serving.service import Opening, Reply, RequestError, Service, Steps
 from dialogue_kit.terminal import converse, fact_line
+from dialogue_kit.text import has_han
 from pk_chat.chat.templates import CHINESE, ENGLISH
 from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
-from pk_chat.knowledge import Knowledge, in_rounds, tidy
-from pk_chat.placeholders import filled_in
+from pk_chat.knowledge import Knowledge, interleave, tidy
+from pk_chat.postprocessing import fill_placeholders
 from pk_chat.responder import Responder
 
 _REMEMBERED_HISTORIES = 4096
@@ -32,7 +31,7 @@ def service_of(responder: Responder, blank: Conversation | None = None) -> Servi
         if chats and background == Background():
             return (yield from chats.converse(history))
         knowledge = tuple(map(tidy, background.knowledge))
-        reply = filled_in(responder.reply(background, history), knowledge)
+        reply = fill_placeholders(responder.reply(background, history), knowledge)
         return Reply(reply, facts_used(reply, knowledge), {})
 
     opening = Opening(Background(), first_words=chats.example if chats else "")
@@ -70,7 +69,7 @@ class GraphChats:
             graph = self._neighbourhood(node, answer.triples) if node else None
         except InputError as error:
             # The server has checked the messages, so it is the graph that is locked or away.
-            raise Refusal(503, str(error)) from None
+            raise RequestError(503, str(error)) from None
         return Reply(answer.reply, answer.triples, {"graph": graph})
 
     def _remember(self, key: bytes, memory: Memory) -> None:
@@ -81,7 +80,7 @@ class GraphChats:
 
     def _neighbourhood(self, node: Node, used: Knowledge) -> dict[str, Any]:
         """The facts used, and then as many different predicates as there is room for."""
-        facts = in_rounds(self._finder.facts(node))
+        facts = interleave(self._finder.facts(node))
         shown = list(dict.fromkeys([*used, *facts]))[:_NEIGHBOURS]
         edges = [
             {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dialogue_kit.names import longest_first
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import has_han
+from dialogue_kit.text import has_han
 from pk_chat.chat.questions import (
     load_relations,
     match_predicates,
@@ -21,7 +21,7 @@ from pk_chat.graph.linking import content_words
 from pk_chat.keywords import Method, keyword_methods
 from pk_chat.keywords.extractors import rule_keywords, tag_words
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import all_grams, grams, spoken_predicate
+from pk_chat.matching import all_grams, grams, spoken_predicate
 
 MAX_VALUES = 12
 # Each is looked at in its context, and a pasted list should not take seconds.

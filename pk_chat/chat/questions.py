@@ -12,9 +12,9 @@ from typing import NamedTuple
 import yaml
 
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import has_han
-from pk_chat.knowledge import Knowledge, in_rounds
-from pk_chat.overlap import grams, share_said, spoken_predicate
+from dialogue_kit.text import has_han
+from pk_chat.knowledge import Knowledge, interleave
+from pk_chat.matching import grams, share_said, spoken_predicate
 
 # A full stop ends a clause only after a whole word, so initials and addresses stay whole.
 _CLAUSE_END = re.compile(r"[，。！？；…～!?;]+|(?<=[a-z]{2})\.(?: |$)|,(?=[^\x00-\x7f])")
@@ -177,7 +177,7 @@ def rank_facts(question: str, facts: Sequence[Fact], recent: str = "") -> Knowle
     asked = match_predicates(question, list(dict.fromkeys(fact.predicate for fact in facts)))
     return tuple(
         sorted(
-            in_rounds(facts),
+            interleave(facts),
             key=lambda fact: (fact.predicate not in asked, fact.object not in recent),
         )
     )

@@ -12,10 +12,9 @@ from pk_chat.chat.questions import find_quotation, is_description, is_filler, is
 from pk_chat.chat.templates import Templates, answer_courtesy, first_sentence, verbalize
 from pk_chat.graph import Node
 from pk_chat.knowledge import Knowledge
-from pk_chat.overlap import all_grams, share_said, spoken_predicate
-from pk_chat.placeholders import filled_in
+from pk_chat.matching import all_grams, share_said, spoken_predicate
+from pk_chat.postprocessing import fill_placeholders, respell
 from pk_chat.responder import Responder
-from pk_chat.spelling import respelled
 
 # Someone is waiting: a longer reply is a quotation, which needs no model.
 _STATEMENT_CHARACTERS = 80
@@ -104,7 +103,7 @@ class ReplyWriter:
             if guessed:
                 faithful = [one for one in faithful if name.lower() in one.lower()]
             spellings = [name, *(fact.object for fact in said)]
-            sentences.append(respelled(faithful[0], spellings) if faithful else plain)
+            sentences.append(respell(faithful[0], spellings) if faithful else plain)
             if len(facts) >= MAX_VALUES:
                 sentences.append(self.templates.and_more)
             used += facts
@@ -118,7 +117,7 @@ class ReplyWriter:
         facts = self.state.facts[:_FACTS_FOR_A_REMARK]
         earlier = {turn.text for turn in self.history}
         for candidate in self._generate(facts, _REMARK_TOKENS):
-            reply = filled_in(candidate, facts)
+            reply = fill_placeholders(candidate, facts)
             used = facts_used(reply, facts)
             if _is_supported(reply, used) and reply not in earlier:
                 return Reply(reply, tuple(used), generated=True)

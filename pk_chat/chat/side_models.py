@@ -6,18 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 import paddle
-from paddle import nn
 
-from dialogue_kit.checkpoints import load_tensors
+from dialogue_kit.nn.checkpoints import load_tensors
+from dialogue_kit.nn.model import Model
+from dialogue_kit.recipes import Training
 from dialogue_kit.runs import Run
 from dialogue_kit.training.group import Group
-from dialogue_kit.training.schedule import plan_stages
-from dialogue_kit.training.settings import Training
-from dialogue_kit.training.trainer import Trainer
-from dialogue_kit.training.update import Task
+from dialogue_kit.training.trainer import Trainer, plan_stages
 
 T = TypeVar("T")
-L = TypeVar("L", bound=nn.Layer)
+L = TypeVar("L", bound=Model)
 Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 _DEV_SHARE = 50
@@ -34,7 +32,7 @@ class _Rows:
 
 
 def train_side_model(
-    make_task: Callable[[], Task],
+    kind: type[Model],
     rows: Sequence[np.ndarray],
     run: Run,
     settings: Training,
@@ -45,12 +43,13 @@ def train_side_model(
     """Train, or resume, on two rows or more. A few of them are kept for the dev loss."""
     rows = Random(seed).sample(rows, len(rows))
     held_out = 1 + len(rows) // _DEV_SHARE
-    brief = {"epochs": None, "mixed_precision": False, "evaluations": 1, "cpu_pass_tokens": 10**5}
-    settings = settings.model_copy(update=brief)
+    brief = {"epochs": None, "mixed_precision": False, "evaluations": 1}
+    one_pass = {"cpu_pass_tokens": 10**5, "gpu_pass_tokens": 10**5}
+    settings = settings.model_copy(update=brief | one_pass)
     stages = plan_stages(settings, _Rows(rows[held_out:], augment), None)
     paddle.seed(seed)
     dev = _Rows(rows[:held_out], None)
-    Trainer(make_task(), stages, dev, run, settings, Group(), seed=seed).train()
+    Trainer(kind(), stages, dev, run, settings, Group(), seed=seed).train()
 
 
 def load_side_model(kind: type[L], run: Run) -> L | None:

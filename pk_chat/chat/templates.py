@@ -11,11 +11,11 @@ import yaml
 from pydantic import TypeAdapter
 
 from dialogue_kit.records import Fact, Turn
-from dialogue_kit.segmentation import HAN, has_han
+from dialogue_kit.text import HAN, has_han
 from pk_chat.chat.questions import SHORT_VALUE, is_description, relation_of
-from pk_chat.knowledge import Knowledge, in_rounds
-from pk_chat.overlap import spoken_predicate
-from pk_chat.scenes import Ask, Check, Scene
+from pk_chat.inputs import Example, SwitchLabel, Target
+from pk_chat.knowledge import Knowledge, interleave
+from pk_chat.matching import spoken_predicate
 
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
 _COURTESIES = (
@@ -102,12 +102,12 @@ def is_chinese(entity: Knowledge) -> bool:
     return any(has_han(fact.subject + fact.predicate) for fact in entity)
 
 
-def generate_scenes(entities: Sequence[Knowledge], count: int, seed: int) -> Iterator[Scene]:
+def generate_examples(entities: Sequence[Knowledge], count: int, seed: int) -> Iterator[Example]:
     """`count` dialogues, in equal shares for the languages that the entities are in."""
     groups = [[one for one in entities if is_chinese(one) == flag] for flag in (True, False)]
     generators = [_DialogueGenerator(group, Random(seed)) for group in groups if group]
     for number in range(count if generators else 0):
-        yield generators[number % len(generators)].scene()
+        yield generators[number % len(generators)].example()
 
 
 class _DialogueGenerator:
@@ -116,10 +116,10 @@ class _DialogueGenerator:
         self.chinese = is_chinese(entities[0])
         self.templates = CHINESE if self.chinese else ENGLISH
 
-    def scene(self) -> Scene:
+    def example(self) -> Example:
         random, templates = self.random, self.templates
         turns: list[Turn] = []
-        asks, checks = [], []
+        targets, labels = [], []
         entity, predicate = self._entity(), ""
         for exchange in range(random.randint(2, 5)):
             before = entity
@@ -131,10 +131,10 @@ class _DialogueGenerator:
                 (question, answer), given = random.choice(templates.small_talk), entity
             else:
                 predicate, question, answer, given = self._exchange(entity, predicate, is_new)
-            checks.append(Check(len(turns), before, question, bool(exchange) and is_new))
-            asks.append(Ask(len(turns) + 1, given))
+            labels.append(SwitchLabel(len(turns), before, question, bool(exchange) and is_new))
+            targets.append(Target(len(turns) + 1, given))
             turns += [Turn(question, is_bot=False), Turn(answer, is_bot=True)]
-        return Scene(tuple(turns), tuple(asks), tuple(checks))
+        return Example(tuple(turns), tuple(targets), tuple(labels))
 
     def _exchange(
         self, entity: Knowledge, last: str, is_new: bool
@@ -195,7 +195,7 @@ class _DialogueGenerator:
             ]
         if not self.chinese and random.random() < 0.5:
             facts = [Fact(name.title(), one.predicate, _capitalise(one.object)) for one in facts]
-        return in_rounds(
+        return interleave(
             fact._replace(object=first_sentence(fact.object)[: 2 * SHORT_VALUE].strip())
             for fact in facts
         )

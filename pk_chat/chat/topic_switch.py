@@ -14,23 +14,24 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dialogue_kit.console import say
+from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.recipes import Training
 from dialogue_kit.records import Turn
 from dialogue_kit.runs import Run
-from dialogue_kit.training.settings import Training
 from pk_chat.chat.mentions import is_unknown_entity
 from pk_chat.chat.questions import has_pronoun, match_predicates, relation_name
 from pk_chat.chat.side_models import reservoir_sample, train_side_model
-from pk_chat.examples import Material
-from pk_chat.hints import CUE_COUNT, CUED_TURNS, NAME_LIKE, switch_cues
+from pk_chat.dataset import Corpus
+from pk_chat.inputs import SwitchLabel
 from pk_chat.keywords.extractors import rule_keywords
 from pk_chat.knowledge import Knowledge
-from pk_chat.scenes import Check
+from pk_chat.matching import HINTED_TURNS, NAME_LIKE, SWITCH_HINTS, switch_hints
 
 # The transformer's logit counts for this much beside the classifier's.
 TRANSFORMER_WEIGHT = 0.25
 
 _TURN_FEATURES = 7
-_FEATURES = CUE_COUNT + _TURN_FEATURES * CUED_TURNS + 2
+_FEATURES = SWITCH_HINTS + _TURN_FEATURES * HINTED_TURNS + 2
 _WIDTH = 32
 _QUOTATION = 8
 # A value of these is never an entity, though 免费 or 全天开放 looks like a name.
@@ -45,20 +46,29 @@ def switch_run(folder: Path) -> Run:
     return Run(folder / "judge")
 
 
-class SwitchClassifier(nn.Layer):
+class SwitchClassifier(Model):
     def __init__(self) -> None:
         super().__init__()
         self.hidden, self.output = nn.Linear(_FEATURES, _WIDTH), nn.Linear(_WIDTH, 1)
+        self.loss_weights = {"switch": 1.0}
 
-    def forward(self, features: np.ndarray) -> Tensor:
+    def forward(self, rows: Sequence[np.ndarray]) -> Output:
+        """rows: each utterance's features, and then its label."""
+        table = np.stack(rows)
+        logits, labels = self.logits(table[:, :-1]), paddle.to_tensor(table[:, -1])
+        return Output(
+            {"switch": F.binary_cross_entropy_with_logits(logits, labels, reduction="sum")}
+        )
+
+    def logits(self, features: np.ndarray) -> Tensor:
         """features: [utterances, features]. Returns each one's logit of a switch."""
         return self.output(F.relu(self.hidden(paddle.to_tensor(features)))).flatten()
 
 
 def switch_features(history: Sequence[Turn], knowledge: Knowledge, utterance: str) -> np.ndarray:
-    texts = [*(turn.text for turn in history[1 - CUED_TURNS :]), utterance]
-    features = switch_cues(texts, knowledge)
-    for text in [*reversed(texts), *[""] * CUED_TURNS][:CUED_TURNS]:
+    texts = [*(turn.text for turn in history[1 - HINTED_TURNS :]), utterance]
+    features = switch_hints(texts, knowledge)
+    for text in [*reversed(texts), *[""] * HINTED_TURNS][:HINTED_TURNS]:
         features += _turn_features(text, knowledge)
     features.append(
         any(is_unknown_entity(keyword, knowledge) for keyword in rule_keywords(utterance))
@@ -93,50 +103,35 @@ def _turn_features(text: str, knowledge: Knowledge) -> list[float]:
     ]
 
 
-class _SwitchTask:
-    def __init__(self) -> None:
-        self.model = SwitchClassifier()
-        self.weights = {"switch": 1.0}
-        self.hidden_matrices: list[str] = []
-
-    def counts(self, row: np.ndarray) -> dict[str, int]:
-        return {"switch": 1}
-
-    def losses(self, rows: Sequence[np.ndarray]) -> dict[str, Tensor]:
-        table = np.stack(rows)
-        logits, labels = self.model(table[:, :-1]), paddle.to_tensor(table[:, -1])
-        return {"switch": F.binary_cross_entropy_with_logits(logits, labels, reduction="sum")}
-
-
 def train_switch_classifier(
-    materials: Sequence[Material], folder: Path, *, steps: int, seed: int
+    corpora: Sequence[Corpus], folder: Path, *, steps: int, seed: int
 ) -> None:
     """Train, or resume, the classifier of the run in `folder`. Data with no switch gives none."""
     rows = []
-    for material in materials:
-        labels = reservoir_sample(_labels(material, seed), _LABELS_OF_A_CORPUS, Random(seed))
-        is_real = not material.generated and any(one.switches and said for _, one, said in labels)
+    for corpus in corpora:
+        labels = reservoir_sample(_labels(corpus, seed), _LABELS_OF_A_CORPUS, Random(seed))
+        is_real = not corpus.generated and any(one.switches and said for _, one, said in labels)
         examples = [
             np.append(
-                switch_features(history, check.knowledge, check.text), np.float32(check.switches)
+                switch_features(history, label.knowledge, label.text), np.float32(label.switches)
             )
-            for history, check, _ in labels
+            for history, label, _ in labels
         ]
         rows += examples * _REAL_WEIGHT if is_real else examples
     if len({float(row[-1]) for row in rows}) < 2:
         return
     say(f"training the topic-switch classifier on {len(rows):,} utterances")
     settings = Training(steps=steps, batch_size=128, learning_rate=0.01, weight_decay=0.1)
-    train_side_model(_SwitchTask, rows, switch_run(folder), settings, seed=seed)
+    train_side_model(SwitchClassifier, rows, switch_run(folder), settings, seed=seed)
 
 
-def _labels(material: Material, seed: int) -> Iterator[tuple[Sequence[Turn], Check, bool]]:
+def _labels(corpus: Corpus, seed: int) -> Iterator[tuple[Sequence[Turn], SwitchLabel, bool]]:
     """Each label with its history, and whether the utterance was really said."""
     generator = np.random.default_rng(seed)
-    for turns, _, checks in material.scenes:
-        for check in checks:
-            history = turns[max(check.at - CUED_TURNS, 0) : check.at]
-            yield history, check, True
-            also = not check.switches and generator.random() < _NEGATIVES
-            if also and (negative := material.topics.negative(check, generator)):
+    for turns, _, labels in corpus.examples:
+        for label in labels:
+            history = turns[max(label.at - HINTED_TURNS, 0) : label.at]
+            yield history, label, True
+            also = not label.switches and generator.random() < _NEGATIVES
+            if also and (negative := corpus.entities.negative(label, generator)):
                 yield history, negative, False

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from dialogue_kit.segmentation import has_han
+from dialogue_kit.text import has_han
 from pk_chat.graph.store import (
     MAX_KEY_CHARACTERS,
     MAX_NAMESAKES,

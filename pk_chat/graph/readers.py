@@ -15,12 +15,11 @@ from dialogue_kit.console import say
 from dialogue_kit.corpora import describe, read_dialogues
 from dialogue_kit.corpora.fields import as_triple, as_value, wrong_type
 from dialogue_kit.corpora.formats import FORMATS
-from dialogue_kit.corpora.json_values import Number, read_values
+from dialogue_kit.corpora.lines import Number, read_values
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import has_han, is_unsegmented
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import has_han, is_unsegmented, unsegment
 from pk_chat.graph.staging import Staging
 from pk_chat.graph.store import name_key
 

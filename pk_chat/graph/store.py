@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
-from dialogue_kit.segmentation import HAN
-from dialogue_kit.text import without_spaces
+from dialogue_kit.text import HAN, without_spaces
 
 FORMAT_VERSION = 1
 MAX_NAMESAKES = 20

@@ -7,7 +7,7 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
-from dialogue_kit.segmentation import jieba_tokenizer
+from dialogue_kit.text import jieba_tokenizer
 from pk_chat.chat.questions import is_filler, split_clauses, strip_filler
 
 # Rules, from the shape of a question. The patterns are model-written.

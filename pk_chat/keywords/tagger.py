@@ -13,12 +13,13 @@ from paddle import Tensor, nn
 
 from dialogue_kit.console import say
 from dialogue_kit.names import find_names
+from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.recipes import Training
 from dialogue_kit.runs import Run
-from dialogue_kit.segmentation import HAN, UNIT
-from dialogue_kit.training.settings import Training
+from dialogue_kit.text import HAN, UNIT
 from pk_chat.chat.side_models import load_side_model, reservoir_sample, train_side_model
-from pk_chat.examples import Material
-from pk_chat.scenes import Scene
+from pk_chat.dataset import Corpus
+from pk_chat.inputs import Example
 
 # Units are hashed, so the tagger needs no vocabulary.
 _BUCKETS = 8192
@@ -55,7 +56,7 @@ def _featurize(units: Sequence[re.Match[str]]) -> np.ndarray:
     )
 
 
-class Tagger(nn.Layer):
+class Tagger(Model):
     def __init__(self) -> None:
         super().__init__()
         self.units, self.shapes = nn.Embedding(_BUCKETS, _WIDTH), nn.Embedding(len(_SHAPES), _WIDTH)
@@ -64,6 +65,14 @@ class Tagger(nn.Layer):
         # [from, to]. PaddleNLP's LinearChainCrf reads its matrix one way round to score a path and
         # the other way to normalise, so its loss is not a likelihood.
         self.transitions = self.create_parameter([len(Tag), len(Tag)], is_bias=True)
+        self.loss_weights = {"tags": 1.0}
+
+    def forward(self, rows: Sequence[np.ndarray]) -> Output:
+        """rows: from `label_names`."""
+        lengths = np.array([len(row) for row in rows])
+        padded = np.stack([np.pad(row, ((0, lengths.max() - len(row)), (0, 0))) for row in rows])
+        emissions = self.emissions(padded[..., :2], lengths)
+        return Output({"tags": self.negative_log_likelihood(emissions, padded[..., 2], lengths)})
 
     @classmethod
     def load(cls, folder: Path) -> "Tagger | None":
@@ -141,44 +150,28 @@ def _swap_units(row: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return row
 
 
-class _TaggingTask:
-    def __init__(self) -> None:
-        self.model = Tagger()
-        self.weights = {"tags": 1.0}
-        self.hidden_matrices: list[str] = []
-
-    def counts(self, row: np.ndarray) -> dict[str, int]:
-        return {"tags": 1}
-
-    def losses(self, rows: Sequence[np.ndarray]) -> dict[str, Tensor]:
-        lengths = np.array([len(row) for row in rows])
-        padded = np.stack([np.pad(row, ((0, lengths.max() - len(row)), (0, 0))) for row in rows])
-        emissions = self.model.emissions(padded[..., :2], lengths)
-        return {"tags": self.model.negative_log_likelihood(emissions, padded[..., 2], lengths)}
-
-
-def train_tagger(materials: Sequence[Material], folder: Path, *, steps: int, seed: int) -> None:
+def train_tagger(corpora: Sequence[Corpus], folder: Path, *, steps: int, seed: int) -> None:
     """Train, or resume, the tagger of the run in `folder`. Data that names nothing gives none."""
     random, rows = Random(seed), []
-    for material in materials:
-        count = _SENTENCES_GENERATED if material.generated else _SENTENCES_OF_A_CORPUS
+    for corpus in corpora:
+        count = _SENTENCES_GENERATED if corpus.generated else _SENTENCES_OF_A_CORPUS
         rows += [
             label_names(*one)
-            for one in reservoir_sample(_utterances(material.scenes), count, random)
+            for one in reservoir_sample(_utterances(corpus.examples), count, random)
         ]
     if len(rows) < 2 or not any(row[:, 2].any() for row in rows):
         say("no utterance names an entity, so there is no keyword tagger to train")
         return
     say(f"training the keyword tagger on {len(rows):,} utterances")
     settings = Training(steps=steps, batch_size=32, learning_rate=0.01, clip_norm=5)
-    train_side_model(
-        _TaggingTask, rows, tagger_run(folder), settings, seed=seed, augment=_swap_units
-    )
+    train_side_model(Tagger, rows, tagger_run(folder), settings, seed=seed, augment=_swap_units)
 
 
-def _utterances(scenes: Iterable[Scene]) -> Iterator[tuple[str, set[str]]]:
-    for turns, asks, _ in scenes:
-        subjects = {fact.subject for some in {ask.knowledge for ask in asks} for fact in some}
+def _utterances(examples: Iterable[Example]) -> Iterator[tuple[str, set[str]]]:
+    for turns, targets, _ in examples:
+        subjects = {
+            fact.subject for some in {target.knowledge for target in targets} for fact in some
+        }
         if names := {name for name in subjects if len(name) > 1 and not name.startswith("#")}:
             yield from (
                 (turn.text, names) for turn in turns if _split_units(turn.text) and not turn.is_bot

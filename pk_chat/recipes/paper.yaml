@@ -29,3 +29,5 @@ decoding:
   method: beam            # one search for each latent value
   beams: 5
   rank: likelihood
+chat:
+  mode: paper             # Fig. 1: judge, extract, fetch every edge, generate

@@ -8,6 +8,7 @@ import paddle
 import pytest
 import sentencepiece
 from chat_tools import randomize
+from dialogue_kit.layers.attention import Block
 from paddlenlp.transformers import (
     BertConfig,
     BertForMaskedLM,
@@ -18,7 +19,8 @@ from paddlenlp.transformers import (
 )
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.layers.attention import Block, BlockAttention
+from dialogue_kit.nn.attention import BlockAttention
+from dialogue_kit.nn.sequence import Inputs
 from dialogue_kit.records import Background, Fact, Turn
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.vocabulary import SPECIAL_TOKENS
@@ -26,7 +28,6 @@ from pk_chat import backbones
 from pk_chat.corpora import Corpora
 from pk_chat.model import PkChat
 from pk_chat.responder import Responder
-from pk_chat.rows import Inputs
 from pk_chat.settings import Model, load_recipe
 from pk_chat.train import train
 

@@ -11,9 +11,9 @@ from safetensors.numpy import load_file
 from dialogue_kit.corpora import describe
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training import trainer
+from pk_chat.chat.templates import is_held_out
 from pk_chat.cli import main
 from pk_chat.corpora import Corpora
-from pk_chat.generation import is_held_out
 from pk_chat.settings import load_recipe
 
 LANDMARKS = Path(__file__).parents[2] / "data/examples/landmarks.csv"

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from pk_chat.evaluation import perplexity
 from run_formats import with_tensors
 
 from dialogue_kit.prediction import replies_to
 from dialogue_kit.records import Fact
 from pk_chat.corpora import Corpora
-from pk_chat.evaluation import perplexity
 from pk_chat.keywords.tagger import Tagger
 from pk_chat.responder import Responder
 from pk_chat.settings import load_recipe

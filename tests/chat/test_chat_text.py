@@ -2,12 +2,16 @@ from random import Random
 
 import pytest
 from paddlenlp.transformers import UnifiedTransformerTokenizer
+from pk_chat.vocabulary import load_vocabulary
 
 from dialogue_kit.records import Fact
-from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
-from pk_chat.placeholders import can_fill, filled_in
-from pk_chat.spelling import respelled
-from pk_chat.vocabulary import ScratchVocabulary, SentencePieceVocabulary, load_vocabulary
+from dialogue_kit.vocabulary import (
+    SPECIAL_TOKENS,
+    SentencePieceVocabulary,
+    SpacedVocabulary,
+    Vocabulary,
+)
+from pk_chat.postprocessing import can_fill, fill_placeholders, respell
 
 VALUES = [
     "American Journal of Science",
@@ -30,13 +34,13 @@ def through(vocabulary, text):
 
 @pytest.mark.parametrize("value", VALUES)
 def test_copied_english_keeps_its_spaces_and_case_from_scratch(value):
-    vocabulary = ScratchVocabulary().expanded(VALUES * 50, min_count=1, limit=100)
+    vocabulary = SpacedVocabulary().expanded(VALUES * 50, min_count=1, limit=100)
     for reply in (f"它是{value}，对吧？", f"It is {value}."):
         assert through(vocabulary, reply) == reply
 
 
 def test_a_word_that_opens_a_fact_is_the_token_that_a_reply_needs():
-    vocabulary = ScratchVocabulary().expanded(["basalt"] * 50, min_count=1, limit=100)
+    vocabulary = SpacedVocabulary().expanded(["basalt"] * 50, min_count=1, limit=100)
     (token,) = vocabulary.tokenize("basalt")
     assert vocabulary.tokenize("是basalt")[-1] == vocabulary.tokenize("It is basalt")[-1] == token
 
@@ -45,14 +49,14 @@ def test_a_word_that_opens_a_fact_is_the_token_that_a_reply_needs():
 def test_copied_english_is_restored_after_uncased_wordpiece(value):
     vocabulary = Vocabulary([*SPECIAL_TOKENS, "american", "##s"], wordpiece=True)
     reply = f"它是{value}。"
-    assert respelled(through(vocabulary, reply), VALUES) == reply
+    assert respell(through(vocabulary, reply), VALUES) == reply
 
 
 @pytest.mark.parametrize("value", VALUES)
 def test_copied_english_is_restored_after_sentencepiece(plato_files, value):
     reply = f"知道，它是{value}，你呢？"
     assert (
-        respelled(through(SentencePieceVocabulary.from_files(*plato_files), reply), VALUES) == reply
+        respell(through(SentencePieceVocabulary.from_files(*plato_files), reply), VALUES) == reply
     )
 
 
@@ -70,13 +74,15 @@ def test_respelling_changes_only_case_and_spaces():
     random = Random(0)
     for _ in range(300):
         reply, source = ("".join(random.choices("abAB 1.甲", k=20)) for _ in range(2))
-        assert "".join(respelled(reply, [source]).lower().split()) == "".join(reply.lower().split())
-    assert respelled("a scandal", ["SCAN", "dal"]) == "a scandal"
+        assert "".join(respell(reply, [source]).lower().split()) == "".join(reply.lower().split())
+    assert respell("a scandal", ["SCAN", "dal"]) == "a scandal"
 
 
 def test_placeholders_take_the_value_that_they_stand_for():
     knowledge = [Fact("x", "definition", r"A \1 rock."), Fact("x", "Abstract", "We\nsample.")]
-    assert filled_in("看:[ABSTRACT] [INTRODUCTIO]", knowledge) == r"看:We sample. A \1 rock."
-    assert filled_in("[ introduction ] [1]", knowledge) == r"A \1 rock. [1]"
+    assert (
+        fill_placeholders("看:[ABSTRACT] [INTRODUCTIO]", knowledge) == r"看:We sample. A \1 rock."
+    )
+    assert fill_placeholders("[ introduction ] [1]", knowledge) == r"A \1 rock. [1]"
     assert can_fill("[ABSTRACT]", knowledge) and not can_fill("看[CITED]", knowledge)
-    assert filled_in("看[CITED]", knowledge) == "看"
+    assert fill_placeholders("看[CITED]", knowledge) == "看"

@@ -4,18 +4,18 @@ import numpy as np
 import paddle
 import pytest
 from chat_tools import tiny_bundle
+from pk_chat.objective import PkChatTask
 
 from dialogue_kit.records import Fact, Turn
-from pk_chat.objective import PkChatTask
-from pk_chat.scenes import Ask, Check, Scene
+from pk_chat.inputs import Example, SwitchLabel, Target
 
 KNOWLEDGE = (Fact("甲", "乙", "丙鑫"), Fact("甲", "丁", "戊"))
 HISTORY = ["己庚", "辛", "甲乙"]
 # 鑫 can only be copied, and 淼 can be neither written nor copied.
 REPLY, RIVAL, ELSEWHERE = "丙鑫辛淼", "丁丁", "庚乙"
 TURNS = tuple(Turn(text, at % 2 == 1) for at, text in enumerate([*HISTORY, REPLY]))
-CHECKS = Check(2, KNOWLEDGE, HISTORY[2], False), Check(2, KNOWLEDGE, ELSEWHERE, True)
-SCENE = Scene(TURNS, (Ask(3, KNOWLEDGE, RIVAL),), CHECKS)
+CHECKS = SwitchLabel(2, KNOWLEDGE, HISTORY[2], False), SwitchLabel(2, KNOWLEDGE, ELSEWHERE, True)
+SCENE = Example(TURNS, (Target(3, KNOWLEDGE, RIVAL),), CHECKS)
 BOT, USER, FACT = range(3)
 
 

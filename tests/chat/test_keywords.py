@@ -7,11 +7,10 @@ from chat_tools import randomize
 
 from dialogue_kit.records import Fact
 from pk_chat.chat.questions import match_predicates
-from pk_chat.chat.templates import generate_scenes
-from pk_chat.examples import Material
+from pk_chat.chat.templates import generate_examples
+from pk_chat.dataset import Corpus, Entities
 from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.tagger import Tagger, label_names, train_tagger
-from pk_chat.topics import Topics
 
 
 @pytest.mark.parametrize("method", ["rules", "tfidf", "textrank"])
@@ -74,7 +73,7 @@ def test_the_tagger_learns_to_find_names_that_it_never_saw(tmp_path):
         )
         for name in names
     ]
-    material = Material(generate_scenes(entities, 600, 0), Topics(), generated=True)
+    material = Corpus(generate_examples(entities, 600, 0), Entities(), generated=True)
     train_tagger([material], tmp_path, steps=80, seed=0)
     find = Tagger.load(tmp_path).keywords
     assert find("你知道鑫淼阁的门票吗？") == ["鑫淼阁"]

@@ -6,17 +6,17 @@ import paddle.nn.functional as F
 import pytest
 from chat_tools import VARIANTS, fresh_bundle, random_scene, tiny_bundle
 from ernie_tools import KNOWN, random_dialogue
-
-from dialogue_kit.records import Background, Fact, Goal, Turn
-from dialogue_kit.search import beam_search
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.update import Updater
 from pk_chat.decoder import LatentDecoder
 from pk_chat.evaluation import reply_log_probabilities
 from pk_chat.objective import PkChatTask, label_log_probabilities
 from pk_chat.passes import Passes, cues_of
+
+from dialogue_kit.records import Background, Fact, Goal, Turn
+from dialogue_kit.search import beam_search
+from dialogue_kit.training.group import Group
+from dialogue_kit.training.optimizer import Updater
+from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.responder import Responder
-from pk_chat.scenes import Ask, Check, Scene
 
 
 def trained_chances(bundle, scene, value):
@@ -53,7 +53,7 @@ def test_a_chat_judges_an_utterance_as_training_does(variant):
     bundle, scene = tiny_bundle(*VARIANTS[variant]), random_scene(1)
     knowledge = scene.asks[0].knowledge
     checks = tuple(
-        Check(at, knowledge, turn.text) for at, turn in enumerate(scene.turns) if at % 2 == 0
+        SwitchLabel(at, knowledge, turn.text) for at, turn in enumerate(scene.turns) if at % 2 == 0
     )
     row = bundle.layout.training_row(scene._replace(checks=checks))
     slots = [[verdict.slot for verdict in row.verdicts]]
@@ -130,7 +130,7 @@ def taught(make_scene, steps, *overrides):
 
 
 def exchange(reply, knowledge=()):
-    return Scene((Turn("甲", False), Turn(reply, True)), (Ask(1, knowledge),))
+    return Example((Turn("甲", False), Turn(reply, True)), (Target(1, knowledge),))
 
 
 @pytest.mark.parametrize("pointer", ["gate", "none"])

@@ -4,15 +4,18 @@ from chat_tools import fresh_bundle
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Probe, Turn
-from pk_chat.cue_judge import CueJudge, judge_cues, judge_run, train_judge
-from pk_chat.examples import Material, SceneExamples
-from pk_chat.generation import generated_scenes
-from pk_chat.knowledge import folded
-from pk_chat.phrases import CHINESE, ENGLISH
-from pk_chat.pieces import Field
-from pk_chat.scenes import Ask, Check, Scene, entity_changes, scene_of
-from pk_chat.side_training import fitted
-from pk_chat.topics import Topics
+from pk_chat.chat.side_models import load_side_model
+from pk_chat.chat.templates import CHINESE, ENGLISH, generate_examples
+from pk_chat.chat.topic_switch import (
+    SwitchClassifier,
+    switch_features,
+    switch_run,
+    train_switch_classifier,
+)
+from pk_chat.dataset import Corpus, Entities, ExampleDataset, entity_changes, make_example
+from pk_chat.inputs import Example, SwitchLabel, Target
+from pk_chat.knowledge import as_knowledge
+from pk_chat.matching import Field
 
 FEE, NEAR = Fact("云塔", "门票", "5元"), Fact("云塔", "周边", "石桥")
 HOURS = Fact("石桥", "开放时间", "全天")
@@ -30,14 +33,14 @@ TRACKED = Dialogue(Background(knowledge=(FEE, NEAR, HOURS)), TOUR)
 
 
 def scene(dialogue, training=True):
-    return scene_of(dialogue, lambda _: (), training=training)
+    return make_example(dialogue, lambda _: (), training=training)
 
 
 def test_goals_situation_and_profile_become_knowledge_but_hidden_goals_do_not():
     goals = tuple(Goal(f"类{n}", f"题{n}") for n in range(5))
     profile = (("喜欢", "茶"), ("喜欢", "雨"), ("", "我 养 猫"))
     second_fee = Fact("云塔", "门票", "学生 2 元")
-    assert folded(Background(goals, "在 家", profile, (FEE, second_fee, NEAR))) == (
+    assert as_knowledge(Background(goals, "在 家", profile, (FEE, second_fee, NEAR))) == (
         Fact("#1", "类0", "题0"),
         Fact("#2", "类3", "题3"),
         Fact("#3", "类4", "题4"),
@@ -61,7 +64,9 @@ def test_a_long_title_does_not_crowd_out_the_value(recipe):
 
 def test_a_reply_that_is_cut_does_not_teach_the_end_token():
     layout = fresh_bundle("paper").layout
-    rows = [layout.training_row(Scene((Turn("甲" * n, True),), (Ask(0, ()),))) for n in (11, 13)]
+    rows = [
+        layout.training_row(Example((Turn("甲" * n, True),), (Target(0, ()),))) for n in (11, 13)
+    ]
     assert [row.replies[0].labels for row in rows] == [["甲"] * 11 + ["[SEP]"], ["甲"] * 12]
 
 
@@ -87,27 +92,27 @@ def test_a_request_trains_its_reply_and_its_probes():
     request = Dialogue(Background(), TOUR[6:7] * 3, True, Turn("好", True), probes)
     _, asks, checks = scene(request)
     assert [ask.at for ask in asks] == [3]
-    assert checks == (Check(2, (), "然后呢", False), Check(2, (), "换个话题", True))
+    assert checks == (SwitchLabel(2, (), "然后呢", False), SwitchLabel(2, (), "换个话题", True))
 
 
 def test_negatives_are_about_another_entity_and_some_ask_the_same_question():
-    topics = Topics()
+    topics = Entities()
     topics.hear("石桥几点开？", (HOURS,))
     topics.hear("云塔在哪？", (FEE,))
     topics.hear("你好", (HOURS,))
     generator = np.random.default_rng(0)
-    drawn = {topics.negative(Check(0, (FEE,), "云塔多少钱？"), generator) for _ in range(100)}
+    drawn = {topics.negative(SwitchLabel(0, (FEE,), "云塔多少钱？"), generator) for _ in range(100)}
     assert drawn == {
         None,
-        *(Check(0, (FEE,), text, True) for text in ("石桥多少钱？", "石桥几点开？")),
+        *(SwitchLabel(0, (FEE,), text, True) for text in ("石桥多少钱？", "石桥几点开？")),
     }
 
 
 @pytest.mark.parametrize("recipe", ["paper", "cpu"])
 def test_every_reply_and_label_of_a_long_dialogue_is_in_exactly_one_row(recipe):
     whole = scene(Dialogue(TRACKED.background, TOUR * 7))
-    examples = SceneExamples(
-        [Material([whole], Topics())], fresh_bundle(recipe).layout, training=True
+    examples = ExampleDataset(
+        [Corpus([whole], Entities())], fresh_bundle(recipe).layout, training=True
     )
     parts = [examples.scene(index) for index in range(len(examples.lengths))]
     assert len(parts) > 1
@@ -117,8 +122,10 @@ def test_every_reply_and_label_of_a_long_dialogue_is_in_exactly_one_row(recipe):
 
 def test_balance_repeats_a_small_corpus_in_training_only():
     layout = fresh_bundle("cpu", "mixing.balance=0.5").layout
-    materials = [Material([scene(TRACKED)] * count, Topics()) for count in (1, 9)]
-    sizes = [len(SceneExamples(materials, layout, training=flag).lengths) for flag in (True, False)]
+    materials = [Corpus([scene(TRACKED)] * count, Entities()) for count in (1, 9)]
+    sizes = [
+        len(ExampleDataset(materials, layout, training=flag).lengths) for flag in (True, False)
+    ]
     assert sizes == [3 + 9, 1 + 9]
 
 
@@ -128,8 +135,8 @@ def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled()
         (HOURS, Fact("石桥", "地址", "河边")),
         (Fact("Old Mill", "fee", "4 pounds"), Fact("Old Mill", "locatedIn", "Saltmere")),
     ]
-    scenes = list(generated_scenes(entities, 300, 0))
-    assert scenes == list(generated_scenes(entities, 300, 0))
+    scenes = list(generate_examples(entities, 300, 0))
+    assert scenes == list(generate_examples(entities, 300, 0))
     set_phrases = {
         text
         for language in (CHINESE, ENGLISH)
@@ -145,11 +152,11 @@ def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled()
 
 
 def test_the_cue_judge_learns_that_taking_up_a_neighbour_switches_whatever_its_name(tmp_path):
-    material = Material([scene(TRACKED)] * 20, Topics())
-    train_judge([material], tmp_path, steps=60, seed=0)
-    judge = fitted(CueJudge, judge_run(tmp_path))
+    material = Corpus([scene(TRACKED)] * 20, Entities())
+    train_switch_classifier([material], tmp_path, steps=60, seed=0)
+    judge = load_side_model(SwitchClassifier, switch_run(tmp_path))
     knowledge = (Fact("鑫阁", "门票", "9元"), Fact("鑫阁", "周边", "淼湖"))
     history = [Turn("鑫阁多少钱？", False), Turn("9元。", True), Turn("附近呢？", False)]
-    taken_up = judge_cues([*history, Turn("有淼湖。", True)], knowledge, "那里几点开？")
-    follow_up = judge_cues(history[:2], knowledge, "附近呢？")
+    taken_up = switch_features([*history, Turn("有淼湖。", True)], knowledge, "那里几点开？")
+    follow_up = switch_features(history[:2], knowledge, "附近呢？")
     assert (judge(np.stack([taken_up, follow_up])).numpy() > 0).tolist() == [True, False]

@@ -2,11 +2,12 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 import pytest
+from dialogue_kit.layers.attention import Block
+from dialogue_kit.layers.dense import layer_norm
 from paddle import nn
 
-from dialogue_kit.layers.attention import Block, BlockAttention
-from dialogue_kit.layers.dense import affine, layer_norm
-from dialogue_kit.layers.dropout import Dropout
+from dialogue_kit.nn.attention import BlockAttention
+from dialogue_kit.nn.kernels import Dropout, affine
 
 
 def leaf(*shape, mean=0.0, deviation=1.0):

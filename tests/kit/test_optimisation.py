@@ -1,13 +1,13 @@
 import numpy as np
 import paddle
 import pytest
+from dialogue_kit.recipes import Training
 from paddle import nn
 
+from dialogue_kit.training.dataset import deal, epoch_batches
 from dialogue_kit.training.group import Group
-from dialogue_kit.training.optimizer import Optimizer, orthogonalized
-from dialogue_kit.training.schedule import deal, epoch_batches, rate_factor
-from dialogue_kit.training.settings import Training
-from dialogue_kit.training.update import Updater
+from dialogue_kit.training.optimizer import Optimizer, Updater, orthogonalize
+from dialogue_kit.training.trainer import rate_factor
 
 
 class Regression:
@@ -56,7 +56,7 @@ def test_updates_in_several_passes_equal_stock_adamw_with_clipping(loss_scale):
 def test_muon_steps_along_the_gradients_singular_vectors_at_equal_length(shape):
     gradient = np.random.default_rng(0).normal(size=shape).astype("float32")
     left, _, right = np.linalg.svd(gradient, full_matrices=False)
-    flattened = orthogonalized(paddle.to_tensor(gradient)).numpy()
+    flattened = orthogonalize(paddle.to_tensor(gradient)).numpy()
     core = left.T @ flattened @ right.T
     np.testing.assert_allclose(core, np.diag(core.diagonal()), atol=1e-4)
     assert core.diagonal() == pytest.approx(np.ones(8), abs=0.35)

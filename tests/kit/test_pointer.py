@@ -1,8 +1,10 @@
 import numpy as np
 import paddle
 import pytest
+from dialogue_kit.pointer import Source
 
-from dialogue_kit.pointer import MATCH_WINDOW, Pointer, Source, match_features
+from dialogue_kit.nn.pointer import Pointer, match_features
+from dialogue_kit.nn.sequence import MATCH_WINDOW
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -15,7 +15,7 @@ from dialogue_kit.records import Goal, Turn
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.trainer import Trainer
 from ernie_gen_rec.cli import main
-from ernie_gen_rec.planning import features
+from ernie_gen_rec.planning import predictor as features
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe
@@ -70,7 +70,7 @@ def test_a_stopped_planner_resumes_to_the_same_weights(data, tmp_path, monkeypat
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Trainer, "_save", stopping)
         trained(data, run, "training.save_seconds=0")
-    assert Responder.load(run).planner is None
+    assert Responder.load(run).is_planned is False
     trained(data, run)
     for name in ("model.safetensors", "predictor.safetensors"):
         assert sha256(run / "planner" / name) == sha256(data / "run" / "planner" / name)
@@ -80,7 +80,7 @@ def test_two_processes_train_a_planner(data, tmp_path):
     run = shutil.copytree(data / "unplanned", tmp_path / "run")
     trained(data, run, "training.processes=2")
     assert json.loads((run / "planner" / "summary.json").read_text())["processes"] == 2
-    assert Responder.load(run).planner
+    assert Responder.load(run).is_planned
 
 
 def test_a_plan_reads_no_reference_label_or_hidden_goal(data):
@@ -129,7 +129,7 @@ def test_evaluate_reports_goal_accuracy(data, capsys):
 
 def test_the_features_that_saved_planners_rely_on_keep_their_names():
     """A saved weight is found by its feature's name. To rename one, raise the format version."""
-    progress = plan_after("晚上好", "你好", "沈知秋是青禾电影节最佳女主角", "她演过什么？").progress
+    progress = plan_after("晚上好", "你好", "沈知秋是青禾电影节最佳女主角", "她演过什么？").state
     names = [
         *features.spoken_type_features(progress, "推荐《雾港来信》，评分8.1"),
         *features.next_type_features(progress),

@@ -5,9 +5,8 @@ import pytest
 from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
 
 from dialogue_kit.records import Fact, Goal, Sample, Turn
-from ernie_gen_rec.planning.accuracy import goal_accuracy
 from ernie_gen_rec.planning.checks import is_acceptable
-from ernie_gen_rec.planning.planner import goal_path
+from ernie_gen_rec.planning.planner import goal_accuracy, goal_path
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Linear
 from ernie_gen_rec.planning.templates import template_reply
@@ -115,7 +114,7 @@ def test_the_user_comes_first():
 def test_a_reply_that_a_person_would_object_to_is_passed_over(texts, good, bad):
     plan = plan_after(*texts)
     if OFFER in texts:
-        plan = replace(plan, goal=plan.progress.current)
+        plan = replace(plan, goal=plan.state.current)
     assert is_acceptable(good, plan) and not is_acceptable(bad, plan)
 
 
@@ -123,9 +122,9 @@ def test_an_item_is_refused_or_taken_up_by_name():
     early = plan_after("晚上好！", "别给我推荐雾港来信，我看过了")
     assert "雾港来信" not in topics(goal_path(early)[0])
     other = plan_after(*PRAISED, OFFER, "我不喜欢纸鸢，这部倒是想看")
-    assert topics(other.progress.refused) == ["纸鸢"]
+    assert topics(other.state.refused) == ["纸鸢"]
     again = plan_after(*PRAISED, OFFER, "不想看", "推荐电影《长街灯火》", "算了，还是看雾港来信吧")
-    assert again.goal.topic == "雾港来信" and not again.progress.is_refused(again.goal)
+    assert again.goal.topic == "雾港来信" and not again.state.is_refused(again.goal)
     assert "《长街灯火》" in template_reply(plan_after(*GREETED, "嗯", "长街灯火怎么样？"))
 
 

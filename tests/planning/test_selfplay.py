@@ -6,7 +6,7 @@ from planning_tools import PlainBot, example, synthetic
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Goal
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.answers import Answer
+from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import Scenario, read_scenarios
 from ernie_gen_rec.selfplay import selfplay
 from ernie_gen_rec.selfplay.simulator import Referee

@@ -2,16 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ernie_gen_rec.cues import Cues
+from ernie_gen_rec.encoding import Encoder
+from ernie_gen_rec.forward import forward
+from ernie_gen_rec.infilling import InfillingDecoder
+from ernie_gen_rec.planning.steering_task import SteeringTask
+from ernie_gen_rec.titles import TitleCloser
 from ernie_tools import VARIANTS, random_dialogue, randomize, rows_of, tiny_bundle
 
 from dialogue_kit.records import Background, Dialogue, Fact, Turn
-from ernie_gen_rec.cues import Cue, Cues
-from ernie_gen_rec.encoding import Encoder
-from ernie_gen_rec.flows import with_flows
-from ernie_gen_rec.forward import forward
-from ernie_gen_rec.infilling import InfillingDecoder
-from ernie_gen_rec.planning.steering_task import SteeringTask, skipping_ahead
-from ernie_gen_rec.titles import TitleCloser
+from ernie_gen_rec.flows import add_flows
+from ernie_gen_rec.planning.steering import Condition
+from ernie_gen_rec.planning.training import skip_ahead
 
 variants = pytest.mark.parametrize("name", ["paper", "turn-pointer", "packed"])
 
@@ -24,7 +26,7 @@ def steered(name):
 
 
 def losses(bundle, steering, row, cues):
-    one = replace(with_flows(row), cues=Cues.of(row, cues))
+    one = replace(add_flows(row), cues=Cues.of(row, cues))
     return forward(bundle.model, [one], steering).losses.numpy(), one.placeholders.slots
 
 
@@ -34,7 +36,7 @@ def test_cached_decoding_follows_a_cue_as_the_training_pass_does(name):
     dialogue = random_dialogue(1)
     dialogue = replace(dialogue, turns=(*dialogue.turns[:-1], Turn("甲乙丙戊己", True)))
     row = rows_of(bundle, dialogue)[-1]
-    cues = [Cue(at % 3, "乙丙", at % 2 == 0, True) for at in range(len(row.slots))]
+    cues = [Condition(at % 3, "乙丙", at % 2 == 0, True) for at in range(len(row.slots))]
     trained, slots = losses(bundle, steering, row, cues)
 
     layout, last = bundle.layout, len(row.slots) - 1
@@ -58,8 +60,8 @@ def test_cached_decoding_follows_a_cue_as_the_training_pass_does(name):
 def test_a_cue_changes_its_own_reply_and_no_other():
     bundle, steering = steered("packed")
     [row] = rows_of(bundle, random_dialogue(1))
-    plain = forward(bundle.model, [with_flows(row)]).losses.numpy()
-    cue = Cue(0, "乙丙", False, None)
+    plain = forward(bundle.model, [add_flows(row)]).losses.numpy()
+    cue = Condition(0, "乙丙", False, None)
     cued, slots = losses(bundle, steering, row, [None, cue, None])
     np.testing.assert_allclose(cued[slots != 1], plain[slots != 1], rtol=1e-5)
     for other in (None, cue._replace(goal_type=1), cue._replace(topic="戊己")):
@@ -71,7 +73,7 @@ def test_the_marks_are_the_topics_name_and_its_facts():
     bundle = tiny_bundle("demo")
     knowledge = (Fact("鑫淼", "甲", "丙丁"), Fact("乙", "甲", "戊鑫淼"))
     [row] = rows_of(bundle, Dialogue(Background(knowledge=knowledge), (Turn("鑫淼", True),)))
-    [marks] = Cues.of(row, [Cue(0, "鑫淼", True, None)]).marks
+    [marks] = Cues.of(row, [Condition(0, "鑫淼", True, None)]).marks
     texts = ["".join(row.vocabulary.decode(row.ids[mark > 0])) for mark in marks]
     assert texts == ["鑫鑫", "鑫淼鑫淼", "丙丁", "甲[SEP]"]
 
@@ -86,8 +88,8 @@ def test_gradients_through_the_frozen_model_are_those_through_a_free_one(name):
         for parameter in bundle.model.parameters():
             parameter.stop_gradient = frozen
         row = rows_of(bundle, random_dialogue(1))[0]
-        cues = Cues.of(row, [Cue(0, "乙丙", True, None)] * len(row.slots))
-        task.losses([replace(with_flows(row), cues=cues)])["word"].backward()
+        cues = Cues.of(row, [Condition(0, "乙丙", True, None)] * len(row.slots))
+        task.losses([replace(add_flows(row), cues=cues)])["word"].backward()
         assert frozen == all(one.grad is None for one in bundle.model.parameters())
         return task.model.down[0].weight.grad.numpy()
 
@@ -98,7 +100,7 @@ def test_gradients_through_the_frozen_model_are_those_through_a_free_one(name):
 @pytest.mark.parametrize("seed", range(10))
 def test_skipping_ahead_keeps_the_opening_the_end_and_whose_turn_it_is(seed):
     turns = random_dialogue(seed, 14).turns
-    kept = skipping_ahead(turns, np.random.default_rng(seed))
+    kept = skip_ahead(turns, np.random.default_rng(seed))
     assert len(kept) < len(turns) and kept[:2] == turns[:2] and kept[-3:] == turns[-3:]
     assert [turn.is_bot for turn in kept] == [turn.is_bot for turn in turns[: len(kept)]]
 

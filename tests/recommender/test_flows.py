@@ -3,27 +3,26 @@ from dataclasses import replace
 import numpy as np
 import paddle
 import pytest
+from ernie_gen_rec.forward import forward
+from ernie_gen_rec.objective import RecommenderTask
 from ernie_tools import VARIANTS, random_dialogue, random_spans, rows_of, tiny_bundle
 
 from dialogue_kit.records import Background, Dialogue, Turn
-from ernie_gen_rec.examples import noised
-from ernie_gen_rec.flows import Flow, Reach, with_flows
-from ernie_gen_rec.forward import forward
-from ernie_gen_rec.objective import RecommenderTask
-from ernie_gen_rec.rows import Field
+from ernie_gen_rec.flows import Flow, Reach, add_flows, add_noise
+from ernie_gen_rec.inputs import Field
 
 variants = pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
 
 
 def flow_rows(bundle, seeds, turns=6):
     rows = [row for seed in seeds for row in rows_of(bundle, random_dialogue(seed, turns))]
-    return [with_flows(row, random_spans(row, seed)) for seed, row in enumerate(rows)]
+    return [add_flows(row, random_spans(row, seed)) for seed, row in enumerate(rows)]
 
 
 def test_the_masks_of_figure_2():
     dialogue = Dialogue(Background(), (Turn("甲乙丙丁", True),))
     (row,) = rows_of(tiny_bundle("paper"), dialogue)
-    one = with_flows(row, {0: np.array([0, 1, 1, 3])})
+    one = add_flows(row, {0: np.array([0, 1, 1, 3])})
     tokens = np.arange(len(one))
     mask = Reach.of(row, one.placeholders).mask(tokens, tokens)
     # The source's [CLS], the reply's [CLS] and four tokens, five word and five span placeholders.
@@ -55,7 +54,7 @@ def test_no_flow_sees_what_it_predicts(variant):
     for one in flow_rows(bundle, [3])[:3]:
         row, placeholders = one.row, one.placeholders
         spans = random_spans(row, 0)
-        one = with_flows(row, spans)
+        one = add_flows(row, spans)
         placeholders, before = one.placeholders, forward(bundle.model, [one])
         # Where each placeholder's own span, or own token, begins.
         hidden_from = placeholders.targets.copy()
@@ -84,7 +83,7 @@ def test_no_flow_sees_what_it_predicts(variant):
 def test_one_token_spans_make_the_flows_equal(variant):
     bundle = tiny_bundle(*variant)
     for row in rows_of(bundle, random_dialogue(4)):
-        one = with_flows(
+        one = add_flows(
             row, {index: np.arange(slot.length) for index, slot in enumerate(row.slots)}
         )
         losses, flows = forward(bundle.model, [one]).losses.numpy(), one.placeholders.flows
@@ -150,10 +149,10 @@ def test_losses_and_gradients_equal_stock_paddlenlp_on_padded_rows(layout, isola
 
 def test_noise_changes_the_replies_inputs_and_nothing_else():
     (row,) = rows_of(tiny_bundle("demo"), random_dialogue(0, turns=80))
-    changed = noised(row, 0.5, np.random.default_rng(0)) != row.ids
+    changed = add_noise(row, 0.5, np.random.default_rng(0)) != row.ids
     assert not changed[row.fields != Field.BOT].any()
     assert 0.35 < changed[row.fields == Field.BOT].mean() < 0.6
-    assert (noised(row, 0, np.random.default_rng(0)) == row.ids).all()
+    assert (add_noise(row, 0, np.random.default_rng(0)) == row.ids).all()
 
 
 def test_the_losses_of_equation_1_equal_a_direct_computation():

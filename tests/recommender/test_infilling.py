@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ernie_gen_rec.encoding import Encoder
+from ernie_gen_rec.forward import copyable, forward
+from ernie_gen_rec.infilling import InfillingDecoder
 from ernie_tools import UNKNOWN, VARIANTS, random_dialogue, rows_of, tiny_bundle
 
 from dialogue_kit.records import Goal, Sample, Turn
-from ernie_gen_rec.encoding import Encoder
-from ernie_gen_rec.flows import with_flows
-from ernie_gen_rec.forward import copyable, forward
-from ernie_gen_rec.infilling import InfillingDecoder
+from ernie_gen_rec.flows import add_flows
 from ernie_gen_rec.responder import Responder
 
 variants = pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
@@ -33,7 +33,7 @@ def test_cached_decoding_gives_the_training_pass_probabilities(variant, turns):
     vocabulary = bundle.layout.vocabulary
     dialogues = [random_dialogue(seed, turns) for seed in range(2)]
     rows = [row for dialogue in dialogues for row in rows_of(bundle, dialogue)]
-    trained = np.exp(-forward(bundle.model, [with_flows(row) for row in rows]).losses.numpy())
+    trained = np.exp(-forward(bundle.model, [add_flows(row) for row in rows]).losses.numpy())
 
     replies, labels = [], []
     for row in rows:
@@ -83,7 +83,7 @@ def test_a_beam_of_one_is_greedy_decoding_by_the_training_pass(variant):
             and not (bundle.model.pointer and continuation in before)
         ):
             return np.inf
-        return float(forward(bundle.model, [with_flows(row)]).losses[len(text)])
+        return float(forward(bundle.model, [add_flows(row)]).losses[len(text)])
 
     while len(text) < layout.settings.reply_tokens:
         best = min([*layout.vocabulary.tokens[5:], *UNKNOWN, *([""] if text else [])], key=loss)

@@ -2,16 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ernie_gen_rec.background import background_items
 from ernie_tools import GOALS, random_dialogue, rows_of, tiny_bundle
 
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 from dialogue_kit.vocabulary import Vocabulary
-from ernie_gen_rec.augmentation import Names, without_some_facts
-from ernie_gen_rec.background import background_items, visible
-from ernie_gen_rec.examples import RowExamples
+from ernie_gen_rec.dataset import DialogueDataset, NameSwapper, drop_unused_facts
 from ernie_gen_rec.flows import Flow
-from ernie_gen_rec.hints import pointer_hints
-from ernie_gen_rec.rows import Field
+from ernie_gen_rec.inputs import Field, pointer_hints, visible
 from ernie_gen_rec.settings import Input
 
 SMALL = Dialogue(
@@ -112,7 +110,7 @@ def test_overlong_input_fits_the_positions_and_keeps_goals_and_the_last_turn(lay
 @pytest.mark.parametrize("recipe", ["paper", "demo"])
 def test_every_bot_turn_of_a_long_dialogue_is_trained_on_once(recipe):
     bundle, dialogue = tiny_bundle(recipe, "input.history_tokens=40"), random_dialogue(0, turns=200)
-    examples = RowExamples([dialogue], bundle.layout, bundle.recipe, set(), training=True)
+    examples = DialogueDataset([dialogue], bundle.layout, bundle.recipe, set(), training=True)
     rows = [examples.row(index, None).row for index in range(len(examples.lengths))]
     assert [row.turns[slot.start] for row in rows for slot in row.slots] == list(range(0, 200, 2))
     assert max(map(len, rows)) < 200
@@ -120,7 +118,7 @@ def test_every_bot_turn_of_a_long_dialogue_is_trained_on_once(recipe):
 
 def test_entities_are_whole_spans_and_user_turns_have_their_own_flow():
     bundle = tiny_bundle("demo", "objective.span_share=1", "objective.user_weight=1")
-    one = RowExamples([SMALL], bundle.layout, bundle.recipe, set(), training=True).row(
+    one = DialogueDataset([SMALL], bundle.layout, bundle.recipe, set(), training=True).row(
         0, np.random.default_rng(0)
     )
     placeholders = one.placeholders
@@ -138,7 +136,9 @@ def test_a_request_is_scored_on_its_reference_alone():
     bundle = tiny_bundle("demo")
     request = Dialogue(SMALL.background, SMALL.turns[:3], True, SMALL.turns[3])
     row = (
-        RowExamples([request], bundle.layout, bundle.recipe, set(), training=False).row(0, None).row
+        DialogueDataset([request], bundle.layout, bundle.recipe, set(), training=False)
+        .row(0, None)
+        .row
     )
     assert [row.turns[slot.start] for slot in row.slots] == [3]
 
@@ -159,7 +159,7 @@ def test_swapped_names_change_everywhere_at_once():
             (Turn(f"听{name}吧", True, goal),),
         )
 
-    names = Names()
+    names = NameSwapper()
     for name in ("晚灯", "早潮"):
         names.add(about(name).background)
     assert {names.swapped(about("晚灯"), np.random.default_rng(seed)) for seed in range(10)} == {
@@ -172,7 +172,7 @@ def test_a_used_fact_is_never_dropped():
     used = SMALL.background.knowledge[:1]
     dialogue = replace(SMALL, turns=(Turn("8.1", True, facts=used),))
     kept = {
-        without_some_facts(dialogue, 1, np.random.default_rng(seed)).background.knowledge
+        drop_unused_facts(dialogue, 1, np.random.default_rng(seed)).background.knowledge
         for seed in range(20)
     }
     assert kept == {used, SMALL.background.knowledge}
@@ -182,7 +182,7 @@ def test_a_used_fact_is_never_dropped():
 def test_training_rows_are_the_rows_of_prediction_in_every_bucket(order):
     bundle = tiny_bundle("paper", "input.bucket_capacity=24", f"input.knowledge_order={order}")
     dialogues = [random_dialogue(seed) for seed in range(5)]
-    examples = RowExamples(dialogues, bundle.layout, bundle.recipe, set(), training=True)
+    examples = DialogueDataset(dialogues, bundle.layout, bundle.recipe, set(), training=True)
     expected = [text_of(row) for dialogue in dialogues for row in rows_of(bundle, dialogue)]
     assert len(expected) > 15
     assert [text_of(examples.row(i, None).row) for i in range(len(examples.lengths))] == expected

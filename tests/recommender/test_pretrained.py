@@ -5,21 +5,22 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 import pytest
+from dialogue_kit.layers.attention import Block
+from ernie_gen_rec.goals import GoalLabels
 from ernie_tools import randomize
 from paddlenlp.transformers import BertTokenizer, ErnieConfig, ErnieForMaskedLM, ErnieForPretraining
 from safetensors.numpy import save_file
 
+from dialogue_kit.backbones import find_backbone
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.layers.attention import Block, BlockAttention
+from dialogue_kit.nn.attention import BlockAttention
+from dialogue_kit.nn.checkpoints import load_pretrained
+from dialogue_kit.nn.sequence import Inputs
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.vocabulary import SPECIAL_TOKENS
-from ernie_gen_rec.backbones import find_backbone
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.inputs import Inputs
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.preparation import Corpora
-from ernie_gen_rec.pretrained import load_pretrained
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import Model, load_recipe
 from ernie_gen_rec.train import train

@@ -8,10 +8,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ernie_gen_rec.evaluation import perplexity
 from run_formats import with_tensors
 
 from dialogue_kit.prediction import replies_to
-from ernie_gen_rec.evaluation import perplexity
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe

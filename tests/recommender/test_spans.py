@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ernie_gen_rec.spans import frequent_spans, span_starts
+from ernie_gen_rec.flows import frequent_spans, span_starts
 
 
 @pytest.mark.parametrize("seed", range(3))

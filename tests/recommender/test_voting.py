@@ -4,8 +4,7 @@ from ernie_tools import random_text, tiny_bundle
 
 from dialogue_kit.metrics import character_f1
 from dialogue_kit.records import Background, Fact, Turn
-from dialogue_kit.search import Hypothesis
-from dialogue_kit.voting import Candidate, mutual_f1, ranked
+from dialogue_kit.search import Candidate, Hypothesis, mutual_f1, rank_by_vote
 from ernie_gen_rec.responder import Responder
 
 
@@ -24,7 +23,7 @@ def test_mutual_f1_is_the_mean_f1_against_every_other_sample(seed):
 
 
 def test_the_model_score_breaks_the_tie_of_two_candidates():
-    assert ranked([Candidate("甲乙", -2), Candidate("乙丙丁", -1)]) == ["乙丙丁", "甲乙"]
+    assert rank_by_vote([Candidate("甲乙", -2), Candidate("乙丙丁", -1)]) == ["乙丙丁", "甲乙"]
 
 
 def answering(monkeypatch, texts, *overrides):

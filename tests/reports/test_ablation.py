@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.reports.measured import PAPER_SPLITS
+from dialogue_kit.reports.rows import PAPER_SPLITS
 from ernie_gen_rec import evaluation
 from ernie_gen_rec.ablation.study import find_splits
 from ernie_gen_rec.ablation.variants import NAMES, plan_variants

@@ -17,10 +17,10 @@ import pytest
 from run_formats import with_tensors
 from serving_tools import EXAMPLES, encoded, messages_of, rest_of, serving
 
+import ernie_gen_rec.chat
 import ernie_gen_rec.cli
-import ernie_gen_rec.service
+import pk_chat.chat.frontends
 import pk_chat.cli
-import pk_chat.service
 from dialogue_kit.records import Background, Turn
 from dialogue_kit.serving.server import Server
 from ernie_gen_rec.responder import Responder
@@ -75,8 +75,8 @@ def blank(runs, graph):
 def clients(runs, blank):
     responder = Responder.load(runs["recommender"])
     with (
-        serving(ernie_gen_rec.service.service_of(responder, read_scenarios(SCENARIO))) as first,
-        serving(pk_chat.service.service_of(blank.responder, blank)) as second,
+        serving(ernie_gen_rec.chat.service_of(responder, read_scenarios(SCENARIO))) as first,
+        serving(pk_chat.chat.frontends.service_of(blank.responder, blank)) as second,
     ):
         yield {"recommender": first, "chat": second}
 
@@ -173,8 +173,8 @@ def test_sixteen_clients_get_what_they_get_alone_beside_bad_ones(clients):
 
 
 def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
-    monkeypatch.setattr(pk_chat.service, "_REMEMBERED_HISTORIES", 3)
-    generator, warm = random.Random(0), pk_chat.service.GraphChats(blank)
+    monkeypatch.setattr(pk_chat.chat.frontends, "_REMEMBERED_HISTORIES", 3)
+    generator, warm = random.Random(0), pk_chat.chat.frontends.GraphChats(blank)
     held, history = Conversation(blank.responder, blank.tracker.finder.store), []
     held.tracker.finder = blank.tracker.finder
     for number, line in enumerate([*QUESTIONS, *generator.choices(QUESTIONS, k=10)], 1):
@@ -183,13 +183,18 @@ def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
         reply, steps = finished(warm.converse(history))
         assert (reply.text, reply.facts, steps) == (expected.reply, expected.triples, 1)
         if number in (2, 5, 7, 19):
-            assert finished(pk_chat.service.GraphChats(blank).converse(history)) == (reply, number)
+            assert finished(pk_chat.chat.frontends.GraphChats(blank).converse(history)) == (
+                reply,
+                number,
+            )
         history.append(Turn(expected.reply, is_bot=True))
     assert len(warm._memories) == 3
 
     # Thanks get a set phrase, so any call would be for an earlier reply.
     monkeypatch.setattr(blank.responder, "candidates", None)
-    finished(pk_chat.service.GraphChats(blank).converse([*history[:6], Turn("Thanks!", False)]))
+    finished(
+        pk_chat.chat.frontends.GraphChats(blank).converse([*history[:6], Turn("Thanks!", False)])
+    )
 
 
 def test_a_hubs_neighbourhood_is_bounded(clients):

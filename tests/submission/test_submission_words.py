@@ -6,8 +6,7 @@ import pytest
 
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
-from dialogue_kit.segmentation import segment
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import segment, unsegment
 from ernie_gen_rec.submission.contest import SUBTASKS
 from ernie_gen_rec.submission.words import cut_into_words
 

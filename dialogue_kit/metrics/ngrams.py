@@ -1,2 +1,0 @@
-# SHIM
-from dialogue_kit.metrics.protocols import ngrams as ngrams

@@ -1,2 +1,0 @@
-# SHIM
-from dialogue_kit.reports.rows import PAPER_SPLITS as PAPER_SPLITS

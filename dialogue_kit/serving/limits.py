@@ -1,2 +1,0 @@
-# SHIM
-from dialogue_kit.serving.service import RequestError as Refusal
