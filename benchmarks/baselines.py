@@ -1,9 +1,9 @@
-"""PK-Chat, PLATO and unidirectional PLATO at one small budget, with a paired bootstrap.
+"""PK-Chat, PLATO and unidirectional PLATO at one budget, with a paired bootstrap.
 
-    python benchmarks/baselines.py --train F --dev F --test F --stop-words F \\
-        --runs DIR --out FILE [key=value...]
+    python benchmarks/baselines.py english|ga DATA --runs DIR --out DIR [key=value...]
 
-Each model is its recipe, from scratch, with the settings below. The same command resumes.
+DATA holds dailydialog/, personachat/, ga_dialogue/ and vocab/plato_stopwords.txt. Each model is
+its own recipe, with the settings below. The same command resumes.
 """
 
 import argparse
@@ -12,76 +12,99 @@ from pathlib import Path
 import numpy as np
 
 from dialogue_kit import runtime
-from dialogue_kit.console import print_result
 from dialogue_kit.files import read_json, read_lines, write_json
-from dialogue_kit.metrics.bootstrap import dialogue_counts, dialogue_starts, paired_test
+from dialogue_kit.metrics import evaluate_replies
+from dialogue_kit.metrics.bootstrap import paired_test
+from dialogue_kit.metrics.evaluation import dialogue_counts, dialogue_starts
 from dialogue_kit.prediction import predict, read_samples
-from dialogue_kit.reports.recording import Recorder
 from pk_chat.settings import load_recipe
 
 RECIPES = ("paper", "plato", "plato_unidirectional")
-SMALL = [
-    *("model.backbone=scratch", "model.layers=2", "model.width=128", "model.heads=4"),
-    *("model.attention_dropout=0", "model.latent_values=3", "objective.divergence_weight=0.1"),
-    "model.structure_embeddings=true",
-    *("vocabulary.new_tokens=4000", "input.history_turns=3", "input.history_tokens=80"),
-    *("training.epochs=null", "training.steps=500", "training.batch_size=12"),
-    *("training.optimizer=muon", "training.learning_rate=5e-3", "training.weight_decay=0.1"),
-    *("training.warmup=0.05", "training.decay=linear", "training.clip_norm=1"),
-    *("training.processes=1", "training.evaluations=1", "keywords.tagger_steps=0"),
+SHARED = (
+    "model.attention_dropout=0 model.latent_values=3 objective.divergence_weight=0.1"
+    " input.history_turns=3 training.epochs=null training.optimizer=muon training.warmup=0.05"
+    " training.decay=linear training.clip_norm=1 training.processes=1 training.evaluations=1"
+    " keywords.tagger_steps=0"
     # All three rank alike, so that only the pointer, the switch loss and attention differ.
-    *("objective.selection_weight=0", "decoding.rank=likelihood", "decoding.beams=1"),
-]
+    " objective.selection_weight=0 decoding.rank=likelihood"
+)
+# The settings, and each corpus's training, dev and test files.
+STUDIES = {
+    "english": (
+        "model.backbone=sentence-transformers/all-MiniLM-L6-v2 model.dropout=0"
+        " input.history_tokens=40 input.utterance_tokens=30 input.reply_tokens=30"
+        " mixing.balance=0.3 objective.bag_of_words_weight=0.2 training.batch_size=24"
+        " training.steps=600 training.learning_rate=1e-3 training.weight_decay=0.01"
+        " decoding.method=sample decoding.samples=3 decoding.temperature=0.8",
+        {
+            "dailydialog": [f"dialogues_{split}.txt" for split in ("train", "validation", "test")],
+            "personachat": ["train.txt", "dev.txt", "test.txt"],
+        },
+    ),
+    "ga": (
+        "model.backbone=scratch model.layers=2 model.width=128 model.heads=4"
+        " model.structure_embeddings=true vocabulary.new_tokens=4000 input.history_tokens=80"
+        " input.fact_tokens=60 training.batch_size=12 training.steps=600"
+        " training.learning_rate=5e-3 training.weight_decay=0.1 decoding.beams=1",
+        {"ga_dialogue": ["train.txt", "dev.txt", "test.txt"]},
+    ),
+}
 
 
-def ratios_by_dialogue(replies, samples, stop_words):
-    """For each measure, [dialogues, 2]: a numerator and a denominator that can be summed."""
+def score(path, samples, stop_words):
+    """The scores of a file of replies, and for each measure its counts by dialogue."""
     from pk_chat.responder import knowledge_overlap
 
+    replies = [line for _, line in read_lines(path)]
+    overlap = knowledge_overlap(replies, samples, stop_words)
+    scores = evaluate_replies(replies, samples, "plato")
+    scores |= {f"plato_knowledge_{name}": value for name, value in overlap.items()}
+    scores["distinct_replies"] = len(set(replies))
     knowledge = [
         (knowledge_overlap([reply], [sample], stop_words)["f1"], 1)
         for reply, sample in zip(replies, samples, strict=True)
     ]
-    return dialogue_counts(replies, samples, "plato") | {
-        "plato_knowledge_f1": np.add.reduceat(knowledge, dialogue_starts(samples))
-    }
+    counts = dialogue_counts(replies, samples, "plato")
+    counts["plato_knowledge_f1"] = np.add.reduceat(knowledge, dialogue_starts(samples))
+    return scores, counts
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for option in ("train", "dev", "test", "stop-words", "runs", "out"):
-        parser.add_argument(f"--{option}", type=Path, required=True)
+    parser.add_argument("study", choices=STUDIES)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--runs", type=Path, required=True)
+    parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("settings", nargs="*", metavar="key=value")
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     runtime.start()
-    from pk_chat.cli import evaluate
     from pk_chat.corpora import Corpora
     from pk_chat.responder import Responder
     from pk_chat.train import train
 
-    stop_words = {line.strip() for _, line in read_lines(given.stop_words)} - {""}
-    samples, settings = list(read_samples(given.test)), [*SMALL, *given.settings]
-    result, ratios = {"settings": settings}, {}
+    own, corpora = STUDIES[given.study]
+    settings = [*SHARED.split(), *own.split(), *given.settings]
+    files = [[given.data / corpus / name for name in names] for corpus, names in corpora.items()]
+    training, dev, tests = zip(*files, strict=True)
     for name in RECIPES:
-        run = given.runs / name
-        replies = run / f"{given.test.stem}_replies.txt"
-        train(load_recipe(name, settings), Corpora([given.train], [given.dev]), run)
-        recorder = Recorder(run)
-        responder = Responder.load(run)
-        predict(responder, given.test, replies)
-        result[name] = evaluate(
-            responder, given.test, replies=replies, stop_words=stop_words, recorder=recorder
-        )
-        result[name]["training"] = read_json(run / "summary.json")
-        texts = [line for _, line in read_lines(replies)]
-        ratios[name] = ratios_by_dialogue(texts, samples, stop_words)
-    for first, second in (RECIPES[:2], RECIPES[1:]):
-        result[f"{first} - {second}"] = {
-            measure: paired_test(ratios[first][measure], ratios[second][measure])
-            for measure in ratios[first]
-        }
-    write_json(given.out, result)
-    print_result(result, as_json=True)
+        train(load_recipe(name, settings), Corpora(training, dev), given.runs / name)
+
+    words = read_lines(given.data / "vocab" / "plato_stopwords.txt")
+    stop_words = {line.strip() for _, line in words} - {""}
+    for corpus, test in zip(corpora, tests, strict=True):
+        samples, result, counts = list(read_samples(test)), {"settings": settings}, {}
+        for name in RECIPES:
+            run = given.runs / name
+            if not (replies := run / f"{corpus}_replies.txt").exists():
+                predict(Responder.load(run), test, replies)
+            result[name], counts[name] = score(replies, samples, stop_words)
+            result[name]["training"] = read_json(run / "summary.json")
+        for first, second in (RECIPES[:2], RECIPES[1:]):
+            result[f"{first} - {second}"] = {
+                measure: paired_test(counts[first][measure], counts[second][measure])
+                for measure in counts[first]
+            }
+        write_json(given.out / f"{corpus}.json", result)
 
 
 if __name__ == "__main__":

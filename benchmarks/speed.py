@@ -22,25 +22,23 @@ runtime.start()
 
 import numpy as np
 import paddle
-from ernie_gen_rec.bundle import Bundle
-from ernie_gen_rec.encoding import Encoder
-from ernie_gen_rec.goals import GoalLabels
-from ernie_gen_rec.infilling import InfillingDecoder
-from ernie_gen_rec.objective import RecommenderTask
 from generated import CHARACTERS, write_dialogues
 
 from dialogue_kit.backbones import find_backbone
 from dialogue_kit.console import print_result, say
 from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.nn.checkpoints import transformer_name
+from dialogue_kit.nn.decoder import Decoder
+from dialogue_kit.nn.model import Config
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.search import Rules, beam_search
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.optimizer import Updater
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
 from ernie_gen_rec.dataset import DialogueDataset
-from ernie_gen_rec.flows import FlowRow, Reach
-from ernie_gen_rec.inputs import Layout, Window
+from ernie_gen_rec.inputs import Row, Window
 from ernie_gen_rec.model import Recommender
+from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe
 
 # Layers, width, heads and vocabulary size. The large one is ERNIE 1.0's.
@@ -50,7 +48,7 @@ STEP_ROWS, TIMED_STEPS = 4, 2
 HERE = Path(__file__).parent
 
 
-def build(size: Size, *overrides: str) -> tuple[Bundle, dict[str, Any]]:
+def build(size: Size, *overrides: str) -> tuple[Recommender, dict[str, Any]]:
     """The paper's recipe on random weights, and the same architecture for the stock class."""
     layers, width, heads, tokens = size
     shape = [f"model.layers={layers}", f"model.width={width}", f"model.heads={heads}"]
@@ -61,45 +59,38 @@ def build(size: Size, *overrides: str) -> tuple[Bundle, dict[str, Any]]:
         "vocab_size": tokens,
         "layer_norm_eps": 1e-5,
     }
-    labels = GoalLabels([], [])
     paddle.seed(0)
-    model = Recommender(architecture, recipe.model, labels)
+    model = Recommender(Config(recipe, architecture, vocabulary, {"types": [], "topics": []}))
     dropouts = {"hidden_dropout_prob": 0.1, "attention_probs_dropout_prob": 0.1}
-    return Bundle(
-        recipe, Layout(vocabulary, recipe.input, 512), labels, model
-    ), architecture | dropouts
+    return model, architecture | dropouts
 
 
-def training_rows(bundle: Bundle, dialogues: Sequence[Dialogue]) -> list[FlowRow]:
-    examples = DialogueDataset(dialogues, bundle.layout, bundle.recipe, set(), training=True)
+def training_rows(model: Recommender, dialogues: Sequence[Dialogue]) -> list[Row]:
+    examples = DialogueDataset(dialogues, model.config, training=True)
     generator = np.random.default_rng(0)
-    return [examples.row(index, generator) for index in range(len(examples.lengths))]
+    return [examples.row(index, generator) for index in range(len(examples))]
 
 
-def padded(rows: Sequence[FlowRow]) -> dict[str, np.ndarray]:
+def padded(rows: Sequence[Row]) -> dict[str, np.ndarray]:
     """The same rows as arguments of ErnieForGeneration."""
     shape = (len(rows), max(map(len, rows)))
     ids, segments, positions = np.zeros((3, *shape), "int64")
     visible = np.zeros((*shape, shape[1]), "float32")
     places = []
-    for index, one in enumerate(rows):
-        row, placeholders, tokens = one.row, one.placeholders, np.arange(len(one))
-        base = row.vocabulary.base
-        ids[index, tokens] = np.append(
-            base.embeddable(row.ids), np.full(len(placeholders.labels), base.mask)
-        )
-        segments[index, tokens] = tokens >= row.source_length
-        positions[index, tokens] = np.append(row.positions, placeholders.targets)
-        visible[index, : len(one), : len(one)] = Reach.of(row, placeholders).mask(tokens, tokens)
-        places += [(index, token) for token in tokens[len(row) :]]
-    labels = np.concatenate([one.placeholders.labels for one in rows])
+    for index, row in enumerate(rows):
+        tokens = np.arange(len(row))
+        for array, table in ((ids, "words"), (segments, "types"), (positions, "positions")):
+            array[index, tokens] = row.inputs[table]
+        visible[index, : len(row), : len(row)] = row.mask.allowed(tokens, tokens)
+        places += [(index, token) for token in row.targets.tokens]
+    labels = np.concatenate([row.targets.labels for row in rows])
     return {
         "src_ids": ids,
         "sent_ids": segments,
         "pos_ids": positions,
         "attn_bias": visible,
         "tgt_pos": np.array(places),
-        "tgt_labels": base.embeddable(labels),
+        "tgt_labels": rows[0].vocabulary.base.embeddable(labels),
     }
 
 
@@ -132,18 +123,17 @@ def best_seconds(job: Callable[[], object], repeats: int) -> float:
     return min(seconds)
 
 
-def updater(bundle: Bundle) -> Updater:
-    task = RecommenderTask(bundle.model, bundle.recipe.objective, bundle.labels)
-    return Updater(task, bundle.recipe.training, Group())
+def updater(model: Recommender) -> Updater:
+    return Updater(model, model.recipe.training, Group())
 
 
-def step_operations(rows: Sequence[FlowRow], size: Size) -> float:
+def step_operations(rows: Sequence[Row], size: Size) -> float:
     """The multiplications and additions of our step's products, without the work that it skips."""
     layers, width, _, vocabulary = size
     forward = 0
     for one in rows:
-        reach, asked = Reach.of(one.row, one.placeholders), len(one.placeholders.labels)
-        pairs = reach.sees_until - reach.sees_from
+        tokens, asked = np.arange(len(one)), len(one.targets.labels)
+        pairs = one.mask.allowed(tokens, tokens).sum(axis=1)
         forward += (layers - 1) * (24 * width**2 * len(one) + 4 * width * int(pairs.sum()))
         forward += (
             4 * width**2 * len(one) + 20 * width**2 * asked + 4 * width * int(pairs[-asked:].sum())
@@ -155,9 +145,9 @@ def step_operations(rows: Sequence[FlowRow], size: Size) -> float:
 def train_step(
     size: Size, dialogues: Sequence[Dialogue], torch_python: str | None
 ) -> dict[str, Any]:
-    bundle, architecture = build(size)
-    rows = sorted(training_rows(bundle, dialogues[:2]), key=len)[-STEP_ROWS:]
-    update = updater(bundle)
+    model, architecture = build(size)
+    rows = sorted(training_rows(model, dialogues[:2]), key=len)[-STEP_ROWS:]
+    update = updater(model)
     left, right = paddle.randn([2048, 768]), paddle.randn([768, 3072])
     peak = 2 * 2048 * 768 * 3072 / best_seconds(lambda: left @ right, 20)
     update(rows[:1], 1e-4, 1)
@@ -229,30 +219,33 @@ def train_epoch(dialogues: Sequence[Dialogue]) -> dict[str, float]:
 
 def search(dialogues: Sequence[Dialogue], size: Size = SMALL, steps: int = 32) -> dict[str, Any]:
     """Five beams over eight full sources. With no end token, both sides take every step."""
-    bundle, architecture = build(size)
-    layout, vocabulary = bundle.layout, bundle.layout.vocabulary
+    model, architecture = build(size)
+    layout, vocabulary = model.layout, model.vocabulary
     # Wider weights than a fresh model's, whose near-ties would let rounding pick the reply.
-    for parameter in bundle.model.parameters():
+    for parameter in model.parameters():
         if parameter.ndim == 2:
             parameter.set_value(parameter.numpy() * 5)
-    bundle.model.eval()
+    model.eval()
     rows = []
     for dialogue in dialogues:
-        items = layout.items(replace(dialogue.background, goals=()))
-        rows.append(layout.row(items, 0, (*dialogue.turns[:13], Turn("", True)), Window(0, (13,))))
+        context = layout.context(replace(dialogue.background, goals=()))
+        rows.append(
+            layout.row(context, 0, (*dialogue.turns[:13], Turn("", True)), Window(0, (13,)))
+        )
     rows = [row for row in rows if row.source_length == layout.source_tokens][:8]
     banned = [*vocabulary.unwritable, vocabulary.end]
     rules = Rules(start=vocabulary.start, end=vocabulary.end, max_tokens=steps, banned=banned)
 
     def replies() -> list[list[int]]:
-        found = beam_search(InfillingDecoder(Encoder(bundle.model), rows), rules, beams=5)
+        found = beam_search(Decoder(model, Responder(model).encode(rows)), rules, beams=5)
         return [list(hypotheses[0].tokens) for hypotheses in found]
 
-    ours = best_seconds(replies, 2)
+    ours, own = best_seconds(replies, 2), model.transformer.state_dict()
+    stock_names = on_stock("names", architecture=architecture)["names"]
     stock = on_stock(
         "search",
         architecture=architecture,
-        weights={name: tensor.numpy() for name, tensor in bundle.model.ernie.state_dict().items()},
+        weights={name: own[transformer_name(name)].numpy() for name in stock_names},
         repeats=2,
         sources=np.stack([vocabulary.embeddable(row.ids[:-1]) for row in rows]),
         start=vocabulary.start,

@@ -34,6 +34,10 @@ def train(architecture: dict[str, Any], batches: list[dict[str, np.ndarray]]) ->
     return {"seconds": seconds}
 
 
+def names(architecture: dict[str, Any]) -> dict[str, Any]:
+    return {"names": list(ErnieForGeneration(architecture).state_dict())}
+
+
 def search(
     architecture: dict[str, Any], weights: dict[str, np.ndarray], repeats: int, **job: Any
 ) -> dict[str, Any]:
@@ -101,4 +105,6 @@ if __name__ == "__main__":
         paddle.base.core.set_num_threads(int(THREADS))
     exchange = Path(sys.argv[1])
     name, arguments = pickle.loads(exchange.read_bytes())
-    exchange.write_bytes(pickle.dumps({"train": train, "search": search}[name](**arguments)))
+    exchange.write_bytes(
+        pickle.dumps({"train": train, "names": names, "search": search}[name](**arguments))
+    )

@@ -14,7 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from dialogue_kit.settings import Settings, find_recipe, load_settings
+from dialogue_kit.errors import InputError
+from dialogue_kit.settings import Settings, find_recipe, flatten, load_settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -129,4 +130,22 @@ class Recipe(Settings):
     @classmethod
     def load(cls, name: str, overrides: Sequence[str] = ()) -> Self:
         """`name` is one of the package's recipes or a file; each override is `key=value`."""
-        return load_settings(cls, find_recipe(name, cls.shipped), overrides, cls.shipped)
+        path = find_recipe(name, cls.shipped)
+        recipe = load_settings(cls, path, overrides, cls.shipped)
+        recipe.refuse_unused(overrides)
+        # A file may keep what the recipe that it extends has set for another kind of search.
+        defaults, unused = flatten(cls.model_construct().model_dump()), recipe.unused()
+        for key, value in flatten(recipe.model_dump(include={"training"})).items():
+            for start, reason in unused.items():
+                if key.startswith(start) and value != defaults[key]:
+                    raise InputError(f"{path}: {key} would do nothing: {reason}")
+        return recipe
+
+    def unused(self) -> dict[str, str]:
+        """How the names begin of the settings that this recipe ignores, and why it does."""
+        return {}
+
+    def refuse_unused(self, overrides: Sequence[str]) -> None:
+        for start, reason in self.unused().items():
+            if typed := [item for item in overrides if item.startswith(start)]:
+                raise InputError(f"{typed[0]} would do nothing: {reason}")

@@ -91,6 +91,7 @@ class Run:
                 f"{fixed[0]}: only decoding settings, the seed and the use of a planner can"
                 " change after training"
             )
+        recipe.refuse_unused(overrides)
         if not self.weights.exists():
             raise InputError(
                 f"{self.folder}: has no weights yet; run its training command again to resume"

@@ -39,7 +39,9 @@ def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
 
 @program.command
 def train(
-    recipe: Annotated[str, Option(help="paper, cpu, lic2021, short, demo or a YAML file")],
+    recipe: Annotated[
+        str, Option(help="paper, pretrained, cpu, lic2021, short, demo or a YAML file")
+    ],
     train: Annotated[tuple[Path, ...], files("the target corpus")],
     dev: shared.DevFiles,
     out: shared.OutRun,

@@ -12,12 +12,18 @@ from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 from dialogue_kit.text import unsegment
 from dialogue_kit.training.dataset import DiskDataset, drop_facts, label_used_facts
 from ernie_gen_rec.flows import Span, add_flows, add_noise, span_starts
-from ernie_gen_rec.inputs import Context, Layout, Row, Window, size
+from ernie_gen_rec.inputs import Context, Field, Layout, Row, Window, size, visible
 from ernie_gen_rec.settings import Recipe
 
 # A longer object is a sentence, not an entity.
 _ENTITY_CHARACTERS = 20
 _NAMES_OF_A_KIND = 5000
+_REPORTED_ROWS = 200
+_REPORTED_FIELDS = {
+    "goals": [Field.GOAL_TYPE, Field.GOAL_TOPIC],
+    "profile": [Field.SITUATION, Field.PROFILE_KEY, Field.PROFILE_VALUE],
+    "knowledge": [Field.SUBJECT, Field.PREDICATE, Field.OBJECT],
+}
 
 
 class DialogueDataset(DiskDataset[Dialogue]):
@@ -76,6 +82,38 @@ class DialogueDataset(DiskDataset[Dialogue]):
             return add_flows(row)
         spans = self._span_starts(row, dialogue, generator)
         return add_flows(row, spans, add_noise(row, self.recipe.objective.noise, generator))
+
+    def cut_shares(self) -> dict[str, float]:
+        """The share of each field's tokens that does not fit, over a sample of the rows."""
+        totals = {name: np.zeros(2) for name in (*_REPORTED_FIELDS, "history", "replies")}
+        for index in np.unique(np.linspace(0, len(self) - 1, _REPORTED_ROWS).astype(int)).tolist():
+            row, (dialogue, (_, _, last)) = self.row(index, None), self.read(index)
+            background, kept = (
+                dialogue.background,
+                np.bincount(row.inputs["fields"], minlength=len(Field)),
+            )
+            texts = {
+                "goals": [
+                    text
+                    for goal in visible(background, self.layout.settings).goals
+                    for text in (goal.type, goal.topic)
+                ],
+                "profile": [
+                    background.situation,
+                    *(key + "、".join(values) for key, values in background.profile_entries()),
+                ],
+                "knowledge": [part for fact in background.knowledge for part in fact],
+            }
+            for name, fields in _REPORTED_FIELDS.items():
+                totals[name] += kept[fields].sum(), self._count(texts[name])
+            spoken = kept[[Field.USER, Field.BOT]].sum() - row.replies[-1].length
+            totals["history"] += spoken, self._count(turn.text for turn in dialogue.turns[:last])
+            for reply in row.replies:
+                totals["replies"] += reply.length, self._count([reply.turn.text])
+        return {name: max(0, 1 - kept / whole) for name, (kept, whole) in totals.items() if whole}
+
+    def _count(self, texts: Iterable[str]) -> int:
+        return sum(len(self.layout.vocabulary.tokenize(text)) for text in texts)
 
     def _parts(
         self, turns: Sequence[Turn], context: Context, only_last: bool

@@ -33,6 +33,7 @@ _MAX_GOALS, _GOAL_TOKENS, _SITUATION_TOKENS = 16, 48, 64
 # Of a source that overflows, this much stays with the last turn before knowledge takes its share.
 _LAST_TURN_TOKENS = 48
 _MIN_SOURCE_TOKENS = 64
+SOURCE_TOKENS = 512
 
 
 class Field(IntEnum):
@@ -98,7 +99,10 @@ class Layout:
         self.packed = settings.layout == "packed"
         self.positions = positions = config.architecture["max_position_embeddings"]
         # The reply's room is set aside first, so the source never depends on the reply's length.
-        self.source_tokens = positions - settings.reply_tokens - 2
+        room = positions - settings.reply_tokens - 2
+        self.source_tokens = config.architecture.get("source_tokens", room)
+        # A run of format 1 has a shorter source, and gave the profile half of what was left.
+        self.profile_share = 0 if "source_tokens" in config.architecture else 0.5
         if self.source_tokens < _MIN_SOURCE_TOKENS:
             raise InputError(
                 f"input.reply_tokens leaves no room in the backbone's {positions} positions"
@@ -220,14 +224,15 @@ class Layout:
         return Row(**vars(row), source_length=sum(len(s.tokens) for s in source), replies=replies)
 
     def _fit(self, context: Context, bucket: int, history: Sequence[Segment]) -> list[Segment]:
-        """Goals and the last turn first, then knowledge; profile and history share the rest."""
+        """The goals and the bucket stay. Of the rest, the last tokens do, as in 4.2."""
         room = self.source_tokens - 1
         goals = truncate(context.goals, room // 2)
         room -= size(*goals)
         protected = min(size(*history[-1:]), _LAST_TURN_TOKENS, room // 2)
         knowledge = truncate(context.buckets[bucket], room - protected)
         room -= size(*knowledge)
-        profile = truncate(context.profile, max((room - protected) // 2, room - size(*history)))
+        share = int((room - protected) * self.profile_share)
+        profile = truncate(context.profile, max(share, room - size(*history)))
         room -= size(*profile)
         recent = []
         for turn in reversed(history):

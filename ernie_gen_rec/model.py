@@ -1,6 +1,7 @@
 """ERNIE-GEN with two goal heads (Fig. 2a), and its loss (Eq. 1)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import paddle
@@ -13,7 +14,7 @@ from dialogue_kit.nn.sequence import Inputs
 from dialogue_kit.nn.transformer import Adapter, Encoding
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.flows import Flow, placeholders
-from ernie_gen_rec.inputs import GROUPS, HINT_COUNT, Field, Layout, Row
+from ernie_gen_rec.inputs import GROUPS, HINT_COUNT, SOURCE_TOKENS, Field, Layout, Row
 from ernie_gen_rec.settings import Recipe
 
 
@@ -99,6 +100,13 @@ class Recommender(DialogueModel[Recipe]):
     def fit_config(cls, config: Config[Recipe]) -> Config[Recipe]:
         if "[MASK]" not in config.vocabulary.ids or config.architecture.get("normalize_before"):
             raise InputError(f"{config.recipe.model.backbone} is not an ERNIE or a BERT")
+        settings, architecture = config.recipe.input, dict(config.architecture)
+        if settings.layout == "turn":
+            # The paper's 512 tokens are the source's, so the reply needs positions past them.
+            needed = SOURCE_TOKENS + settings.reply_tokens + 2
+            positions = max(needed, architecture["max_position_embeddings"])
+            architecture |= {"source_tokens": SOURCE_TOKENS, "max_position_embeddings": positions}
+        config = replace(config, architecture=architecture)
         Layout(config)
         return config
 

@@ -40,7 +40,8 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
         corpora, config, spans = self.corpora, model.config, self._spans(model)
         target = DialogueDataset(read_files(corpora.train), config, spans, training=True)
         dev = DialogueDataset(read_files(corpora.dev_files), config, training=False)
-        external, notes = None, []
+        cuts = ", ".join(f"{name} {share:.0%}" for name, share in target.cut_shares().items())
+        external, notes = None, [f"tokens cut to fit a row: {cuts}"]
         if corpora.external:
             some = corpora.external_sample(
                 self.recipe.training.external_dialogues, self.recipe.seed

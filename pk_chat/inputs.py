@@ -88,6 +88,7 @@ class Part(Segment):
     is_reply: bool = False
     role: Role = Role.BOT
     turn_id: int = 0
+    first_position: int = 0
     # Whether it depends on z, and so must wait for the posterior.
     late: bool = False
     slot: Slot | None = None
@@ -127,6 +128,7 @@ class Layout:
     def __init__(self, config: Config[Recipe]) -> None:
         self.vocabulary, self.recipe = config.vocabulary, config.recipe
         self.packed = self.recipe.input.layout == "packed"
+        self.run_on = config.architecture.get("continuous_positions", False) and not self.packed
         positions = config.architecture["max_position_embeddings"]
         for name in ("utterance_tokens", "fact_tokens", "reply_tokens"):
             if getattr(self.recipe.input, name) + 2 > positions:
@@ -173,8 +175,9 @@ class Layout:
         return builder.row(posteriors=[builder.posterior(len(history), knowledge, reply)])
 
     def _builder(self, turns: Sequence[Turn]) -> "RowBuilder":
-        kind = PackedBuilder if self.packed else PlatoBuilder
-        return kind(turns, self.vocabulary, self.recipe)
+        if self.packed:
+            return PackedBuilder(turns, self.vocabulary, self.recipe)
+        return PlatoBuilder(turns, self.vocabulary, self.recipe, run_on=self.run_on)
 
 
 class RowBuilder(ABC):
@@ -221,6 +224,7 @@ class RowBuilder(ABC):
             own[[numbers[other] for other in part.reads]] = True
             part.embeddings = {"types": part.is_reply, "roles": part.role, "turns": part.turn_id}
         row = lay_out(parts, reads, [reply.text for reply in replies], self.vocabulary)
+        row.inputs["positions"] += np.array([p.first_position for p in parts])[row.mask.segments]
         firsts = np.cumsum([0, *(len(part.tokens) for part in parts)])
 
         def tokens_of(some: Iterable[Part | None]) -> np.ndarray:
@@ -348,11 +352,20 @@ class RowBuilder(ABC):
 class PlatoBuilder(RowBuilder):
     """PLATO's layout: each job is a pass of its own over a slot, the history and the knowledge."""
 
+    def __init__(
+        self, turns: Sequence[Turn], vocabulary: Vocabulary, recipe: Recipe, *, run_on: bool
+    ) -> None:
+        """run_on: whether positions run through a pass, as plato-mini's, or restart, as PLATO's."""
+        super().__init__(turns, vocabulary, recipe)
+        self.run_on = run_on
+
     def generation(self, at: int, knowledge: Knowledge, reply: str) -> Reply:
         slot = self._slot(Slot.LATENT, at, ())
         context = self._context(at, knowledge)
         self._connect(slot, context)
-        return Reply(slot, self._reply(at, reply, [slot, *context]), context)
+        text = self._reply(at, reply, [slot, *context])
+        self._place([*context, text])
+        return Reply(slot, text, context)
 
     def posterior(self, at: int, knowledge: Knowledge, reply: str) -> Part:
         slot = self._slot(Slot.POSTERIOR, at, ())
@@ -390,6 +403,13 @@ class PlatoBuilder(RowBuilder):
             part.reads = parts[:index] if self.causal else [slot, *parts]
             part.late = slot.late
             self._add(part)
+        self._place(parts)
+
+    def _place(self, parts: Sequence[Part]) -> None:
+        """The slot stands for the [CLS] at position 0."""
+        position = 1
+        for part in parts if self.run_on else ():
+            part.first_position, position = position, position + len(part.tokens)
 
 
 class PackedBuilder(RowBuilder):

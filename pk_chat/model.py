@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import paddle
@@ -146,8 +147,14 @@ class PkChat(DialogueModel[Recipe]):
 
     @classmethod
     def fit_config(cls, config: Config[Recipe]) -> Config[Recipe]:
-        Layout(config)
-        return config
+        limits, architecture = config.recipe.input, dict(config.architecture)
+        if Layout(config).run_on:
+            history = max(limits.history_tokens, limits.utterance_tokens + 1)
+            last = max(limits.reply_tokens, limits.utterance_tokens) + 2
+            needed = 1 + limits.knowledge_tokens + history + last
+            positions = max(needed, architecture["max_position_embeddings"])
+            architecture["max_position_embeddings"] = positions
+        return replace(config, architecture=architecture)
 
     def _reply_words(self, rows: Sequence[Row]) -> Tensor:
         """[labels, 2]: each label's reply, and its word."""

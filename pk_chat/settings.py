@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from dialogue_kit import recipes
-from dialogue_kit.recipes import Network, Search, Share
+from dialogue_kit.recipes import Network, Rate, Search, Share
 from dialogue_kit.settings import Settings
 
 # Rows of the turn embedding, as in PLATO.
@@ -37,7 +37,22 @@ class Input(Settings):
     knowledge_tokens: int = Field(default=230, ge=8, le=8192)
     fact_tokens: int = Field(default=30, ge=3, le=500)
     subject_tokens: int = Field(default=8, ge=0)
-    reply_tokens: int = Field(default=30, ge=1, le=500)
+    reply_tokens: int = Field(default=200, ge=1, le=500)
+
+
+class Expansion(recipes.Expansion):
+    new_tokens: NonNegativeInt = 0
+
+
+class Training(recipes.Training):
+    epochs: PositiveFloat | None = 40
+    batch_size: PositiveInt = 2
+    processes: PositiveInt | Literal["auto"] = "auto"
+    learning_rate: PositiveFloat = 1e-5
+    weight_decay: NonNegativeFloat = 0
+    warmup: Rate = 0
+    decay: Literal["linear", "none"] = "none"
+    clip_norm: PositiveFloat = 5
 
 
 class Objective(Settings):
@@ -77,15 +92,28 @@ class Chat(Settings):
 class Recipe(recipes.Recipe):
     shipped = Path(__file__).parent / "recipes"
     at_prediction = (*recipes.Recipe.at_prediction, "chat.")
-    at_resuming = (*recipes.Recipe.at_resuming, "chat.")
+    at_resuming = (*recipes.Recipe.at_resuming, "chat.", "training.external_")
 
     model: Model = Model()
+    vocabulary: Expansion = Expansion()
+    training: Training = Training()
     input: Input = Input()
     objective: Objective = Objective()
     mixing: Mixing = Mixing()
     keywords: Keywords = Keywords()
     decoding: Decoding = Decoding()
     chat: Chat = Chat()
+
+    def unused(self) -> dict[str, str]:
+        unused = {"training.external_": "PK-Chat has no first stage"}
+        if self.decoding.method == "beam":
+            sampling = ("decoding.samples", "decoding.top_k", "decoding.temperature")
+            unused |= dict.fromkeys(sampling, "it needs decoding.method=sample")
+        else:
+            unused["decoding.beams"] = "it needs decoding.method=beam"
+        if not self.objective.switch_weight:
+            unused["objective.negatives"] = "it needs an objective.switch_weight above 0"
+        return unused
 
     @model_validator(mode="after")
     def _has_the_heads_it_uses(self) -> Self:

@@ -98,7 +98,8 @@ def load_tensors(path: Path, tensors: Mapping[str, Tensor]) -> dict[str, Any]:
 def load_pretrained(transformer: nn.Layer, path: Path, known_tokens: int) -> Account:
     """Only a masked-LM head that is absent as a whole may stay fresh; any other gap is an error.
 
-    Embeddings past the backbone's `known_tokens` start near the mean of the others.
+    Embeddings past the backbone's `known_tokens` start near the mean of the others, and
+    positions past its last start as copies of its last ones.
     """
     arrays, parameters = _read(path), dict(transformer.named_parameters())
     # PyTorch keeps a linear layer as [out, in], Paddle as [in, out].
@@ -117,6 +118,8 @@ def load_pretrained(transformer: nn.Layer, path: Path, known_tokens: int) -> Acc
                     f"{path}: {name} has {len(array)} rows, but vocab.txt has {known_tokens}"
                 )
             array = _grow(array[:known_tokens], parameters[target].numpy())
+        elif target == "embeddings.positions.weight":
+            array = _extend_positions(array, parameters[target].shape[0])
         elif from_torch and array.ndim == 2 and not target.startswith("embeddings."):
             array = array.T
         _assign(parameters[target], array, f"{path}: {name}")
@@ -179,3 +182,10 @@ def _grow(rows: np.ndarray, fresh: np.ndarray) -> np.ndarray:
     if rows.shape[1:] != fresh.shape[1:]:
         return rows  # `_assign` reports the mismatch
     return np.concatenate([rows, rows.mean(axis=0) + fresh[len(rows) :]])
+
+
+def _extend_positions(rows: np.ndarray, count: int) -> np.ndarray:
+    """Copying a run of positions keeps what the layers know of neighbours."""
+    if count <= len(rows):
+        return rows
+    return np.concatenate([rows, rows.take(np.arange(len(rows) - count, 0), axis=0, mode="wrap")])

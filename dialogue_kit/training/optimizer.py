@@ -111,8 +111,9 @@ class Updater:
             paddle.zeros_like(parameter) if parameter.grad is None else parameter.grad.detach()
             for parameter in self.parameters.values()
         ]
+        gradient = paddle.concat([part.flatten() for part in parts])
         self.model.clear_gradients(set_to_zero=False)
-        return paddle.concat([part.flatten() for part in parts])
+        return gradient
 
 
 @paddle.no_grad()

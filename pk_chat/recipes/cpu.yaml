@@ -46,6 +46,8 @@ training:
   learning_rate: 5e-3
   weight_decay: 0.2
   warmup: 0.03
+  decay: linear
+  clip_norm: 1
   evaluations: 4
 decoding:
   method: sample

@@ -12,7 +12,7 @@ input:
   fact_tokens: 30
   knowledge_tokens: 230
   history_tokens: 230
-  reply_tokens: 30
+  reply_tokens: 200       # the authors' 30 English tokens would cut a quarter of GA-Dialogue's
 objective:                # Eq. 6 weighs its three losses equally
   bag_of_words_weight: 1
   switch_weight: 1
