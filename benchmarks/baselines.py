@@ -14,15 +14,14 @@ import numpy as np
 from dialogue_kit import runtime
 from dialogue_kit.files import read_json, read_lines, write_json
 from dialogue_kit.metrics import evaluate_replies
-from dialogue_kit.metrics.bootstrap import paired_test
-from dialogue_kit.metrics.evaluation import dialogue_counts, dialogue_starts
+from dialogue_kit.metrics.bootstrap import dialogue_counts, dialogue_starts, paired_test
 from dialogue_kit.prediction import predict, read_samples
 from pk_chat.settings import load_recipe
 
 RECIPES = ("paper", "plato", "plato_unidirectional")
 SHARED = (
     "model.attention_dropout=0 model.latent_values=3 objective.divergence_weight=0.1"
-    " input.history_turns=3 training.epochs=null training.optimizer=muon training.warmup=0.05"
+    " input.history_turns=3 training.epochs=null training.warmup=0.05"
     " training.decay=linear training.clip_norm=1 training.processes=1 training.evaluations=1"
     " keywords.tagger_steps=0"
     # All three rank alike, so that only the pointer, the switch loss and attention differ.
@@ -34,7 +33,7 @@ STUDIES = {
         "model.backbone=sentence-transformers/all-MiniLM-L6-v2 model.dropout=0"
         " input.history_tokens=40 input.utterance_tokens=30 input.reply_tokens=30"
         " mixing.balance=0.3 objective.bag_of_words_weight=0.2 training.batch_size=24"
-        " training.steps=600 training.learning_rate=1e-3 training.weight_decay=0.01"
+        " training.steps=900 training.learning_rate=7e-4 training.weight_decay=0.01"
         " decoding.method=sample decoding.samples=3 decoding.temperature=0.8",
         {
             "dailydialog": [f"dialogues_{split}.txt" for split in ("train", "validation", "test")],
@@ -45,7 +44,8 @@ STUDIES = {
         "model.backbone=scratch model.layers=2 model.width=128 model.heads=4"
         " model.structure_embeddings=true vocabulary.new_tokens=4000 input.history_tokens=80"
         " input.fact_tokens=60 training.batch_size=12 training.steps=600"
-        " training.learning_rate=5e-3 training.weight_decay=0.1 decoding.beams=1",
+        " training.optimizer=muon training.learning_rate=5e-3 training.weight_decay=0.1"
+        " decoding.beams=1",
         {"ga_dialogue": ["train.txt", "dev.txt", "test.txt"]},
     ),
 }

@@ -9,6 +9,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
+from dialogue_kit.nn.kernels import gather
 from dialogue_kit.nn.model import Config, DialogueModel, Output
 from dialogue_kit.nn.transformer import Encoding
 from dialogue_kit.vocabulary import SpacedVocabulary
@@ -68,8 +69,9 @@ class PkChat(DialogueModel[Recipe]):
         # Eq. 4: one softmax from z's final state, scored against each token of the reply.
         if weights["bag_of_words"]:
             logits = self.bag_of_words(written.states([row.latents for row in rows]))
-            words = F.log_softmax(logits.astype("float32"))  # [replies, vocabulary]
-            losses["bag_of_words"] = -paddle.gather_nd(words, self._reply_words(rows)).sum()
+            replies, words = self._reply_words(rows)
+            each = gather(logits.astype("float32"), replies)  # [labels, vocabulary]
+            losses["bag_of_words"] = F.cross_entropy(each, paddle.to_tensor(words), reduction="sum")
 
         # Eq. 5: whether the user's utterance leaves the current knowledge.
         if weights["switch"] and (switches := [one for row in rows for one in row.switches]):
@@ -156,12 +158,12 @@ class PkChat(DialogueModel[Recipe]):
             architecture["max_position_embeddings"] = positions
         return replace(config, architecture=architecture)
 
-    def _reply_words(self, rows: Sequence[Row]) -> Tensor:
-        """[labels, 2]: each label's reply, and its word."""
+    def _reply_words(self, rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
+        """Each label's reply, and its word."""
         firsts = np.cumsum([0, *(len(row.starts) for row in rows)])
         replies = [first + row.targets.replies for first, row in zip(firsts, rows, strict=False)]
         words = self.vocabulary.embeddable(np.concatenate([row.targets.labels for row in rows]))
-        return paddle.to_tensor(np.column_stack([np.concatenate(replies), words]))
+        return np.concatenate(replies), words
 
     def _sum_of_words(self, rows: Sequence[Row]) -> Tensor:
         """[slots, width]: for a posterior slot, the scaled sum of its reply's word embeddings.

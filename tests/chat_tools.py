@@ -3,12 +3,11 @@
 import numpy as np
 import paddle
 from ernie_tools import KNOWN, random_dialogue
-from pk_chat.bundle import Bundle
 
 from dialogue_kit.backbones import find_backbone
+from dialogue_kit.nn.model import Config
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, SpacedVocabulary
 from pk_chat.dataset import make_example
-from pk_chat.inputs import Layout
 from pk_chat.model import PkChat
 from pk_chat.settings import load_recipe
 
@@ -31,20 +30,20 @@ VARIANTS = {
 }
 
 
-def fresh_bundle(name, *overrides, tokens=KNOWN, pre_norm=False):
+def fresh_model(name, *overrides, tokens=KNOWN, pre_norm=False):
     recipe = load_recipe(name, [*TINY, *overrides])
     vocabulary = SpacedVocabulary([*SPECIAL_TOKENS, *tokens])
     architecture = find_backbone(recipe.model).architecture
     architecture |= {"vocab_size": len(vocabulary), "normalize_before": pre_norm}
     paddle.seed(0)
-    return Bundle(recipe, Layout(vocabulary, recipe, 512), PkChat(architecture, recipe.model))
+    return PkChat(Config(recipe, architecture, vocabulary))
 
 
-def tiny_bundle(*settings, **options):
+def tiny_model(*settings, **options):
     """Weights are large and all non-zero, so that whatever a token reads changes its state."""
-    bundle = fresh_bundle(*settings, **options)
-    randomize(bundle.model)
-    return bundle
+    model = fresh_model(*settings, **options)
+    randomize(model)
+    return model
 
 
 def randomize(model):
@@ -58,5 +57,5 @@ def randomize(model):
     model.eval()
 
 
-def random_scene(seed):
+def random_example(seed):
     return make_example(random_dialogue(seed), lambda _: (), training=True)

@@ -8,6 +8,12 @@ from dialogue_kit import runtime
 runtime.start()
 
 
+@pytest.fixture(params=["blocks", "dense"])
+def form(request, monkeypatch):
+    """The test runs in each form of attention."""
+    monkeypatch.setattr(runtime, "dense_form", lambda: request.param == "dense")
+
+
 @pytest.fixture(scope="session")
 def corpora():
     """The folder of real corpora."""

@@ -1,13 +1,12 @@
 """Tiny models and random dialogues for the tests of the recommender."""
 
 import numpy as np
-from ernie_gen_rec.bundle import Bundle
-from ernie_gen_rec.goals import GoalLabels
 
 from dialogue_kit.backbones import find_backbone
+from dialogue_kit.nn.model import Config
+from dialogue_kit.nn.sequence import Segment, lay_out
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
-from ernie_gen_rec.inputs import Layout
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.settings import load_recipe
 
@@ -43,22 +42,22 @@ GOALS = [
 ]
 
 
-def tiny_bundle(name, *overrides, seed=0):
+def tiny_model(name, *overrides, seed=0):
     """Weights are large and all non-zero, so that whatever a token reads changes its state."""
     recipe = load_recipe(name, [*TINY, *overrides])
     vocabulary = Vocabulary([*SPECIAL_TOKENS, *KNOWN])
-    labels = GoalLabels.of(GOALS)
+    labels = {"types": sorted(g.type for g in GOALS), "topics": sorted(g.topic for g in GOALS)}
     architecture = find_backbone(recipe.model).architecture | {"vocab_size": len(vocabulary)}
-    model = Recommender(architecture, recipe.model, labels)
+    model = Recommender(Config(recipe, architecture, vocabulary, labels))
     randomize(model, seed)
     model.eval()
-    return Bundle(recipe, Layout(vocabulary, recipe.input, 512), labels, model)
+    return model
 
 
 def randomize(model, seed):
     generator = np.random.default_rng(seed)
     for name, parameter in model.named_parameters():
-        scale = name.endswith(("ln.weight", "ln1.weight", "ln2.weight"))
+        scale = "norm" in name.lower() and name.endswith("weight")
         deviation = 0.4 if parameter.ndim == 2 else 0.05
         parameter.set_value(generator.normal(scale, deviation, parameter.shape).astype("float32"))
 
@@ -89,21 +88,37 @@ def random_dialogue(seed, turns=6):
     )
 
 
-def rows_of(bundle, dialogue):
+def rows_of(model, dialogue):
     """Every row of the dialogue's bot turns."""
-    layout = bundle.layout
-    items = layout.items(dialogue.background)
+    layout = model.layout
+    context = layout.context(dialogue.background)
     targets = [at for at, turn in enumerate(dialogue.turns) if turn.is_bot]
     return [
-        layout.row(items, bucket, dialogue.turns, window)
+        layout.row(context, bucket, dialogue.turns, window)
         for window in layout.windows(dialogue.turns, targets)
-        for bucket in range(len(items.buckets))
+        for bucket in range(len(context.buckets))
     ]
+
+
+def token_losses(model, rows, adapter=None):
+    """Each placeholder's loss, for rows with their flows."""
+    return -model.log_likelihood(model.encode(rows, adapter), adapter)
+
+
+def plain_logits(model, ids):
+    """The transformer as a masked language model: every token reads all, and all else is zero."""
+    tokens = [model.vocabulary.tokens[index] for index in ids]
+    segment = Segment(tokens, [0] * len(ids), {"types": 0, "roles": 2, "turns": 5})
+    row = lay_out([segment], np.ones((1, 1), bool), [], model.vocabulary)
+    everything = [np.arange(len(ids))]
+    return model.transformer.logits(model.transformer.encode([row], everything).states(everything))
 
 
 def random_spans(row, seed):
     generator = np.random.default_rng(seed)
     return {
-        index: np.maximum.accumulate(np.arange(slot.length) * (generator.random(slot.length) < 0.5))
-        for index, slot in enumerate(row.slots)
+        index: np.maximum.accumulate(
+            np.arange(reply.length) * (generator.random(reply.length) < 0.5)
+        )
+        for index, reply in enumerate(row.replies)
     }

@@ -5,8 +5,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from ernie_gen_rec.goals import GoalLabels
-
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Sample, Turn
 from dialogue_kit.synthetic import write_corpus
@@ -29,7 +27,7 @@ def with_contest_goals(path):
 
 def fitted(dialogues):
     goals = (turn.goal for one in dialogues for turn in one.turns if turn.is_bot)
-    return Predictor.fit(dialogues, GoalLabels.of(goals).types)
+    return Predictor.fit(dialogues, sorted({goal.type for goal in goals}))
 
 
 @functools.cache

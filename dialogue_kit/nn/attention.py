@@ -62,8 +62,8 @@ class DenseAttention:
             allowed[cell] = row.mask.allowed(row.queries, own)
             if distances is not None:
                 distances[cell] = row.mask.distances(row.queries, own)
-        self.query_grid, self.key_grid, self.cells = map(
-            paddle.to_tensor, (query_grid, key_grid, cells)
+        self.query_grid, self.key_grid, self.cells = (
+            paddle.to_tensor(indexes.ravel()) for indexes in (query_grid, key_grid, cells)
         )
         self.bias = paddle.to_tensor(~allowed).astype("float32") * float(HIDDEN)
         if distances is not None:
@@ -71,7 +71,8 @@ class DenseAttention:
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         def by_row(tensor: Tensor, grid: Tensor) -> Tensor:
-            return gather(tensor, grid).reshape([*grid.shape, self.heads, -1])
+            head_width = tensor.shape[1] // self.heads
+            return gather(tensor, grid).reshape([len(self.bias), -1, self.heads, head_width])
 
         self.bias = self.bias.astype(queries.dtype)
         contexts = F.scaled_dot_product_attention(

@@ -181,7 +181,7 @@ class _Cache:
         asking = len(queries) // len(self._lane_of)
         to_lanes, from_lanes, own_bias, biases = self._layout(asking, queries.dtype)
         queries = gather(queries.reshape(flat) * flat[1] ** -0.5, to_lanes)  # [lanes, asking, ...]
-        own_scores = paddle.matmul(queries, own_keys, transpose_y=True).add_(own_bias)
+        own_scores = paddle.matmul(queries, own_keys, transpose_y=True) + own_bias
 
         contexts, own_weights = [], []
         for live, bias, query, on_own in zip(
@@ -194,9 +194,7 @@ class _Cache:
             prompt_keys, prompt_values = live.prompts.memory[depth]
             batch = len(prompt_keys)  # rows * heads
             scores = paddle.matmul(query.reshape([batch, *flat]), prompt_keys, transpose_y=True)
-            scores = paddle.concat(
-                [scores.add_(bias), on_own.reshape([batch, -1, self._tokens])], 2
-            )
+            scores = paddle.concat([scores + bias, on_own.reshape([batch, -1, self._tokens])], 2)
             on_prompt, on_own = F.softmax(scores).split([-1, self._tokens], axis=2)
             contexts.append(paddle.matmul(on_prompt, prompt_values).reshape(flat))
             own_weights.append(on_own.reshape([-1, asking, self._tokens]))

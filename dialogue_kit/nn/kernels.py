@@ -38,10 +38,12 @@ def gather(matrix: Tensor, rows: np.ndarray | Tensor) -> Tensor:
     """`matrix[rows]`, for indexes of any shape."""
     if isinstance(rows, np.ndarray):
         rows = paddle.to_tensor(rows)
-    if runtime.dense_form():
-        # Under mixed precision, F.embedding would cast the matrix to float32.
-        return paddle.gather(matrix, rows.flatten()).reshape([*rows.shape, matrix.shape[1]])
-    return F.embedding(rows, matrix)
+    if not runtime.dense_form():
+        return F.embedding(rows, matrix)
+    # Under mixed precision, F.embedding would cast the matrix to float32.
+    if rows.ndim == 1:
+        return paddle.gather(matrix, rows)
+    return paddle.gather(matrix, rows.flatten()).reshape([*rows.shape, matrix.shape[1]])
 
 
 class Linear(nn.Linear):

@@ -144,13 +144,18 @@ class Pointer(nn.Layer):
         An array, which must be of a single row, is changed in place. A tensor stays on its device.
         """
         gate, weights = self(queries, sources)
+        # Paddle's softmax leaves a trace of weight on what is hidden.
+        allowed = sources.allowed[queries.replies]
         if isinstance(written, Tensor):
+            weights = weights * paddle.to_tensor(allowed.astype("float32"))
             ids = paddle.to_tensor(np.repeat(sources.ids, queries.counts, axis=0))
             return paddle.put_along_axis(written * gate, ids, weights, 1, "add", broadcast=False)
         order = np.argsort(sources.ids[0], kind="stable")
         distinct, firsts = np.unique(sources.ids[0, order], return_index=True)
         written *= gate.numpy()
-        written[:, distinct] += np.add.reduceat(weights.numpy()[:, order], firsts, axis=1)
+        written[:, distinct] += np.add.reduceat(
+            (weights.numpy() * allowed)[:, order], firsts, axis=1
+        )
         return written
 
     @staticmethod

@@ -111,7 +111,7 @@ class Updater:
             paddle.zeros_like(parameter) if parameter.grad is None else parameter.grad.detach()
             for parameter in self.parameters.values()
         ]
-        gradient = paddle.concat([part.flatten() for part in parts])
+        gradient = paddle.concat([part.flatten() if part.ndim > 1 else part for part in parts])
         self.model.clear_gradients(set_to_zero=False)
         return gradient
 

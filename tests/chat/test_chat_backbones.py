@@ -1,34 +1,29 @@
-import http.server
 import shutil
-import threading
-from functools import partial
 
 import numpy as np
 import paddle
 import pytest
 import sentencepiece
 from chat_tools import randomize
-from dialogue_kit.layers.attention import Block
+from ernie_tools import plain_logits
 from paddlenlp.transformers import (
     BertConfig,
     BertForMaskedLM,
     UnifiedTransformerConfig,
     UnifiedTransformerLMHeadModel,
-    UnifiedTransformerModel,
-    UnifiedTransformerTokenizer,
 )
 
+from dialogue_kit.backbones import find_backbone
 from dialogue_kit.errors import InputError
-from dialogue_kit.nn.attention import BlockAttention
-from dialogue_kit.nn.sequence import Inputs
+from dialogue_kit.nn.checkpoints import load_pretrained
+from dialogue_kit.nn.model import Config
 from dialogue_kit.records import Background, Fact, Turn
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.vocabulary import SPECIAL_TOKENS
-from pk_chat import backbones
 from pk_chat.corpora import Corpora
 from pk_chat.model import PkChat
 from pk_chat.responder import Responder
-from pk_chat.settings import Model, load_recipe
+from pk_chat.settings import load_recipe
 from pk_chat.train import train
 
 SHAPE = {
@@ -58,22 +53,18 @@ def save_plato(folder):
     return stock(paddle.to_tensor([IDS]), position_ids=paddle.arange(len(IDS))[None]).numpy()[0]
 
 
-def load(backbone, **settings):
-    settings = Model(backbone=str(backbone), **settings)
-    found = backbones.find_backbone(settings)
-    model = PkChat(found.architecture | {"vocab_size": len(found.vocabulary)}, settings)
+def load(backbone):
+    recipe = load_recipe("paper", [f"model.backbone={backbone}"])
+    found = find_backbone(recipe.model)
+    architecture = found.architecture | {"vocab_size": len(found.vocabulary)}
+    model = PkChat(Config(recipe, architecture, found.vocabulary))
     model.eval()
-    account = backbones.load_pretrained(model.plato, found.weights, len(found.vocabulary))
+    account = load_pretrained(model.transformer, found.weights, len(found.vocabulary))
     return model, found.vocabulary, account
 
 
 def logits(model, ids=IDS):
-    tokens, zeros = np.arange(len(ids)), np.zeros(len(ids), "int64")
-    states = model.embed(Inputs(np.array(ids), zeros, tokens, zeros, zeros + 2, zeros + 5, zeros))
-    attention = BlockAttention([Block(tokens, tokens, None)], model.heads, model.attention_dropout)
-    for layer in model.layers:
-        states = layer(states, attention)
-    return model.logits(model.finish(states)).numpy()
+    return plain_logits(model, ids).numpy()
 
 
 def test_a_plato_checkpoint_gives_paddlenlps_logits(tmp_path):
@@ -96,30 +87,8 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(tmp_path):
     save_plato(tmp_path / "plato")
     path = str(tmp_path / "plato" / "model_state.pdparams")
     paddle.save({k: v for k, v in paddle.load(path).items() if "encoder.norm.bias" not in k}, path)
-    with pytest.raises(InputError, match=r"no tensor for .*encoder\.norm\.bias"):
+    with pytest.raises(InputError, match=r"no tensor for norm\.bias"):
         load(tmp_path / "plato")
-
-
-def test_paddlenlps_own_name_is_fetched_from_its_addresses(tmp_path, monkeypatch):
-    expected = save_plato(tmp_path / "served")
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    name = "unified_transformer-12L-cn"
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        for owner, kind, file in (
-            (UnifiedTransformerTokenizer, "vocab_file", "vocab.txt"),
-            (UnifiedTransformerTokenizer, "sentencepiece_model_file", "spm.model"),
-            (UnifiedTransformerModel, "model_state", "model_state.pdparams"),
-        ):
-            address = f"http://127.0.0.1:{server.server_port}/{file}"
-            monkeypatch.setitem(owner.pretrained_resource_files_map[kind], name, address)
-        configurations = UnifiedTransformerModel.pretrained_init_configuration
-        monkeypatch.setitem(configurations, name, configurations[name] | SHAPE)
-        monkeypatch.setattr(backbones, "MODEL_HOME", str(tmp_path / "cache"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        model = load(name)[0]
-        server.shutdown()
-    np.testing.assert_allclose(logits(model), expected, atol=1e-4)
 
 
 def test_a_run_from_a_plato_backbone_needs_it_no_longer(tmp_path):

@@ -89,7 +89,7 @@ def test_predict_keeps_placeholders_for_scoring_and_fills_them_for_people(
         "context": ["摘要？", "[ABSTRACT]"],
     }
     (tmp_path / "in.txt").write_text(json.dumps(record))
-    monkeypatch.setattr("pk_chat.responder.choose", lambda *_: "看：[ABSTRACT]")
+    monkeypatch.setattr("pk_chat.responder.Responder.choose", lambda *_: "看：[ABSTRACT]")
     for flags, expected in (((), "看：[ABSTRACT]\n"), (("--fill",), "看：We sample Basalt.\n")):
         run(
             "predict", demo, tmp_path / "in.txt", "--out", tmp_path / "out.txt", "--show", 1, *flags

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from pk_chat.evaluation import perplexity
 from run_formats import with_tensors
 
 from dialogue_kit.prediction import replies_to
@@ -26,7 +25,7 @@ def behaviour(folder):
     responder, question = Responder.load(folder), "Old Mill的门票是多少？"
     texts = [*replies_to(responder, corpus), *Tagger.load(folder).keywords(question)]
     knowledge = (Fact("云塔", "门票", "5元"),)
-    figures = [perplexity(responder, corpus), responder.switch_probability([], knowledge, question)]
+    figures = [responder.perplexity(corpus), responder.switch_probability([], knowledge, question)]
     train(load_recipe(str(run.recipe)), Corpora([corpus], [corpus]), folder)
     return {"texts": texts, "figures": [*figures, json.loads(run.summary.read_text())["best_loss"]]}
 

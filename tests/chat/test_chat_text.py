@@ -2,7 +2,6 @@ from random import Random
 
 import pytest
 from paddlenlp.transformers import UnifiedTransformerTokenizer
-from pk_chat.vocabulary import load_vocabulary
 
 from dialogue_kit.records import Fact
 from dialogue_kit.vocabulary import (
@@ -63,7 +62,7 @@ def test_copied_english_is_restored_after_sentencepiece(plato_files, value):
 def test_sentencepiece_gives_paddlenlps_ids_and_survives_saving(plato_files, tmp_path):
     stock = UnifiedTransformerTokenizer(*map(str, plato_files))
     SentencePieceVocabulary.from_files(*plato_files).save(tmp_path / "vocabulary.json")
-    ours = load_vocabulary(tmp_path / "vocabulary.json")
+    ours = Vocabulary.load(tmp_path / "vocabulary.json")
     text = "你好，“故宫”的门票是60元吗？Café au lait 很好喝—真的！"
     expected = stock.convert_tokens_to_ids(stock._tokenize(text, is_split_into_words=False))
     assert [ours.ids.get(token, ours.unknown) for token in ours.tokenize(text)] == expected

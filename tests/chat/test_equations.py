@@ -3,9 +3,11 @@
 import numpy as np
 import paddle
 import pytest
-from chat_tools import tiny_bundle
-from pk_chat.objective import PkChatTask
+from chat_tools import tiny_model
+from paddle import nn
+from paddlenlp.transformers import UnifiedTransformerConfig, UnifiedTransformerLMHeadModel
 
+from dialogue_kit.nn.checkpoints import transformer_name
 from dialogue_kit.records import Fact, Turn
 from pk_chat.inputs import Example, SwitchLabel, Target
 
@@ -15,7 +17,7 @@ HISTORY = ["己庚", "辛", "甲乙"]
 REPLY, RIVAL, ELSEWHERE = "丙鑫辛淼", "丁丁", "庚乙"
 TURNS = tuple(Turn(text, at % 2 == 1) for at, text in enumerate([*HISTORY, REPLY]))
 CHECKS = SwitchLabel(2, KNOWLEDGE, HISTORY[2], False), SwitchLabel(2, KNOWLEDGE, ELSEWHERE, True)
-SCENE = Example(TURNS, (Target(3, KNOWLEDGE, RIVAL),), CHECKS)
+EXAMPLE = Example(TURNS, (Target(3, KNOWLEDGE, RIVAL),), CHECKS)
 BOT, USER, FACT = range(3)
 
 
@@ -33,10 +35,22 @@ def dense(layer, inputs):
 
 
 class ByHand:
-    def __init__(self, bundle):
-        self.model, self.vocabulary = bundle.model, bundle.layout.vocabulary
-        self.unidirectional = bundle.recipe.model.attention == "unidirectional"
-        self.body = bundle.model.plato.unified_transformer
+    def __init__(self, model):
+        self.model, self.vocabulary = model, model.vocabulary
+        self.unidirectional = model.recipe.model.attention == "unidirectional"
+        self.pre_norm, architecture = model.transformer.pre_norm, model.config.architecture
+        self.stock = UnifiedTransformerLMHeadModel(UnifiedTransformerConfig(**architecture))
+        self.body = self.stock.unified_transformer
+        if not self.pre_norm:
+            # BERT and PLATO v1 normalise the embeddings, where this class normalises its output.
+            self.body.embeddings.norm, self.body.encoder.norm = self.body.encoder.norm, None
+        own = dict(model.transformer.named_parameters())
+        for name, parameter in self.stock.named_parameters():
+            parameter.set_value(own[transformer_name(name)])
+        for layer in self.stock.sublayers():
+            if isinstance(layer, nn.LayerNorm):
+                layer._epsilon = architecture["layer_norm_eps"]
+        self.stock.eval()
 
     def id_of(self, token):
         return self.vocabulary.ids.get(token, self.vocabulary.unknown)
@@ -54,13 +68,13 @@ class ByHand:
             tables.word_embeddings.weight.numpy()[self.id_of(token)]
             + tables.position_embeddings.weight.numpy()[position]
             + tables.token_type_embeddings.weight.numpy()[segment]
-            + self.model.roles.weight.numpy()[item_role]
-            + self.model.turns.weight.numpy()[turn]
+            + self.model.transformer.embeddings["roles"].weight.numpy()[item_role]
+            + self.model.transformer.embeddings["turns"].weight.numpy()[turn]
             for tokens, item_role, turn, segment in items
             for position, token in enumerate(tokens)
         ]
         states = paddle.to_tensor(np.array([[*embedded, slot]]))
-        if not self.model.pre_norm:
+        if not self.pre_norm:
             states = tables.norm(states)
         size, context = len(embedded) + 1, len(embedded) - len(items[-1][0])
         causal = np.tril(np.ones((size, size), bool))
@@ -70,7 +84,7 @@ class ByHand:
             allowed[-1, context:-1], allowed[context:-1, -1] = False, True
         mask = paddle.to_tensor(np.where(allowed, 0, -1e9).astype("float32"))
         entering = self.body.encoder.layers[0](states, mask)
-        if self.model.pre_norm:
+        if self.pre_norm:
             entering = self.body.encoder.norm(entering)
         tokens = [token for item in items[:-1] for token in item[0]]
         return tokens, entering[0].numpy(), self.body.encoder(states, mask)[0].numpy()
@@ -85,7 +99,7 @@ class ByHand:
         latent = model.latents.weight.numpy()[posterior.argmax()]
         source, entering, final = self.encode(latent, HISTORY, REPLY, BOT, writing=True)
         states, labels = final[len(source) : -1], [*REPLY, "[SEP]"]
-        written = softmax(model.plato.lm_head(paddle.to_tensor(states)).numpy())
+        written = softmax(self.stock.lm_head(paddle.to_tensor(states)).numpy())
         chances = [row[self.id_of(label)] for row, label in zip(written, labels, strict=True)]
         if pointer := model.pointer:
             gates = sigmoid(dense(pointer.gate, states))[:, 0]
@@ -115,31 +129,30 @@ class ByHand:
 
 @pytest.mark.parametrize("pre_norm", [False, True])
 @pytest.mark.parametrize("recipe", ["paper", "plato", "plato_unidirectional"])
-def test_each_loss_equals_a_direct_computation(recipe, pre_norm):
+def test_each_loss_equals_a_direct_computation(recipe, pre_norm, form):
     every_loss = [f"objective.{name}_weight=1" for name in ("switch", "selection", "divergence")]
-    bundle = tiny_bundle(recipe, *every_loss, pre_norm=pre_norm)
-    task = PkChatTask(bundle.model, bundle.recipe.objective)
-    losses = task.losses([bundle.layout.training_row(SCENE)])
+    model = tiny_model(recipe, *every_loss, pre_norm=pre_norm)
+    losses = model([model.layout.training_row(EXAMPLE)]).losses
     assert {name: float(loss) for name, loss in losses.items()} == pytest.approx(
-        ByHand(bundle).losses(), rel=2e-4
+        ByHand(model).losses(), rel=2e-4
     )
 
 
 def test_the_papers_loss_is_the_plain_sum_of_three_for_each_reply():
-    bundle = tiny_bundle("paper")
-    task = PkChatTask(bundle.model, bundle.recipe.objective)
+    model = tiny_model("paper")
     ones = {"nll": 1, "bag_of_words": 1, "switch": 1}
-    assert {name: weight for name, weight in task.weights.items() if weight} == ones
-    assert task.counts(bundle.layout.training_row(SCENE)) == ones
+    assert {name: weight for name, weight in model.loss_weights.items() if weight} == ones
+    counts = model.counts(model.layout.training_row(EXAMPLE))
+    assert {name: count for name, count in counts.items() if count} == ones
 
 
 @pytest.mark.parametrize("hard", [False, True])
 def test_training_draws_z_from_the_posterior_and_can_learn_it(hard):
-    bundle = tiny_bundle("paper", f"objective.hard_latent={hard}")
-    bundle.model.train()
+    model = tiny_model("paper", f"objective.hard_latent={hard}")
+    model.train()
     paddle.seed(0)
     logits = paddle.to_tensor(np.log([[0.6, 0.3, 0.1]] * 4000), "float32", stop_gradient=False)
-    drawn = PkChatTask(bundle.model, bundle.recipe.objective)._latents(logits)
+    drawn = model.draw_latents(logits)
     assert np.bincount(drawn.numpy().argmax(axis=1)) / 4000 == pytest.approx(
         [0.6, 0.3, 0.1], abs=0.03
     )

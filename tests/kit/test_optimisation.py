@@ -1,27 +1,34 @@
 import numpy as np
 import paddle
 import pytest
-from dialogue_kit.recipes import Training
 from paddle import nn
 
+from dialogue_kit.errors import InputError
+from dialogue_kit.nn import kernels
+from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.recipes import Training
 from dialogue_kit.training.dataset import deal, epoch_batches
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.optimizer import Optimizer, Updater, orthogonalize
 from dialogue_kit.training.trainer import rate_factor
 
 
-class Regression:
-    """A task whose rows are [count, 4] arrays."""
+class Regression(Model):
+    """Its rows are [count, 4] arrays."""
 
-    def __init__(self):
+    def __init__(self, room=None):
+        super().__init__()
         paddle.seed(0)
-        self.model, self.weights, self.hidden_matrices = nn.Linear(4, 3), {"square": 2.0}, []
+        self.linear, self.loss_weights, self.room = nn.Linear(4, 3), {"square": 2.0}, room
 
     def counts(self, row):
         return {"square": len(row)}
 
-    def losses(self, rows):
-        return {"square": (self.model(paddle.to_tensor(np.concatenate(rows))) - 5).square().sum()}
+    def forward(self, rows):
+        if self.room and sum(map(len, rows)) > self.room:
+            raise MemoryError
+        inputs = paddle.to_tensor(np.concatenate(rows))
+        return Output({"square": (self.linear(inputs) - 5).square().sum()})
 
 
 ROWS = [
@@ -38,18 +45,39 @@ def test_updates_in_several_passes_equal_stock_adamw_with_clipping(loss_scale):
     update.loss_scale = loss_scale
     optimizer = paddle.optimizer.AdamW(
         0.1,
-        parameters=stock.model.parameters(),
+        parameters=stock.parameters(),
         weight_decay=0.1,
-        apply_decay_param_fun=lambda name: name == stock.model.weight.name,
+        apply_decay_param_fun=lambda name: name == stock.linear.weight.name,
         grad_clip=nn.ClipGradByGlobalNorm(1.0),
     )
     for number in range(1, 6):
         update(ROWS, 0.1, number)
-        (2 * stock.losses(ROWS)["square"] / 8).backward()
+        (2 * stock(ROWS).losses["square"] / 8).backward()
         optimizer.step()
         optimizer.clear_grad()
-    for one, other in zip(ours.model.parameters(), stock.model.parameters(), strict=True):
+    for one, other in zip(ours.parameters(), stock.parameters(), strict=True):
         np.testing.assert_allclose(one.numpy(), other.numpy(), rtol=1e-4)
+
+
+def test_running_out_of_memory_splits_the_batch_and_makes_the_same_update():
+    roomy, tight = Regression(), Regression(room=5)
+    for model in (roomy, tight):
+        # The first pass fits and the second does not, so some gradients must be thrown away.
+        Updater(model, Training(cpu_pass_tokens=7, clip_norm=1e9), Group())(
+            [ROWS[1], *ROWS[::-1]], 0.1, 1
+        )
+    np.testing.assert_allclose(tight.linear.weight.numpy(), roomy.linear.weight.numpy(), rtol=1e-5)
+    with pytest.raises(InputError, match="a single row of 5 tokens"):
+        Updater(Regression(room=4), Training(), Group())(ROWS, 0.1, 1)
+
+
+def test_the_float16_loss_scale_grows_back(monkeypatch):
+    monkeypatch.setattr(kernels, "half_precision", lambda: "float16")
+    update = Updater(Regression(), Training(), Group())
+    update.loss_scale = 4.0
+    for number in range(1, 401):
+        update(ROWS[:1], 1e-3, number)
+    assert update.loss_scale == 16
 
 
 @pytest.mark.parametrize("shape", [(8, 32), (32, 8)])

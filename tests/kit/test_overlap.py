@@ -8,7 +8,7 @@ from dialogue_kit.inspection import Fingerprints
 from dialogue_kit.records import Background, Dialogue, Turn
 from ernie_gen_rec import preparation as recommender
 from ernie_gen_rec import settings as recommender_settings
-from pk_chat import preparation as chat
+from pk_chat import corpora as chat
 from pk_chat import settings as chat_settings
 
 TALK = ["你好", "你好，今天想聊什么？", "最近有什么好看的电影吗", "《纸船渡口》是2018年拍的", "好"]
@@ -89,8 +89,9 @@ def test_training_warns_once_of_dev_dialogues_in_train(tmp_path, capsys, package
     other = {"turns": ["几点关门", "九点"]}
     dev = save(tmp_path / "dev.txt", {"turns": TALK}, {"turns": ["谢谢", "不客气"]})
     clean, leaky = save(tmp_path / "clean.txt", other), save(tmp_path / "t.txt", {"turns": TALK})
-    package.Preparation(recipe, package.Corpora([clean], [dev]))
+    given = recipe if package is chat else {}
+    list(package.Corpora([clean], [dev]).texts(given))
     assert "warning" not in capsys.readouterr().err
-    package.Preparation(recipe, package.Corpora([clean, leaky], [dev]))
+    list(package.Corpora([clean, leaky], [dev]).texts(given))
     (line,) = capsys.readouterr().err.splitlines()
     assert f"2 dialogues in {dev}, training also has 1 in {leaky}," in line

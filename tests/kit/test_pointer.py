@@ -1,10 +1,9 @@
 import numpy as np
 import paddle
 import pytest
-from dialogue_kit.pointer import Source
 
-from dialogue_kit.nn.pointer import Pointer, match_features
-from dialogue_kit.nn.sequence import MATCH_WINDOW
+from dialogue_kit.nn.pointer import Pointer, Queries, match_features
+from dialogue_kit.nn.sequence import MATCH_WINDOW, CopySource
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -12,7 +11,7 @@ def test_match_features_equal_a_direct_comparison(seed):
     generator = np.random.default_rng(seed)
     source, recent = generator.integers(2, size=60), generator.integers(2, size=(4, MATCH_WINDOW))
     recent[0, 2:] = -1
-    features = match_features(source, recent)
+    features = match_features(source[None], recent)
     for query, position in np.ndindex(4, 60):
         same = [
             position > back and source[position - 1 - back] == recent[query, back]
@@ -42,7 +41,7 @@ def test_the_mixture_equals_a_direct_computation_and_sums_to_one(sentinel):
     def through(layer, inputs):
         return inputs @ layer.weight.numpy() + layer.bias.numpy()
 
-    features = np.concatenate([match_features(ids, recent), hints], axis=1)
+    features = np.concatenate([match_features(ids[None], recent), hints], axis=1)
     scores = through(pointer.query, states) @ through(pointer.key, memory).T / np.sqrt(128)
     weights = (
         np.exp(scores + np.einsum("qf,qfl->ql", through(pointer.bonus, states), features)) * allowed
@@ -54,15 +53,20 @@ def test_the_mixture_equals_a_direct_computation_and_sums_to_one(sentinel):
         + (1 - gate) * weights / (total + 1e-30) @ np.eye(8)[ids]
     )
 
-    source = Source(ids, pointer.keys(paddle.to_tensor(memory)), allowed, hints)
-    mixture = np.pad(written, ((0, 0), (0, 2)))
-    pointer.mix_into(mixture, paddle.to_tensor(states), recent, source)
+    source = pointer.sources(
+        [CopySource(np.arange(9), ids, allowed, hints)], paddle.to_tensor(memory)
+    )
+    queries = Queries([3], paddle.to_tensor(states), np.arange(3), recent)
+    padded = np.pad(written, ((0, 0), (0, 2)))
+    on_device = pointer.mix(paddle.to_tensor(padded), queries, source).numpy()
+    mixture = pointer.mix(padded, queries, source)
+    np.testing.assert_allclose(on_device, expected, atol=1e-6)
     np.testing.assert_allclose(mixture, expected, atol=1e-6)
     np.testing.assert_allclose(mixture.sum(axis=1), 1, rtol=1e-6)
     assert mixture[1, 6] > 0 and mixture[1, 7] == 0
 
     labels = np.array([2, 6, 2])
-    of_labels = pointer.label_probabilities(
-        paddle.to_tensor(states), recent, source, labels, paddle.to_tensor(written[:, 2].copy()), 6
+    of_labels = pointer.likelihood(
+        queries, source, labels, paddle.to_tensor(written[:, 2].copy()), 6
     )
     np.testing.assert_allclose(of_labels.numpy(), expected[range(3), labels], atol=1e-6)

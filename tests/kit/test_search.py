@@ -3,6 +3,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import paddle
 import pytest
 
 from dialogue_kit.search import Rules, beam_search, sample
@@ -101,3 +102,27 @@ def test_no_ngram_repeats(order):
         for one in found:
             grams = [one.tokens[at : at + order] for at in range(len(one.tokens) - order + 1)]
             assert len(grams) == len(set(grams))
+
+
+def test_a_forced_token_follows_its_ending_in_that_prompt_alone():
+    limits = rules(max_tokens=4, forced={1: {(2, 3): 4}})
+    free, forced = beam_search(Table([0, 0]), limits, beams=200)
+
+    def followers(found):
+        triples = (one.tokens[at : at + 3] for one in found for at in range(len(one.tokens) - 2))
+        return {triple[2] for triple in triples if triple[:2] == (2, 3)}
+
+    assert (followers(free), followers(forced)) == ({1, 2, 3, 4}, {4})
+
+
+def test_probabilities_on_a_device_give_the_search_of_those_on_the_host():
+    class OnDevice(Table):
+        def step(self, parents, tokens):
+            return paddle.to_tensor(super().step(parents, tokens))
+
+    limits = rules(max_tokens=8, no_repeat_ngram=1)
+    for width in (5, 203):
+        host, device = (
+            beam_search(kind(range(4), width), limits, beams=6) for kind in (Table, OnDevice)
+        )
+        assert host == device

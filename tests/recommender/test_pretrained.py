@@ -5,8 +5,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 import pytest
-from dialogue_kit.layers.attention import Block
-from ernie_gen_rec.goals import GoalLabels
+from ernie_tools import plain_logits as our_logits
 from ernie_tools import randomize
 from paddlenlp.transformers import BertTokenizer, ErnieConfig, ErnieForMaskedLM, ErnieForPretraining
 from safetensors.numpy import save_file
@@ -14,9 +13,8 @@ from safetensors.numpy import save_file
 from dialogue_kit.backbones import find_backbone
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.nn.attention import BlockAttention
 from dialogue_kit.nn.checkpoints import load_pretrained
-from dialogue_kit.nn.sequence import Inputs
+from dialogue_kit.nn.model import Config
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.vocabulary import SPECIAL_TOKENS
 from ernie_gen_rec.model import Recommender
@@ -57,28 +55,15 @@ def folder(tmp_path):
 
 
 def load(backbone, new_tokens=0, **settings):
-    settings = Model(backbone=str(backbone), **settings)
-    found = find_backbone(settings)
-    model = Recommender(
-        found.architecture | {"vocab_size": len(found.vocabulary) + new_tokens},
-        settings,
-        GoalLabels([], []),
-    )
+    given = [f"model.{name}={value}" for name, value in settings.items()]
+    recipe = load_recipe("paper", [f"model.backbone={backbone}", *given])
+    found = find_backbone(recipe.model)
+    architecture = found.architecture | {"vocab_size": len(found.vocabulary) + new_tokens}
+    config = Config(recipe, architecture, found.vocabulary, {"types": [], "topics": []})
+    model = Recommender(Recommender.fit_config(config))
     model.eval()
-    return (
-        model,
-        found.vocabulary,
-        load_pretrained(model.ernie, found.weights, len(found.vocabulary)),
-    )
-
-
-def our_logits(model, ids):
-    tokens, zeros = np.arange(len(ids)), np.zeros(len(ids), "int64")
-    states = model.embed(Inputs(np.array(ids), zeros, tokens, zeros, zeros, zeros))
-    attention = BlockAttention([Block(tokens, tokens, None)], model.heads, model.attention_dropout)
-    for layer in model.layers:
-        states = layer(states, attention)
-    return model.logits(states)
+    account = load_pretrained(model.transformer, found.weights, len(found.vocabulary))
+    return model, found.vocabulary, account
 
 
 def rewrite(folder, change):
@@ -114,7 +99,7 @@ def test_ernie_1_0_with_its_real_vocabulary_expands_to_18000(corpora, tmp_path):
     rare = "".join(map(chr, range(0x3400, 0x3440)))
     assert (
         len(vocabulary.expanded([rare], min_count=1, limit=36))
-        == model.ernie.word_emb.weight.shape[0]
+        == model.transformer.embeddings["words"].weight.shape[0]
         == 18000
     )
     assert account.fresh == []
@@ -129,15 +114,22 @@ def test_ernie_1_0_with_its_real_vocabulary_expands_to_18000(corpora, tmp_path):
 
 
 def test_new_tokens_get_distinct_rows_and_old_ones_keep_theirs(folder):
-    old = load(folder)[0].ernie.word_emb.weight.numpy()
-    grown = load(folder, new_tokens=2)[0].ernie.word_emb.weight.numpy()
+    old = load(folder)[0].transformer.embeddings["words"].weight.numpy()
+    grown = load(folder, new_tokens=2)[0].transformer.embeddings["words"].weight.numpy()
     assert (grown[:8] == old).all() and (grown[8] != grown[9]).all()
     np.testing.assert_allclose(grown[8], old.mean(axis=0), atol=0.1)
 
 
+def test_positions_past_the_backbones_start_as_its_last_ones(folder):
+    stock = save_ernie(folder, 8).ernie.embeddings.position_embeddings.weight.numpy()
+    grown = load(folder)[0].transformer.embeddings["positions"].weight.numpy()
+    assert len(grown) == 512 + 80 + 2
+    assert (grown[:513] == stock).all() and (grown[513:] == stock[-81:]).all()
+
+
 def test_a_slice_keeps_the_first_layers(folder):
     model, _, account = load(folder, layers=1)
-    assert len(model.layers) == 1
+    assert len(model.transformer.layers) == 1
     assert sum(".layers.1." in name for name in account.unused) == 16
     with pytest.raises(InputError, match="has 2"):
         load(folder, layers=3)
@@ -174,11 +166,11 @@ def test_an_absent_head_is_reported_as_fresh(folder):
         },
     )
     assert sorted(load(folder)[2].fresh) == [
-        "mlm.bias",
-        "mlm.weight",
-        "mlm_bias",
-        "mlm_ln.bias",
-        "mlm_ln.weight",
+        "head.bias",
+        "head.weight",
+        "head_bias",
+        "head_norm.bias",
+        "head_norm.weight",
     ]
 
 
@@ -202,13 +194,19 @@ def test_the_paper_recipe_starts_from_its_backbone_and_then_does_without_it(
 ):
     data, run = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("run")
     write_corpus("durecdial", data, dialogues=10)
-    backbone = load(folder)[0].ernie.pos_emb.weight.numpy()
+    backbone = load(folder)[0].transformer.embeddings["positions"].weight.numpy()
     settings = [f"model.backbone={folder}", "training.steps=3", "training.evaluations=1"]
     train(load_recipe("paper", settings), Corpora([data / "train.txt"], data / "dev.txt"), run)
     shutil.rmtree(folder)
     responder = Responder.load(run)
-    assert 0 < np.abs(responder.bundle.model.ernie.pos_emb.weight.numpy() - backbone).max() < 1e-3
-    assert len(responder.bundle.layout.vocabulary) == 8 + 36
+    assert (
+        0
+        < np.abs(
+            responder.model.transformer.embeddings["positions"].weight.numpy() - backbone
+        ).max()
+        < 1e-3
+    )
+    assert len(responder.vocabulary) == 8 + 36
     assert responder.reply(next(read_dialogues(data / "test.txt")).background, [])
 
 

@@ -8,7 +8,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from ernie_gen_rec.evaluation import perplexity
 from run_formats import with_tensors
 
 from dialogue_kit.prediction import replies_to
@@ -24,7 +23,7 @@ def behaviour(run):
     corpus, responder = run.folder / "dialogues.jsonl", Responder.load(run.folder)
     before = {
         "replies": list(replies_to(responder, corpus)),
-        "perplexity": perplexity(responder, corpus),
+        "perplexity": responder.perplexity(corpus),
     }
     train(load_recipe(str(run.recipe)), Corpora([corpus], corpus), run.folder)
     return before | {"resumed_loss": json.loads(run.summary.read_text())["best_loss"]}

@@ -39,7 +39,7 @@ SHORT = ["model.width=16", "training.steps=3", "training.evaluations=1", "planni
 # Runs the command, and dies as by `kill -9` half-way through writing the nth checkpoint.
 KILLED_WHILE_SAVING = """
 import os, signal, sys
-from dialogue_kit import checkpoints
+from dialogue_kit.nn import checkpoints
 from ernie_gen_rec.cli import main
 
 save, left = checkpoints.save_file, [int(sys.argv[1])]
@@ -108,15 +108,15 @@ def test_training_runs_both_stages_and_keeps_the_best_dev_checkpoint(unbroken):
 def test_a_worse_later_checkpoint_does_not_replace_the_best(files, tmp_path, monkeypatch):
     losses, total_losses, kept = iter([2, 1, 3]), trainer.total_losses, []
 
-    def scripted(task, rows):
-        kept.append(task.model.ernie.mlm_bias.numpy())
-        totals = total_losses(task, rows)
+    def scripted(model, rows):
+        kept.append(model.transformer.head_bias.numpy())
+        totals = total_losses(model, rows)
         totals[:, 0] = next(losses), 1
         return totals
 
     monkeypatch.setattr(trainer, "total_losses", scripted)
     run = trained(Corpora(files.train, files.dev), tmp_path, *SHORT, "training.evaluations=3")
-    assert [(load_file(run.weights)["ernie.mlm_bias"] == bias).all() for bias in kept] == [
+    assert [(load_file(run.weights)["transformer.head_bias"] == bias).all() for bias in kept] == [
         False,
         True,
         False,
@@ -196,7 +196,7 @@ def test_two_processes_make_the_update_of_one_with_both_halves_of_the_batch(
     two = load_file(trained(corpora, tmp_path / "two", *settings, "training.processes=2").state)
     for name in one:
         # A key bias shifts all scores alike. Its gradient is rounding noise, which Adam magnifies.
-        if not name.endswith(("attn.k.bias", "key.bias")):
+        if not name.endswith("key.bias"):
             np.testing.assert_allclose(two[name], one[name], rtol=1e-2, atol=2e-5, err_msg=name)
 
 
@@ -296,7 +296,7 @@ def test_a_damaged_or_newer_run_is_named_as_such(unbroken, tmp_path):
     with pytest.raises(InputError, match="damaged"):
         Responder.load(run.folder)
     run.manifest.write_text(
-        run.manifest.read_text().replace('"format_version": 1', '"format_version": 99')
+        run.manifest.read_text().replace('"format_version": 2', '"format_version": 99')
     )
     with pytest.raises(InputError, match="format 99"):
         Responder.load(run.folder)

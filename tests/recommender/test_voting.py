@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from ernie_tools import random_text, tiny_bundle
+from ernie_tools import random_text, tiny_model
 
 from dialogue_kit.metrics import character_f1
 from dialogue_kit.records import Background, Fact, Turn
@@ -29,13 +29,13 @@ def test_the_model_score_breaks_the_tie_of_two_candidates():
 def answering(monkeypatch, texts, *overrides):
     """A responder whose search finds one of `texts` for each bucket in turn."""
     responder, remaining = (
-        Responder(tiny_bundle("paper", "input.bucket_capacity=8", *overrides)),
+        Responder(tiny_model("paper", "input.bucket_capacity=8", *overrides)),
         iter(texts),
     )
     monkeypatch.setattr(
-        responder.generator,
+        responder,
         "_search",
-        lambda batch, _: [
+        lambda batch: [
             [Hypothesis(tuple(row.vocabulary.encode(next(remaining))))] for row, _ in batch
         ],
     )
@@ -65,7 +65,7 @@ def test_a_grounded_reply_is_preferred_where_there_is_one(monkeypatch):
 
 
 def test_a_character_outside_the_vocabulary_is_copied():
-    bundle = tiny_bundle("demo", "input.reply_tokens=1")
-    bundle.model.pointer.gate.bias.set_value(np.array([-50], "float32"))
-    assert "鑫" not in bundle.layout.vocabulary.ids
-    assert Responder(bundle).reply(Background(knowledge=(Fact("", "", "鑫"),)), []) == "鑫"
+    model = tiny_model("demo", "input.reply_tokens=1")
+    model.pointer.gate.bias.set_value(np.array([-50], "float32"))
+    assert "鑫" not in model.vocabulary.ids
+    assert Responder(model).reply(Background(knowledge=(Fact("", "", "鑫"),)), []) == "鑫"

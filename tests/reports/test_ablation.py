@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from dialogue_kit import pipeline
 from dialogue_kit.errors import InputError
 from dialogue_kit.reports.rows import PAPER_SPLITS
-from ernie_gen_rec import evaluation
 from ernie_gen_rec.ablation.study import find_splits
 from ernie_gen_rec.ablation.variants import NAMES, plan_variants
 from ernie_gen_rec.scripts import program
@@ -62,7 +62,7 @@ def test_a_whole_study_shares_runs_resumes_and_really_varies(
 ):
     data = ["--durecdial", small_corpora / "durecdial"]
     data += ["--external", small_corpora / "duconv" / "train.txt"]
-    evaluate, calls = evaluation.evaluate, []
+    evaluate, calls = pipeline.evaluate, []
 
     def interrupted_once(*arguments, **options):
         calls.append(1)
@@ -70,7 +70,7 @@ def test_a_whole_study_shares_runs_resumes_and_really_varies(
             raise KeyboardInterrupt
         return evaluate(*arguments, **options)
 
-    monkeypatch.setattr(evaluation, "evaluate", interrupted_once)
+    monkeypatch.setattr(pipeline, "evaluate", interrupted_once)
     with pytest.raises(SystemExit, match="130"):
         ablate(tmp_path, *data)
     result, sections = ablate(tmp_path, *data)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from chat_tools import fresh_bundle
+from chat_tools import fresh_model
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Probe, Turn
@@ -32,7 +32,7 @@ TOUR = (
 TRACKED = Dialogue(Background(knowledge=(FEE, NEAR, HOURS)), TOUR)
 
 
-def scene(dialogue, training=True):
+def example(dialogue, training=True):
     return make_example(dialogue, lambda _: (), training=training)
 
 
@@ -55,30 +55,35 @@ def test_goals_situation_and_profile_become_knowledge_but_hidden_goals_do_not():
 
 @pytest.mark.parametrize("recipe", ["paper", "cpu"])
 def test_a_long_title_does_not_crowd_out_the_value(recipe):
-    layout = fresh_bundle(recipe).layout
+    layout = fresh_model(recipe).layout
     knowledge = (Fact("甲" * 900, "乙" * 900, "丙丁戊己庚辛"),)
     (row, *_) = layout.prompt_rows([Turn("甲", False)], knowledge)
-    value = row.vocabulary.decode(row.ids[row.inputs.fields == Field.OBJECT])
+    value = row.vocabulary.decode(row.ids[row.inputs["fields"] == Field.OBJECT])
     assert "".join(value) == "丙丁戊己庚辛"
 
 
 def test_a_reply_that_is_cut_does_not_teach_the_end_token():
-    layout = fresh_bundle("paper").layout
+    layout = fresh_model("paper").layout
     rows = [
         layout.training_row(Example((Turn("甲" * n, True),), (Target(0, ()),))) for n in (11, 13)
     ]
-    assert [row.replies[0].labels for row in rows] == [["甲"] * 11 + ["[SEP]"], ["甲"] * 12]
+    assert [row.vocabulary.decode(row.targets.labels) for row in rows] == [
+        ["甲"] * 11 + ["[SEP]"],
+        ["甲"] * 12,
+    ]
 
 
 def test_follow_ups_and_thanks_stay_and_a_reply_about_another_entity_switches():
     assert list(entity_changes(TOUR)) == [(2, "云塔", False), (4, "云塔", True), (6, "石桥", False)]
-    _, asks, checks = scene(TRACKED)
-    assert [set(ask.knowledge) for ask in asks] == [{FEE, NEAR}] * 2 + [{HOURS}] * 2
-    assert (set(checks[1].knowledge), checks[1].switches) == ({FEE, NEAR}, True)
+    _, targets, labels = example(TRACKED)
+    assert [set(target.knowledge) for target in targets] == [{FEE, NEAR}] * 2 + [{HOURS}] * 2
+    assert (set(labels[1].knowledge), labels[1].switches) == ({FEE, NEAR}, True)
 
 
 def test_labels_do_not_choose_the_knowledge_outside_training():
-    assert {ask.knowledge for ask in scene(TRACKED, training=False).asks} == {(FEE, NEAR, HOURS)}
+    assert {target.knowledge for target in example(TRACKED, training=False).targets} == {
+        (FEE, NEAR, HOURS)
+    }
 
 
 def test_the_real_changes_of_entity_in_kdconv_are_a_fifth_of_its_utterances(corpora):
@@ -90,18 +95,20 @@ def test_the_real_changes_of_entity_in_kdconv_are_a_fifth_of_its_utterances(corp
 def test_a_request_trains_its_reply_and_its_probes():
     probes = (Probe("然后呢", False), Probe("换个话题", True))
     request = Dialogue(Background(), TOUR[6:7] * 3, True, Turn("好", True), probes)
-    _, asks, checks = scene(request)
-    assert [ask.at for ask in asks] == [3]
-    assert checks == (SwitchLabel(2, (), "然后呢", False), SwitchLabel(2, (), "换个话题", True))
+    _, targets, labels = example(request)
+    assert [target.at for target in targets] == [3]
+    assert labels == (SwitchLabel(2, (), "然后呢", False), SwitchLabel(2, (), "换个话题", True))
 
 
 def test_negatives_are_about_another_entity_and_some_ask_the_same_question():
-    topics = Entities()
-    topics.hear("石桥几点开？", (HOURS,))
-    topics.hear("云塔在哪？", (FEE,))
-    topics.hear("你好", (HOURS,))
+    entities = Entities()
+    entities.hear("石桥几点开？", (HOURS,))
+    entities.hear("云塔在哪？", (FEE,))
+    entities.hear("你好", (HOURS,))
     generator = np.random.default_rng(0)
-    drawn = {topics.negative(SwitchLabel(0, (FEE,), "云塔多少钱？"), generator) for _ in range(100)}
+    drawn = {
+        entities.negative(SwitchLabel(0, (FEE,), "云塔多少钱？"), generator) for _ in range(100)
+    }
     assert drawn == {
         None,
         *(SwitchLabel(0, (FEE,), text, True) for text in ("石桥多少钱？", "石桥几点开？")),
@@ -110,19 +117,19 @@ def test_negatives_are_about_another_entity_and_some_ask_the_same_question():
 
 @pytest.mark.parametrize("recipe", ["paper", "cpu"])
 def test_every_reply_and_label_of_a_long_dialogue_is_in_exactly_one_row(recipe):
-    whole = scene(Dialogue(TRACKED.background, TOUR * 7))
+    whole = example(Dialogue(TRACKED.background, TOUR * 7))
     examples = ExampleDataset(
-        [Corpus([whole], Entities())], fresh_bundle(recipe).layout, training=True
+        [Corpus([whole], Entities())], fresh_model(recipe).layout, training=True
     )
-    parts = [examples.scene(index) for index in range(len(examples.lengths))]
+    parts = [examples.example(index)[0] for index in range(len(examples.lengths))]
     assert len(parts) > 1
-    assert tuple(ask for part in parts for ask in part.asks) == whole.asks
-    assert tuple(check for part in parts for check in part.checks) == whole.checks
+    assert tuple(target for part in parts for target in part.targets) == whole.targets
+    assert tuple(label for part in parts for label in part.labels) == whole.labels
 
 
 def test_balance_repeats_a_small_corpus_in_training_only():
-    layout = fresh_bundle("cpu", "mixing.balance=0.5").layout
-    materials = [Corpus([scene(TRACKED)] * count, Entities()) for count in (1, 9)]
+    layout = fresh_model("cpu", "mixing.balance=0.5").layout
+    materials = [Corpus([example(TRACKED)] * count, Entities()) for count in (1, 9)]
     sizes = [
         len(ExampleDataset(materials, layout, training=flag).lengths) for flag in (True, False)
     ]
@@ -135,28 +142,28 @@ def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled()
         (HOURS, Fact("石桥", "地址", "河边")),
         (Fact("Old Mill", "fee", "4 pounds"), Fact("Old Mill", "locatedIn", "Saltmere")),
     ]
-    scenes = list(generate_examples(entities, 300, 0))
-    assert scenes == list(generate_examples(entities, 300, 0))
+    examples = list(generate_examples(entities, 300, 0))
+    assert examples == list(generate_examples(entities, 300, 0))
     set_phrases = {
         text
         for language in (CHINESE, ENGLISH)
         for text in (language.no_fact, *(answer for _, answer in language.small_talk))
     }
-    for turns, asks, checks in scenes:
-        for ask, check in zip(asks, checks, strict=True):
-            answer, name = turns[ask.at].text, ask.knowledge[0].subject
-            assert answer in set_phrases or any(fact.object in answer for fact in ask.knowledge)
-            assert check.switches == (check.knowledge[0].subject != name)
-            assert not check.switches or name.lower() in check.text.lower()
-    assert len({turn.text for one in scenes for turn in one.turns if not turn.is_bot}) > 500
+    for turns, targets, labels in examples:
+        for target, label in zip(targets, labels, strict=True):
+            answer, name = turns[target.at].text, target.knowledge[0].subject
+            assert answer in set_phrases or any(fact.object in answer for fact in target.knowledge)
+            assert label.switches == (label.knowledge[0].subject != name)
+            assert not label.switches or name.lower() in label.text.lower()
+    assert len({turn.text for one in examples for turn in one.turns if not turn.is_bot}) > 500
 
 
 def test_the_cue_judge_learns_that_taking_up_a_neighbour_switches_whatever_its_name(tmp_path):
-    material = Corpus([scene(TRACKED)] * 20, Entities())
+    material = Corpus([example(TRACKED)] * 20, Entities())
     train_switch_classifier([material], tmp_path, steps=60, seed=0)
     judge = load_side_model(SwitchClassifier, switch_run(tmp_path))
     knowledge = (Fact("鑫阁", "门票", "9元"), Fact("鑫阁", "周边", "淼湖"))
     history = [Turn("鑫阁多少钱？", False), Turn("9元。", True), Turn("附近呢？", False)]
     taken_up = switch_features([*history, Turn("有淼湖。", True)], knowledge, "那里几点开？")
     follow_up = switch_features(history[:2], knowledge, "附近呢？")
-    assert (judge(np.stack([taken_up, follow_up])).numpy() > 0).tolist() == [True, False]
+    assert (judge.logits(np.stack([taken_up, follow_up])).numpy() > 0).tolist() == [True, False]
