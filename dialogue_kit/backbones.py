@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError, HFValidationError, LocalEntryNotFoundError
-
 from dialogue_kit import runtime
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json
+from dialogue_kit.hub import model_file
 from dialogue_kit.recipes import SCRATCH, Network
 from dialogue_kit.vocabulary import SentencePieceVocabulary, Vocabulary
 
@@ -46,10 +44,10 @@ def find_backbone(settings: Network, scratch: type[Vocabulary] = Vocabulary) -> 
         return Backbone(_architecture(config, settings), scratch(), None)
     if name in _PLATOS and not Path(name).is_dir():
         return _plato(settings, *_download_plato(name))
-    config, tokens = _read_configuration(name), _file(name, "vocab.txt")
-    weights = _file(name, "model.safetensors", "model_state.pdparams")
+    config, tokens = _read_configuration(name), model_file(name, "vocab.txt")
+    weights = model_file(name, "model.safetensors", "model_state.pdparams")
     if "normalize_before" in config:
-        return _plato(settings, config, tokens, _file(name, "spm.model"), weights)
+        return _plato(settings, config, tokens, model_file(name, "spm.model"), weights)
     vocabulary = Vocabulary.from_wordpiece_file(tokens)
     return Backbone(_architecture(config, settings), vocabulary, weights)
 
@@ -91,7 +89,7 @@ def _download_plato(name: str) -> tuple[dict[str, Any], Path, Path, Path]:
 
 
 def _read_configuration(backbone: str) -> dict[str, Any]:
-    path = _file(backbone, "config.json", "model_config.json")
+    path = model_file(backbone, "config.json", "model_config.json")
     config = read_json(path)
     # PaddleNLP's older checkpoints nest the encoder's configuration.
     config = (config.get("init_args") or [config])[0]
@@ -111,24 +109,3 @@ def _architecture(config: dict[str, Any], settings: Network) -> dict[str, Any]:
     if (settings.layers or 0) > layers:
         raise InputError(f"model.layers={settings.layers}, but {settings.backbone} has {layers}")
     return architecture | {"num_hidden_layers": settings.layers or layers}
-
-
-def _file(backbone: str, *names: str) -> Path:
-    """The first of `names` that the backbone has."""
-    folder = Path(backbone).expanduser()
-    reason = f"it has no {' or '.join(names)}"
-    for name in names:
-        if folder.is_dir():
-            if (folder / name).is_file():
-                return folder / name
-            continue
-        try:
-            return Path(hf_hub_download(backbone, name))
-        except (LocalEntryNotFoundError, HFValidationError, OSError) as error:
-            if isinstance(error, LocalEntryNotFoundError) or not isinstance(
-                error, EntryNotFoundError
-            ):
-                reason = "it is not a folder, and could not be downloaded from huggingface.co"
-    raise InputError(
-        f"backbone {backbone}: {reason}. Set model.backbone to a local folder or a Hub id"
-    )
