@@ -1,10 +1,12 @@
-"""Finding a pretrained backbone's files, in a folder or on the Hub, and reading its shape."""
+"""Finding a pretrained backbone's files, in a folder or from a server, and reading its shape."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from dialogue_kit import runtime
+from dialogue_kit import baidu, hub
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json
 from dialogue_kit.hub import model_file
@@ -20,10 +22,6 @@ _SHAPE = (
     "hidden_act",
 )
 _DEFAULTS = {"initializer_range": 0.02, "layer_norm_eps": 1e-12}
-ERNIE = "PaddlePaddle/ernie-1.0-base-zh"
-_ALIASES = {"ernie-1.0": ERNIE, "ernie-1.0-base-zh": ERNIE}
-# PaddleNLP's own names, whose files are on Baidu's servers.
-_PLATOS = ("plato-mini", "unified_transformer-12L-cn", "unified_transformer-12L-cn-luge")
 
 
 @dataclass(frozen=True)
@@ -35,64 +33,81 @@ class Backbone:
     weights: Path | None
 
 
+class _Files(NamedTuple):
+    config: dict[str, Any]
+    tokens: Path
+    weights: Path
+    # A PLATO's SentencePiece model.
+    pieces: Path | None = None
+
+
 def find_backbone(settings: Network, scratch: type[Vocabulary] = Vocabulary) -> Backbone:
     """Scratch, a local folder, one of PaddleNLP's names or a Hub id, which is downloaded once."""
-    name = _ALIASES.get(settings.backbone, settings.backbone)
+    name = settings.backbone
     if name == SCRATCH:
         shape = (settings.width, settings.layers, settings.heads, 512, 2, "relu")
         config = dict(zip(_SHAPE, shape, strict=True))
         return Backbone(_architecture(config, settings), scratch(), None)
-    if name in _PLATOS and not Path(name).is_dir():
-        return _plato(settings, *_download_plato(name))
-    config, tokens = _read_configuration(name), model_file(name, "vocab.txt")
-    weights = model_file(name, "model.safetensors", "model_state.pdparams")
-    if "normalize_before" in config:
-        return _plato(settings, config, tokens, model_file(name, "spm.model"), weights)
-    vocabulary = Vocabulary.from_wordpiece_file(tokens)
-    return Backbone(_architecture(config, settings), vocabulary, weights)
+    if name in baidu.RELEASES and not Path(name).is_dir():
+        files = _find_release(baidu.RELEASES[name])
+    else:
+        files = _find_files(name, model_file)
+    architecture = _architecture(files.config, settings)
+    if not files.pieces:
+        return Backbone(architecture, Vocabulary.from_wordpiece_file(files.tokens), files.weights)
+    architecture |= {
+        "normalize_before": files.config["normalize_before"],
+        # UnifiedTransformerModel leaves its norms at Paddle's default epsilon.
+        "layer_norm_eps": 1e-5,
+        # It was trained with positions that run on through the whole input.
+        "continuous_positions": True,
+    }
+    vocabulary = SentencePieceVocabulary.from_files(files.tokens, files.pieces)
+    return Backbone(architecture, vocabulary, files.weights)
 
 
-def _plato(
-    settings: Network, config: dict[str, Any], tokens: Path, pieces: Path, weights: Path
-) -> Backbone:
-    # UnifiedTransformerModel leaves its norms at Paddle's default epsilon.
-    norms = {"normalize_before": config["normalize_before"], "layer_norm_eps": 1e-5}
-    vocabulary = SentencePieceVocabulary.from_files(tokens, pieces)
-    return Backbone(_architecture(config, settings) | norms, vocabulary, weights)
-
-
-def _download_plato(name: str) -> tuple[dict[str, Any], Path, Path, Path]:
-    runtime.start_paddlenlp()
-    from paddle.utils.download import get_path_from_url
-    from paddlenlp.transformers import UnifiedTransformerModel, UnifiedTransformerTokenizer
-    from paddlenlp.utils.env import MODEL_HOME
-
-    addresses = UnifiedTransformerTokenizer.pretrained_resource_files_map
-    addresses = addresses | UnifiedTransformerModel.pretrained_resource_files_map
-
-    def download(kind: str) -> Path:
-        address = addresses[kind][name]
+def _find_release(release: baidu.Release) -> _Files:
+    """From either cache, then the Hub, then Baidu. All files come from one of them."""
+    failures = []
+    if release.hub_id:
+        with suppress(FileNotFoundError):
+            return _find_files(release.hub_id, _cached_file)
+    if release.hub_id and not release.is_cached():
         try:
-            return Path(get_path_from_url(address, str(Path(MODEL_HOME, name)), decompress=False))
-        except RuntimeError:
-            raise InputError(
-                f"backbone {name}: could not download {address}."
-                " Set model.backbone to a local folder"
-            ) from None
+            return _find_files(release.hub_id, hub.download)
+        except hub.DownloadError as error:
+            failures.append(str(error))
+    try:
+        release.download()
+    except hub.DownloadError as error:
+        causes = "; ".join(dict.fromkeys([*failures, str(error)]))
+        cure = hub.CURE if release.hub_id else "Check the network, or give a local folder"
+        raise InputError(
+            f"backbone {release.name} could not be downloaded: {causes}. {cure}"
+        ) from None
+    return _Files(release.config, *release.paths())
 
-    return (
-        UnifiedTransformerModel.pretrained_init_configuration[name],
-        download("vocab_file"),
-        download("sentencepiece_model_file"),
-        download("model_state"),
-    )
+
+def _cached_file(model: str, *names: str) -> Path:
+    if path := hub.find_local(model, *names):
+        return path
+    raise FileNotFoundError(names[0])
 
 
-def _read_configuration(backbone: str) -> dict[str, Any]:
-    path = model_file(backbone, "config.json", "model_config.json")
-    config = read_json(path)
-    # PaddleNLP's older checkpoints nest the encoder's configuration.
-    config = (config.get("init_args") or [config])[0]
+def _find_files(model: str, find: Callable[..., Path]) -> _Files:
+    config = _read_configuration(find(model, "config.json", "model_config.json"))
+    tokens = find(model, "vocab.txt")
+    pieces = find(model, "spm.model") if "normalize_before" in config else None
+    return _Files(config, tokens, find(model, "model.safetensors", "model_state.pdparams"), pieces)
+
+
+def _read_configuration(path: Path) -> dict[str, Any]:
+    match read_json(path):
+        # PaddleNLP's older checkpoints nest the encoder's configuration.
+        case {"init_args": [dict(config), *_]} | dict(config):
+            pass
+        case _:
+            raise InputError(f"{path}: not a BERT or ERNIE configuration: it is no JSON object")
     if missing := [key for key in _SHAPE if key not in config]:
         raise InputError(f"{path}: not a BERT or ERNIE configuration: it lacks {missing[0]}")
     if config["hidden_act"] not in ("relu", "gelu") or config["type_vocab_size"] < 2:

@@ -62,16 +62,6 @@ def start() -> None:
         _keep_freed_memory()
 
 
-@functools.cache
-def start_paddlenlp() -> None:
-    """Load PaddleNLP without its banners. It takes seconds, and few jobs need it."""
-    start()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        from paddlenlp.utils.log import logger
-    logger.set_level("WARNING")
-
-
 def on_gpu() -> bool:
     import paddle
 
