@@ -50,6 +50,8 @@ def train(
         predict=cli.predict,
         evaluate=cli.evaluate,
         demo=partial(cli.demo, corpus=corpus, overwrite=overwrite, settings=settings),
+        gpu_hint="--recipe pretrained trains the cpu recipe's design, planner included, over a"
+        " pretrained backbone instead.",
     ).run(data, recipe, out, download=download, external=external)
 
 

@@ -32,6 +32,10 @@ record() {
 FAKE_PYTHON = r"""
 bin="$(dirname "$0")"
 [[ "$1" != -c ]] || exec "$REAL_PYTHON" "$@"
+if [[ "$*" == "-P -m dialogue_kit.doctor" ]]; then
+    record gpu-check
+    PYTHONPATH="$FAKES:$PYTHONPATH" exec "$REAL_PYTHON" "$@"
+fi
 [[ "$1" != -P ]] || { shift 2; record hand-over "$@"; exit; }
 shift
 case "$*" in
@@ -51,8 +55,28 @@ esac
 [[ ! -f "$bin/paddlepaddle" || ! -f "$bin/paddlepaddle-gpu" ]] || { echo both builds >&2; exit 4; }
 """
 FAKE_NVIDIA_SMI = r"""
-[[ -n "${CUDA:-}" ]] || exit 9
-echo "| NVIDIA-SMI 550.54    Driver Version: 550.54    CUDA Version: $CUDA     |"
+[[ -n "${CUDA:-}" ]] || { echo "Driver/library version mismatch"; exit 9; }
+read -ra cards <<< "${CARDS:-8.6}"
+case "$*" in
+    "") echo "| NVIDIA-SMI 550.54    Driver Version: 550.54    CUDA Version: $CUDA     |" ;;
+    *--id=[0-9]) echo "${cards[${3#--id=}]}" ;;
+    *--id=*) echo "No devices were found"; exit 6 ;;
+    "--query-gpu=compute_cap --format=csv,noheader") printf '%s\n' "${cards[@]}" ;;
+esac
+"""
+# A GPU build, whose matrix product is the expression in $PRODUCT.
+FAKE_PADDLE = """
+import os, sys
+class ones:
+    def __init__(self, shape): self.total = 8
+    def sum(self): return self.total
+def fail(error): raise OSError(error)
+def crash(error): print(error, file=sys.stderr, flush=True); os._exit(134)
+def matmul(a, b):
+    a.total = eval(os.environ.get("PRODUCT", "8"))
+    return a
+def get_device(): return os.environ.get("DEVICE", "gpu:0")
+def is_compiled_with_cuda(): return True
 """
 
 
@@ -71,6 +95,9 @@ class Checkout:
             shutil.copy(ROOT / name, self.root)
         self.fake("python3.11", FAKE_PYTHON)
         self.fake("nvidia-smi", FAKE_NVIDIA_SMI)
+        (self.fakes / "paddle.py").write_text(FAKE_PADDLE)
+        (self.fakes / "paddlepaddle_gpu-3.3.1.dist-info").mkdir()
+        (self.fakes / "paddlepaddle_gpu-3.3.1.dist-info/METADATA").write_text("Version: 3.3.1\n")
 
     def fake(self, name, body):
         (self.fakes / name).write_text(FAKE_HEADER + body)
@@ -86,6 +113,7 @@ class Checkout:
                 "PATH": f"{self.fakes}{os.pathsep}{os.environ['PATH']}",
                 "PYTHONPATH": str(ROOT),
                 "REAL_PYTHON": sys.executable,
+                "FAKES": str(self.fakes),
                 "CALLS": str(self.log),
                 **variables,
             },

@@ -40,9 +40,14 @@ def check_files(option: str, paths: Sequence[Path]) -> None:
             raise InputError(f"{option}: no such file: {path}")
 
 
-def default_recipe(on_cpu: str) -> str:
+def default_recipe(on_cpu: str, gpu_hint: str = "") -> str:
+    """By the device that Paddle has, whichever build is installed."""
     runtime.start()
-    return "paper" if runtime.on_gpu() else on_cpu
+    if not runtime.on_gpu():
+        say(f"Paddle has no GPU here, so the recipe is {on_cpu}.")
+        return on_cpu
+    say(f"Paddle has a GPU, so the recipe is paper. {gpu_hint}".strip())
+    return "paper"
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class TrainingScript:
     predict: Callable[..., None]
     evaluate: Callable[..., dict[str, Any]]
     demo: Callable[..., None]
+    # Said when a GPU makes `paper` the default.
+    gpu_hint: str = ""
 
     def run(
         self,
@@ -91,7 +98,7 @@ class TrainingScript:
         files = find_corpus(folder, self.prefix)
         for path in mix:
             files = files.mix(path)
-        recipe = recipe or default_recipe("cpu")
+        recipe = recipe or default_recipe("cpu", self.gpu_hint)
         out = out or self.checkout / "runs" / f"{self.name}-{Path(recipe).stem}"
         say(f"Training recipe {recipe} on {folder} into {out}")
         self.train(recipe=recipe, train=files.train, dev=files.dev, out=out, **sources)

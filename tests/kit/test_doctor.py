@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,10 +33,10 @@ def site(tmp_path, monkeypatch):
             (tmp_path / name).write_text(text)
             (tmp_path / name).chmod(0o755)
 
-    put({"paddle.py": PADDLE, "paddlenlp/__init__.py": "", "paddlenlp/transformers.py": ""})
+    put({"paddle.py": PADDLE, "visualdl.py": ""})
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
-    modules = {name: doctor.MODULES[name] for name in ("paddle", "paddlenlp.transformers")}
+    modules = {name: doctor.MODULES[name] for name in ("paddle", "visualdl")}
     monkeypatch.setattr(doctor, "MODULES", modules)
     return put
 
@@ -59,16 +61,16 @@ def test_the_real_installation_works(capsys):
         ({"paddle.py": ""}, "no attribute", "uninstall"),
         ({"paddle.py": "raise ImportError('libgomp.so.1: not found')"}, "libgomp", "libgomp1"),
         (
-            {"paddlenlp/__init__.py": "from aistudio_sdk import download", "aistudio_sdk.py": ""},
-            "paddlenlp",
-            "reinstall aistudio-sdk",
+            {"visualdl.py": "from pkg_resources import require", "pkg_resources.py": ""},
+            "visualdl",
+            "reinstall setuptools",
         ),
         (
-            {"paddlenlp/__init__.py": "import pyarrow; pyarrow.PyExtensionType", "pyarrow.py": ""},
-            "PyExtensionType",
-            "reinstall pyarrow",
+            {"visualdl.py": "import numpy; numpy.float32", "numpy.py": ""},
+            "float32",
+            "reinstall numpy",
         ),
-        (installed("pyarrow", "21.0.0"), "pyarrow is 21.0.0", '"pyarrow<21"'),
+        (installed("numpy", "2.0.0"), "numpy is 2.0.0", '"numpy<2'),
         (installed("paddlepaddle-gpu", "3.3.1"), "both builds", "paddlepaddle paddlepaddle-gpu"),
     ],
 )
@@ -79,6 +81,12 @@ def test_each_fault_is_named_with_its_cure(site, capsys, files, cause, mend):
     (problem,) = json.loads(capsys.readouterr().out)["problems"]
     assert cause in problem["cause"]
     assert mend in problem["mend"]
+
+
+def test_the_doctor_tries_no_package_that_the_source_does_without():
+    source = "".join(path.read_text() for path in Path(__file__).parents[2].glob("[dep]*/**/*.py"))
+    imported = set(re.findall(r"^ *(?:import|from) (\w+)", source, re.MULTILINE))
+    assert {module.partition(".")[0] for module in doctor.MODULES} <= imported
 
 
 def test_an_import_that_hangs_is_given_up(site, monkeypatch):

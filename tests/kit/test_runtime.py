@@ -35,3 +35,19 @@ def test_the_users_variables_are_kept():
     assert after_import(OMP_NUM_THREADS="7", MKL_DEBUG_CPU_TYPE="0") == ["7", "0"]
     assert after_import(MKL_NUM_THREADS="5")[0] == "5"
     assert 1 <= int(after_import()[0]) <= os.cpu_count()
+
+
+@pytest.mark.parametrize("package", ["dialogue_kit.cli", "ernie_gen_rec.cli", "pk_chat.cli"])
+@pytest.mark.parametrize(
+    ("system", "message"),
+    [
+        ("sys.platform = 'win32'; sys.modules.update(fcntl=None, resource=None)", "WSL 2"),
+        ("sys.version_info = (3, 10, 0)", "3.11 or 3.12"),
+        ("sys.version_info = (3, 13, 0)", "3.11 or 3.12"),
+    ],
+)
+def test_an_unsupported_system_gets_one_message(package, system, message):
+    code = f"import sys; {system}; import {package}"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and message in line
