@@ -1,5 +1,6 @@
 """A pretrained model's files: from a folder, the cache or the Hub, without a long wait to fail."""
 
+import os
 import threading
 from concurrent.futures import Future
 from pathlib import Path
@@ -29,7 +30,7 @@ def model_file(model: str, *names: str) -> Path:
     """The first of `names` in a folder or a Hub model. A cached one is used with no request."""
     if path := find_local(model, *names):
         return path
-    if Path(model).expanduser().is_dir():
+    if _folder(model).is_dir():
         raise InputError(f"{model}: it has no {' or '.join(names)}")
     try:
         return download(model, *names)
@@ -41,7 +42,7 @@ def model_file(model: str, *names: str) -> Path:
 
 def find_local(model: str, *names: str) -> Path | None:
     """The first of `names` in the folder `model`, or else in the Hub's cache."""
-    folder = Path(model).expanduser()
+    folder = _folder(model)
     if folder.is_dir():
         return next((folder / name for name in names if (folder / name).is_file()), None)
     try:
@@ -109,6 +110,11 @@ def probe(url: str, seconds: float, headers: dict[str, str] | None = None) -> re
         # After a redirect, the server that failed is not the one that was asked.
         failed = getattr(getattr(error, "request", None), "url", url)
         raise DownloadError(f"{_host(failed)}: {_cause(error)}") from None
+
+
+def _folder(model: str) -> Path:
+    # Path's own method raises on the name of an unknown user.
+    return Path(os.path.expanduser(model))  # noqa: PTH111
 
 
 def _host(url: str) -> str:

@@ -251,8 +251,9 @@ def test_a_refusal_is_told_apart_from_silence(mirror, status, cause):
 
 def test_a_folder_is_never_looked_for_on_a_server(tmp_path, mirror, bos, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="no such folder"):
-        find("./plato-mini")
+    for missing in ("./plato-mini", "~models/plato-mini"):
+        with pytest.raises(InputError, match="no such folder"):
+            find(missing)
     (tmp_path / "plato-mini").mkdir()
     with pytest.raises(InputError, match=r"it has no config\.json"):
         find("plato-mini")
