@@ -110,6 +110,9 @@ def _read_configuration(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: not a BERT or ERNIE configuration: it is no JSON object")
     if missing := [key for key in _SHAPE if key not in config]:
         raise InputError(f"{path}: not a BERT or ERNIE configuration: it lacks {missing[0]}")
+    for key in (*_SHAPE, "intermediate_size"):
+        if key != "hidden_act" and not isinstance(config.get(key, 0), int):
+            raise InputError(f"{path}: {key} must be a whole number, not {config[key]!r}")
     if config["hidden_act"] not in ("relu", "gelu") or config["type_vocab_size"] < 2:
         raise InputError(f"{path}: a backbone needs relu or gelu, and two segment types or more")
     return config

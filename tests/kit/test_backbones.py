@@ -263,6 +263,14 @@ def test_a_folder_is_never_looked_for_on_a_server(tmp_path, mirror, bos, monkeyp
     assert not mirror.requests + bos.requests
 
 
+@pytest.mark.parametrize("size", ["2", 2.0])
+def test_a_size_that_is_no_whole_number_is_named(tmp_path, size):
+    config = baidu.RELEASES[ERNIE].config | {"type_vocab_size": size}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match="type_vocab_size must be a whole number"):
+        find(tmp_path)
+
+
 @pytest.mark.parametrize("name", [name for name in baidu.RELEASES if "/" not in name])
 def test_addresses_and_shapes_are_paddlenlps(bos, name):
     from paddlenlp import transformers
