@@ -147,8 +147,9 @@ def train_and_decode(case, variant):
     replies = list(responder(model).replies(SAMPLES))
     start = np.concatenate([parameter.numpy().ravel() for parameter in model.parameters()])
     update, losses = Updater(model, model.recipe.training, Group()), []
+    # A pass that overflows in float16 is run again, and must then draw the same z.
+    model.register_forward_pre_hook(lambda *_: paddle.seed(0) and None)
     for number in range(1, 4):
-        paddle.seed(number)
         losses.append(update(rows, 1e-3, number)[0])
     end = np.concatenate([parameter.numpy().ravel() for parameter in model.parameters()])
     return np.array(losses), end - start, replies

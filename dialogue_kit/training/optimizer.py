@@ -26,6 +26,7 @@ from dialogue_kit.training.group import Group
 _MAX_LOSS_SCALE = 2.0**16
 _SCALE_GROWTH_STEPS = 200
 _EVALUATION_TOKENS = 4096
+_NORM_CHUNK = 4096
 _BETAS = (0.9, 0.999)
 _EPSILON = 1e-8
 _MUON_MOMENTUM = 0.95
@@ -55,7 +56,7 @@ class Updater:
         while True:
             sums = self.group.sum(self._backward(rows, counts))
             gradient = self.group.sum_tensors({"all": self._take_gradient()})["all"]
-            norm = math.sqrt(float(paddle.dot(gradient, gradient)))
+            norm = _norm(gradient)
             if math.isfinite(norm) and np.isfinite(sums).all():
                 break
             if self.loss_scale == 1:
@@ -111,6 +112,8 @@ class Updater:
             paddle.zeros_like(parameter) if parameter.grad is None else parameter.grad.detach()
             for parameter in self.parameters.values()
         ]
+        padding = -sum(math.prod(part.shape) for part in parts) % _NORM_CHUNK
+        parts.append(paddle.zeros([padding or _NORM_CHUNK]))
         gradient = paddle.concat([part.flatten() if part.ndim > 1 else part for part in parts])
         self.model.clear_gradients(set_to_zero=False)
         return gradient
@@ -126,6 +129,12 @@ def total_losses(model: Model, rows: Iterable[Any]) -> np.ndarray:
         totals[0] += [float(losses.get(name, 0)) for name in model.loss_weights]
         totals[1] += _counts(model, chunk)
     return totals
+
+
+def _norm(vector: Tensor) -> float:
+    """By chunks: over millions of terms, one float32 sum would lose the small ones."""
+    chunks = vector.reshape([-1, 1, _NORM_CHUNK])
+    return math.sqrt(float(paddle.bmm(chunks, vector.reshape([-1, _NORM_CHUNK, 1])).sum()))
 
 
 def _losses(model: Model, rows: Sequence[Any]) -> dict[str, Tensor]:

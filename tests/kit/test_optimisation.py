@@ -9,7 +9,7 @@ from dialogue_kit.nn.model import Model, Output
 from dialogue_kit.recipes import Training
 from dialogue_kit.training.dataset import deal, epoch_batches
 from dialogue_kit.training.group import Group
-from dialogue_kit.training.optimizer import Optimizer, Updater, orthogonalize
+from dialogue_kit.training.optimizer import Optimizer, Updater, _norm, orthogonalize
 from dialogue_kit.training.trainer import rate_factor
 
 
@@ -69,6 +69,12 @@ def test_running_out_of_memory_splits_the_batch_and_makes_the_same_update():
     np.testing.assert_allclose(tight.linear.weight.numpy(), roomy.linear.weight.numpy(), rtol=1e-5)
     with pytest.raises(InputError, match="a single row of 5 tokens"):
         Updater(Regression(room=4), Training(), Group())(ROWS, 0.1, 1)
+
+
+def test_the_gradients_norm_keeps_millions_of_small_terms():
+    gradient = np.full(4096 * 4000, 1e-3, "float32")
+    gradient[:1000] = 1
+    assert _norm(paddle.to_tensor(gradient)) ** 2 == pytest.approx(1016.383, rel=1e-4)
 
 
 def test_the_float16_loss_scale_grows_back(monkeypatch):
