@@ -210,10 +210,11 @@ class Layout:
         if not self.packed:
             row.inputs["positions"] = np.arange(len(row))
         if self.copies:
-            allowed = (np.arange(len(row)) < row.starts[:, None]) & (
-                row.inputs["fields"] != Field.MARK
+            tokens = np.arange(row.starts[-1])
+            allowed = (tokens < row.starts[:, None]) & (row.inputs["fields"][tokens] != Field.MARK)
+            row.source = CopySource(
+                tokens, row.ids[tokens], allowed, pointer_hints(row)[..., : len(tokens)]
             )
-            row.source = CopySource(np.arange(len(row)), row.ids, allowed, pointer_hints(row))
 
         replies = []
         for start, turn in zip(row.starts.tolist(), predicted, strict=True):

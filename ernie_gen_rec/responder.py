@@ -4,6 +4,7 @@ import itertools
 import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -160,7 +161,10 @@ class Responder(ModelResponder[Recommender]):
             self._sources[key] = past
             if len(self._sources) > _SOURCES_KEPT:
                 del self._sources[next(iter(self._sources))]
-            encodings.append(encode([row], [row.starts], past=past))
+            if self.layout.packed:
+                encodings.append(encode([row], [row.starts], past=past))
+            else:
+                encodings.append(replace(past, rows=[row]))
         return encodings
 
     @paddle.no_grad()

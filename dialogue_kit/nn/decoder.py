@@ -24,14 +24,17 @@ class _Prompts:
         heads, self.rows = model.transformer.heads, encoding.rows[group]
         places, biases = [], []
         for row, own in zip(self.rows, encoding.places[group], strict=True):
-            keys = row.mask.keys_of(row.starts)
+            # A start token is fed as the first step, and reads itself there.
+            keys = np.arange(len(own))
+            read = row.mask.allowed(row.starts, keys) & (row.starts[:, None] != keys)
+            keys = keys[read.any(axis=0)]
             bias = row.mask.bias(row.starts, keys, model.transformer.slopes)
-            # A start token is fed again as the first step, and reads itself there.
             bias[:, row.starts[:, None] == keys] = HIDDEN
             places.append(own[keys][None])
             bias = np.broadcast_to(bias, (heads, *bias.shape[1:]))
             biases.append(bias.transpose(1, 0, 2).reshape(-1, len(keys)))
-        self.bias = paddle.to_tensor(pad(biases, float(HIDDEN)))  # [replies * heads, length]
+        bias = pad(biases, float(HIDDEN))  # [replies * heads, length]
+        self.bias = paddle.to_tensor(bias) if bias.any() else None
         by_head = pad(places)[:, None] * heads + np.arange(heads)[:, None]
         rows = paddle.to_tensor(by_head.reshape(-1, by_head.shape[2]))
         # By layer, keys and values: [rows * heads, length, head_width].
@@ -162,7 +165,7 @@ class _Cache:
         self._lane_of: np.ndarray = np.concatenate(lane_of)  # [hypotheses, heads]
         self._lanes, self._tokens = rows.shape
         self._remembered += 1
-        self._layouts: dict[int, tuple[Tensor, Tensor, Tensor, list[Tensor]]] = {}
+        self._layouts: dict[int, tuple[Tensor, Tensor, Tensor, list]] = {}
 
     def attend(self, depth: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """A new token reads its prompt, the remembered tokens, and the new ones up to itself.
@@ -194,7 +197,9 @@ class _Cache:
             prompt_keys, prompt_values = live.prompts.memory[depth]
             batch = len(prompt_keys)  # rows * heads
             scores = paddle.matmul(query.reshape([batch, *flat]), prompt_keys, transpose_y=True)
-            scores = paddle.concat([scores + bias, on_own.reshape([batch, -1, self._tokens])], 2)
+            if bias is not None:
+                scores = scores + bias
+            scores = paddle.concat([scores, on_own.reshape([batch, -1, self._tokens])], axis=2)
             on_prompt, on_own = F.softmax(scores).split([-1, self._tokens], axis=2)
             contexts.append(paddle.matmul(on_prompt, prompt_values).reshape(flat))
             own_weights.append(on_own.reshape([-1, asking, self._tokens]))
@@ -208,7 +213,7 @@ class _Cache:
 
     def _layout(
         self, asking: int, dtype: paddle.dtype
-    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor | None]]:
         """Indexes of queries into lanes and back, and the biases on own tokens and on prompts."""
         if asking not in self._layouts:
             back = self._lane_of[:, None] * asking + np.arange(asking)[:, None]
@@ -219,7 +224,9 @@ class _Cache:
                 paddle.to_tensor(back.ravel()),
                 paddle.to_tensor(later).astype(dtype),
                 [
-                    gather(live.prompts.bias, rows.repeat(asking, axis=1)).astype(dtype)
+                    None
+                    if live.prompts.bias is None
+                    else gather(live.prompts.bias, rows.repeat(asking, axis=1)).astype(dtype)
                     for live, rows in zip(self._live, self._bias_rows, strict=True)
                 ],
             )

@@ -107,5 +107,6 @@ def add_conditions(row: Row, conditions: Sequence[Condition | None]) -> Row:
             own[1, firsts[:, None] + np.arange(len(name))] = 1
             own[2] = np.isin(segments, about) & (fields == Field.OBJECT)
             own[3, firsts + len(name)] = 1
-    copied = row.source and row.source._replace(hints=np.hstack([row.source.hints, hints]))
+    if copied := row.source:
+        copied = copied._replace(hints=np.hstack([copied.hints, hints[..., copied.tokens]]))
     return replace(row, inputs=Inputs(row.inputs, goals=goals), source=copied)

@@ -70,7 +70,7 @@ def test_the_marks_are_the_topics_name_and_its_facts():
     knowledge = (Fact("鑫淼", "甲", "丙丁"), Fact("乙", "甲", "戊鑫淼"))
     [row] = rows_of(model, Dialogue(Background(knowledge=knowledge), (Turn("鑫淼", True),)))
     [marks] = add_conditions(row, [Condition(0, "鑫淼", True, None)]).source.hints[:, -4:]
-    texts = ["".join(row.vocabulary.decode(row.ids[mark > 0])) for mark in marks]
+    texts = ["".join(row.vocabulary.decode(row.source.ids[mark > 0])) for mark in marks]
     assert texts == ["鑫鑫", "鑫淼鑫淼", "丙丁", "甲[SEP]"]
 
 

@@ -77,7 +77,8 @@ def test_no_flow_sees_what_it_predicts(variant):
             ids[token] = 5 if ids[token] != 5 else 6
             # The labels stay, and only what the model reads is changed.
             changed = replace(
-                add_flows(row, spans, noisy=ids), source=row.source and row.source._replace(ids=ids)
+                add_flows(row, spans, noisy=ids),
+                source=row.source and row.source._replace(ids=ids[row.source.tokens]),
             )
             encoding = model.encode([changed])
             after = model.log_likelihood(encoding).numpy()

@@ -39,7 +39,9 @@ def test_cached_decoding_gives_the_training_pass_probabilities(variant, turns, f
             reply = row.ids[slot.start : slot.start + slot.length + 1].tolist()
             known = set(range(len(vocabulary)))
             if model.pointer:
-                known |= set(row.ids[row.source.allowed[row.starts == slot.start][0]].tolist())
+                known |= set(
+                    row.source.ids[row.source.allowed[row.starts == slot.start][0]].tolist()
+                )
             replies.append(reply)
             labels.append(
                 [t if t in known else vocabulary.unknown for t in [*reply[1:], vocabulary.end]]
