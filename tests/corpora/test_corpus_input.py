@@ -75,7 +75,7 @@ def test_the_way_of_saving_changes_nothing(read, saving):
         ([PLAIN, "null"], "2: a record must be an object"),
         (["[", PLAIN, ",", {"turns": 1}, "]"], "4: 'turns' must be a list, but is a number"),
         (["[", PLAIN], "2: not valid JSON: expected ',' or ']'"),
-        ([PLAIN, '{"turns": ["鹅"]}'.encode("gbk")], "2: not UTF-8"),
+        (['{"turns": ["鹅"]}', '{"turns": ["鹅"]}'.encode("gbk")], "2: not UTF-8"),
         (['{"turns": ' + "[" * 100_000], "1: the JSON is nested too deeply"),
         (['{"turns": ["\\ud83d"]}'], "1: turn 1 holds half of a character"),
         (['{"turns": ["一"], "turns": ["二"]}'], "1: the key 'turns' appears twice"),
