@@ -7,8 +7,10 @@ import json
 import math
 import os
 import re
+import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -105,14 +107,43 @@ def replacing(path: Path) -> Iterator[Path]:
     # A link stays, and the file that it names is replaced.
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    _remove_abandoned(path.parent)
+    # A folder, since some writers put temporary files of their own beside their target.
+    folder = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}.writing")
+    with _owning(folder) as lock:
+        # The lock is a new file, so it shows the user's usual mode. safetensors ignores that.
+        usual_mode = lock.stat().st_mode
+        folder.mkdir(mode=0o700)
+        partial = folder / path.name
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
+        partial.chmod(path.stat().st_mode if path.exists() else usual_mode)
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _owning(folder: Path) -> Iterator[Path]:
+    """Hold a temporary folder's lock, which a kill releases, and remove both afterwards."""
+    import fcntl
+
+    lock = folder.with_suffix(".partial")
+    with lock.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        try:
+            yield lock
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            lock.unlink(missing_ok=True)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Remove what this user's killed processes left. A live writer still holds its lock."""
+    for folder in parent.glob(f".*.{'[0-9a-f]' * 32}.writing"):
+        with suppress(OSError):
+            if folder.lstat().st_uid == os.getuid():
+                with _owning(folder):
+                    pass
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,7 +1,11 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, replacing, write_text
@@ -26,6 +30,40 @@ def test_a_pipe_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="not a regular file"):
         write_text(tmp_path / "pipe", "new")
     assert (tmp_path / "pipe").is_fifo()
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_a_new_file_has_the_usual_mode(tmp_path, umask, mode):
+    before = os.umask(umask)
+    try:
+        with replacing(tmp_path / "weights") as partial:
+            save_file({"bias": np.zeros(1)}, partial)
+    finally:
+        os.umask(before)
+    assert (tmp_path / "weights").stat().st_mode & 0o777 == mode
+
+
+def test_a_replaced_file_keeps_its_mode(tmp_path):
+    (tmp_path / "file").touch(0o600)
+    write_text(tmp_path / "file", "new")
+    assert (tmp_path / "file").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_next_write_removes_what_a_kill_left_but_not_a_live_write(tmp_path):
+    program = (
+        "import os, pathlib, sys; from dialogue_kit.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as partial:\n"
+        "    partial.write_text('ha'); partial.with_name('.tmp').touch(); os._exit(9)"
+    )
+    (tmp_path / ".mine.1.partial").touch()
+    with replacing(tmp_path / "live") as partial:
+        partial.write_text("whole")
+        before = set(tmp_path.iterdir())
+        assert subprocess.run([sys.executable, "-c", program, tmp_path / "killed"]).returncode == 9
+        assert set(tmp_path.iterdir()) > before
+        write_text(tmp_path / "next", "new")
+    assert {path.name for path in tmp_path.iterdir()} == {".mine.1.partial", "live", "next"}
+    assert (tmp_path / "live").read_text() == "whole"
 
 
 def lines_of(tmp_path, data):
