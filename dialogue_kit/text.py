@@ -4,17 +4,24 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from dialogue_kit.errors import InputError
 
 MAX_UTTERANCE_CHARACTERS = 2000
 
-_WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003134f"
+# Scripts and marks that are written without spaces. Full-width digits are not among them.
+_WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff0f\uff1a-\uffef\U00020000-\U0003134f"
 _NARROW_RUN = re.compile(f"[^{_WIDE}]+")
+_NARROW_GAP = re.compile(f" (?<=[^{_WIDE}] )[^{_WIDE}]")
 _WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
+# A segmenter parts marks from letters and digits, but for a decimal point.
+_SEGMENT = re.compile(r"[^\W_]+(?:\.\d[^\W_]*)*|[\W_]+")
+_SPACE_AT_MARK = re.compile(r"(?<![^\W_]) | (?![^\W_])")
+# DuRecDial's segmenter also cuts 20 out of a short number: `20 18`, `1 20`.
+_CUT_NUMBER = re.compile(r"(?<!\d)(?<!\d\W)(?:20 \d\d?|\d 20(?: \d)?)(?! ?\d|:\d)")
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 
@@ -22,9 +29,11 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
 
 _HAN = re.compile(f"[{HAN}]")
+_NOT_HAN = re.compile(f"[^{HAN}]")
 _GAP = re.compile(rf"[{HAN}](\s*)(?=[{HAN}])")
 # A segmenter puts a space in about half of the gaps, and a writer in almost none.
 _MIN_SPACED_SHARE = 0.2
+_PARTED_MARK = re.compile(" [，。、！？《》]")
 
 
 def fold(text: str) -> str:
@@ -42,10 +51,63 @@ def without_accents(text: str) -> str:
 
 
 def unsegment(text: str) -> str:
-    """Drop segmentation spaces (`20 18 年` to `2018年`); keep those between alphabetic words."""
-    if not _WORD.search(text):
-        return without_spaces(text)
-    return _NARROW_RUN.sub(_join_run, text)
+    """The text as models read it, the same whether or not it was segmented, and at a second call.
+
+    A space goes only where a segmenter could have put it: beside a Chinese character, or beside a
+    mark that stands alone (`1982 - 6 - 1`). One between two words or numbers stays.
+    """
+    parts = text.split()
+    spaced = " ".join(parts)
+    if not _NARROW_GAP.search(spaced):
+        return "".join(parts)
+    return _NARROW_RUN.sub(_join_run, spaced)
+
+
+def restore_spaces(reply: str, sources: Iterable[str]) -> str:
+    """The reply, with each source that it copies whole spaced as it was written.
+
+    Tokens lose some spaces, and a model skips others. One text cannot show whether a space beside
+    a Chinese character is a writer's or a segmenter's, but the sources together can.
+    """
+    spellings = _spellings(tuple(sources))
+    letters = without_spaces(reply)
+    for key, spelling in spellings.items():
+        if key in letters:
+            reply = _respace(reply, spelling, spellings.values())
+    return reply
+
+
+# Every candidate for a reply has the same sources.
+@lru_cache(maxsize=64)
+def _spellings(sources: tuple[str, ...]) -> dict[str, str]:
+    """Each source's spelling by its letters. The longest come last, to overrule their parts."""
+    is_written = is_unsegmented(sources) and not any(map(_PARTED_MARK.search, sources))
+    spellings = {" ".join(text.split()) if is_written else unsegment(text) for text in sources}
+    by_letters: dict[str, list[str]] = {}
+    for spelling in sorted(filter(_NOT_HAN.search, spellings), key=lambda text: (len(text), text)):
+        by_letters.setdefault(without_spaces(spelling), []).append(spelling)
+    # Of `1 2` and `12`, a reply may have copied either. A goal's topic has only lost its spaces.
+    return {
+        key: found[-1] for key, found in by_letters.items() if len(set(map(unsegment, found))) == 1
+    }
+
+
+def _respace(reply: str, spelling: str, sources: Iterable[str]) -> str:
+    def respell(copy: re.Match[str]) -> str:
+        word = copy["word"]
+        # A number has run into the word before it, unless the two are one name, such as MP3.
+        is_apart = word and not any(word + spelling[0] in text for text in sources)
+        return f"{word} {spelling}" if is_apart else word + spelling
+
+    value = " ?".join(map(re.escape, UNIT.findall(spelling)))
+    before = r"(?<![0-9A-Za-z])" if _is_latin(spelling[0]) else ""
+    word = "[A-Za-z]{2,}|" if spelling[0].isdigit() else ""
+    after = r"(?![0-9A-Za-z])" if _is_latin(spelling[-1]) else ""
+    return re.sub(f"{before}(?P<word>{word}){value}{after}", respell, reply)
+
+
+def _is_latin(character: str) -> bool:
+    return character.isascii() and character.isalnum()
 
 
 def check_utterance(text: str) -> None:
@@ -86,7 +148,14 @@ def jieba_tokenizer() -> Any:
 
 
 def _join_run(match: re.Match[str]) -> str:
-    parts = match[0].split()
-    if len(parts) > 1 and _WORD.search(match[0]):
-        return _SPACE_AT_PUNCTUATION.sub("", " ".join(parts))
-    return "".join(parts)
+    run = match[0].strip()
+    if " " not in run:
+        return run
+    if _WORD.search(run):
+        return _SPACE_AT_PUNCTUATION.sub("", run)
+    if not all(map(_SEGMENT.fullmatch, run.split())):
+        return run
+    joined = _SPACE_AT_MARK.sub("", run)
+    if joined == match[0]:
+        return joined
+    return _CUT_NUMBER.sub(lambda number: without_spaces(number[0]), joined)

@@ -14,7 +14,7 @@ from sentencepiece import SentencePieceProcessor
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines, write_json
-from dialogue_kit.text import HAN, segment, unsegment
+from dialogue_kit.text import HAN, restore_spaces, segment, unsegment
 
 SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
 
@@ -22,7 +22,10 @@ SPECIAL_TOKENS = ("[PAD]", "[CLS]", "[SEP]", "[MASK]", "[UNK]")
 MIN_WORD_COUNT = 50
 _LONGEST_PIECE = 30
 _PLAIN_UNIT = re.compile(r" ?[A-Za-z]+|.")
-_WORD = re.compile(r"[0-9A-Za-z\u00c0-\u024f]+")
+_LATIN = "0-9A-Za-z\u00c0-\u024f"
+_WORD = re.compile(f"[{_LATIN}]+")
+# Before a word's later pieces, and between the letters of other scripts, which are a token each.
+_INSIDE_WORD = re.compile(rf"(?:^| )##(?=\S)|(?<=[^\W{_LATIN}]) (?=[^\W{_LATIN}])")
 _WORDPIECE_UNIT = re.compile(rf"{_WORD.pattern}|\S")
 _BARE_WORD = re.compile(rf"(?:^|(?<=[{HAN}\u3000-\u303f\uff00-\uffef]))(?=[A-Za-z])")
 _ADDED_SPACE = re.compile(rf"(?<=[{HAN}\u3000-\u303f\uff00-\uffef]) (?=[A-Za-z])")
@@ -86,15 +89,13 @@ class Vocabulary:
             return [piece for unit in units for piece in self._wordpieces(unit)]
         return [token for unit in units for token in ((unit,) if unit in self.ids else unit)]
 
-    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
-        """Join tokens. Words lower-cased by the vocabulary take the case they have in `sources`."""
-        if not self.wordpiece:
-            return "".join(tokens).strip()
-        text = unsegment(re.sub(r"(?:^| )##(?=\S)", "", " ".join(tokens)))
-        if not self.lower_case:
-            return text
-        spellings = {word.lower(): word for source in sources for word in _WORD.findall(source)}
-        return _WORD.sub(lambda word: spellings.get(word[0], word[0]), text)
+    def detokenize(self, tokens: Iterable[str], sources: Sequence[str] = ()) -> str:
+        """Join tokens. A copy from `sources` takes the case and spaces that it has there."""
+        text = self._join(tokens)
+        if self.lower_case:
+            cased = {word.lower(): word for source in sources for word in _WORD.findall(source)}
+            text = _WORD.sub(lambda word: cased.get(word[0], word[0]), text)
+        return restore_spaces(text, sources)
 
     def expanded(self, texts: Iterable[str], *, min_count: int, limit: int) -> Self:
         """This vocabulary, followed by the commonest tokens of `texts` that it lacks."""
@@ -113,6 +114,11 @@ class Vocabulary:
         grown.tokens = self.tokens + new[:limit]
         grown.ids = self.ids | {token: index for index, token in enumerate(new[:limit], len(self))}
         return grown
+
+    def _join(self, tokens: Iterable[str]) -> str:
+        if self.wordpiece:
+            return unsegment(_INSIDE_WORD.sub("", " ".join(tokens)))
+        return "".join(tokens).strip()
 
     def _units(self, text: str) -> list[str]:
         """The words and single characters that tokens are made from."""
@@ -134,8 +140,8 @@ class Vocabulary:
 class SpacedVocabulary(Vocabulary):
     """A word is the same token at the start of a fact as in mid-sentence, so it can be copied."""
 
-    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
-        return _ADDED_SPACE.sub("", super().detokenize(tokens))
+    def _join(self, tokens: Iterable[str]) -> str:
+        return _ADDED_SPACE.sub("", super()._join(tokens))
 
     def _units(self, text: str) -> list[str]:
         return super()._units(_BARE_WORD.sub(" ", text))
@@ -148,7 +154,7 @@ class SentencePieceVocabulary(Vocabulary):
         self.tokens = ["[UNK]", "[CLS]", "[SEP]", *tokens[3:]]
         self.ids = {token: index for index, token in enumerate(self.tokens)}
         self.pad, self.unknown, self.start, self.end = 0, 0, 1, 2
-        self.wordpiece = True
+        self.wordpiece, self.lower_case = True, False
         self._model = model
         self._processor = SentencePieceProcessor(model_proto=model)
 
@@ -173,7 +179,7 @@ class SentencePieceVocabulary(Vocabulary):
         plain = "".join(c for c in words if not unicodedata.combining(c)).translate(_PLAIN_QUOTES)
         return [piece for word in plain.split() for piece in self._processor.EncodeAsPieces(word)]
 
-    def detokenize(self, tokens: Iterable[str], sources: Iterable[str] = ()) -> str:
+    def _join(self, tokens: Iterable[str]) -> str:
         text = unsegment("".join(tokens).replace("▁", " ")).strip()
         # Tokenizing narrowed the Chinese marks.
         return _NARROW_MARK.sub(lambda mark: chr(ord(mark[0]) + 0xFEE0), text)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dialogue_kit.text import unsegment
-from dialogue_kit.vocabulary import SPECIAL_TOKENS, CopyVocabulary, Vocabulary
+from dialogue_kit.vocabulary import SPECIAL_TOKENS, CopyVocabulary, SpacedVocabulary, Vocabulary
 
 WORDPIECE = Vocabulary(
     [*SPECIAL_TOKENS, "[unused1]", "唱", "play", "##ing", "let", "go", "20", "##18"], wordpiece=True
@@ -14,6 +14,8 @@ WORDPIECE = Vocabulary(
     [
         ("20 18 年   1 月", "2018年1月"),
         ("1979 - 1 - 18", "1979-1-18"),
+        ("20 18 - 5 - 20   10 : 30", "2018-5-20 10:30"),
+        ("电话 是 6601 2233 。", "电话是6601 2233。"),
         ("听 Let It Go ( Live ) 吧 ！", "听Let It Go (Live)吧！"),
         ("  I like  jazz ,\tdon't you ?\n", "I like jazz, don't you?"),
     ],
@@ -57,3 +59,54 @@ def test_only_the_end_token_of_the_reserved_ones_can_be_written():
         "[UNK]",
         "[unused1]",
     ]
+
+
+VALUES = [
+    *("1982-6-1 8:30", "2024-05-20 10:30", "2024-5-1 20:00", "6601 2233 6601 4455", "20 30"),
+    *("+44 20 7946 0958", "100, 200", "12% 15%", "5 -3", "６６０１ ２２３３", "A 12 B 7"),
+    *("Mate 60 512GB", "Unit 4 12 Mill Lane"),
+]
+VOCABULARIES = [Vocabulary(), SpacedVocabulary(), WORDPIECE]
+
+
+@pytest.mark.parametrize("value", VALUES)
+def test_a_writers_spaces_between_words_and_numbers_stay(value):
+    for text in (value, f"答案是{value}。", f"It is {value}."):
+        assert unsegment(text) == text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_second_unsegment_changes_nothing(seed):
+    parts = ["20", "1", "18", "a", "is", "-", ".", "(", "_", "好", "，", " ", " ", " ", "\u3000"]
+    for choice in np.random.default_rng(seed).choice(parts, (400, 12)):
+        once = unsegment("".join(choice))
+        assert unsegment(once) == once
+
+
+@pytest.mark.parametrize("vocabulary", VOCABULARIES)
+@pytest.mark.parametrize("value", [*VALUES, "剧情 爱情", "周一至周五 9:00 - 17:00", "青石路 12 号"])
+def test_a_copied_value_is_spaced_as_it_was_written(vocabulary, value):
+    sources = ["雾港来信", "资料", value, "雾港来信的资料是什么？"]
+    tokens = vocabulary.tokenize(f"答案是{value}。")
+    for written in (tokens, [token for token in tokens if token != " "]):
+        assert vocabulary.detokenize(written, sources) == f"答案是{value}。"
+
+
+@pytest.mark.parametrize("vocabulary", VOCABULARIES)
+def test_a_segmenters_spaces_do_not_reach_the_reply(vocabulary):
+    sources = ["雾港 来信", "评论", "又 暖 又 心酸 ， 值得 看", *["我是没有分过词的一句话"] * 30]
+    tokens = vocabulary.tokenize("雾港 来信 又 暖 又 心酸 ， 值得 看")
+    assert vocabulary.detokenize(tokens, sources) == "雾港来信又暖又心酸，值得看"
+
+
+@pytest.mark.parametrize(
+    ("written", "sources", "reply"),
+    [
+        ("It is212 metres.", ["212 metres"], "It is 212 metres."),
+        ("An MP3 file.", ["3", "MP3"], "An MP3 file."),
+        ("It is 3120.", ["1 2"], "It is 3120."),
+        ("It is 12.", ["1 2", "12"], "It is 12."),
+    ],
+)
+def test_a_copied_number_is_parted_from_its_neighbours_only(written, sources, reply):
+    assert SpacedVocabulary().detokenize(list(written), sources) == reply
