@@ -57,7 +57,7 @@ def _list_splits(folder: Path, corpus: str | None) -> dict[str, list[Path]]:
         # The contest keeps several corpora in one folder, so no other prefix will do.
         prefix, dev, suffix = corpus, "dev", "txt|jsonl?"
     else:
-        prefix, dev, suffix = ".+", "dev|valid|validation", "txt|jsonl?|tsv"
+        prefix, dev, suffix = ".+", "dev|valid|validation", "txt|jsonl?|[ct]sv"
     splits = f"(?P<train>train.*)|(?P<dev>{dev})|(?P<test>test)|(?P<test_1>test_1)"
     pattern = re.compile(rf"(?:{prefix}_)?(?:{splits})\.(?:{suffix})")
     found: dict[str, list[Path]] = defaultdict(list)

@@ -5,10 +5,10 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
-from dialogue_kit.corpora.fields import as_record
-from dialogue_kit.corpora.formats import recognise
+from dialogue_kit.corpora.fields import note_unread
+from dialogue_kit.corpora.formats import ARRAY_RECORD, recognise, to_record, unread_keys
 from dialogue_kit.corpora.lines import filled_lines, is_blank, located, read_values
-from dialogue_kit.corpora.plato import without_title
+from dialogue_kit.corpora.tables import without_title
 from dialogue_kit.corpora.text_formats import OPENING_LINES, opens_json, recognise_text
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
@@ -66,9 +66,11 @@ def _read_json(
     path: Path, lines: Iterator[tuple[int, str]]
 ) -> Iterator[tuple[str, list[Dialogue]]]:
     file_format = None
-    for line, value in read_values(path, lines):
+    for line, value in read_values(path, lines, array_record=ARRAY_RECORD):
         with located(path, line):
-            record = as_record(value, "a record")
+            record = to_record(value)
             file_format = recognise(record, file_format)
             dialogues = file_format.read(record)
+        for key in unread_keys(record, file_format):
+            note_unread(path, f"the key {key[:40]!r}")
         yield file_format.name, dialogues

@@ -35,7 +35,9 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 from dialogue_kit.text import unsegment
 
-V1_KEYS = ("goal", "situation", "user_profile", "profile", "knowledge", *TURN_KEYS)
+# The makers' README has other names for two keys than the contest's files.
+_MAKERS_KEYS = {"kg": "knowledge", "goals": "goal"}
+V1_KEYS = ("goal", "situation", "user_profile", "profile", "knowledge", *TURN_KEYS, *_MAKERS_KEYS)
 V2_KEYS = (
     *("goal", "goal_type_list", "goal_topic_list"),
     *("situation", "user_profile", "knowledge", "conversation"),
@@ -43,6 +45,10 @@ V2_KEYS = (
 
 
 def is_v1(record: Record) -> bool:
+    goals = record.get("goals")
+    # The plain form has `goals` too, as a list.
+    if record.get("kg") or (isinstance(goals, str) and goals.lstrip().startswith("[")):
+        return True
     goal = record.get("goal")
     while isinstance(goal, list) and len(goal) == 1:
         goal = goal[0]
@@ -53,6 +59,7 @@ def is_v1(record: Record) -> bool:
 
 
 def read_v1(record: Record) -> list[Dialogue]:
+    record = _rename_makers_keys(record)
     knowledge = knowledge_of(record)
     plan = read_plan(record.get("goal"), knowledge)
     background = Background(plan.goals, situation_of(record), _user_profile(record), knowledge)
@@ -67,6 +74,16 @@ def read_v1(record: Record) -> list[Dialogue]:
     goals = goals_in_force(markers, plan.numbered)
     turns = (replace(turn, goal=goal) for turn, goal in zip(dialogue.turns, goals, strict=True))
     return [replace(dialogue, turns=tuple(turns))]
+
+
+def _rename_makers_keys(record: Record) -> Record:
+    renamed = dict(record)
+    for key, usual in _MAKERS_KEYS.items():
+        if record.get(key):
+            if record.get(usual):
+                raise InputError(f"a record has either {usual!r} or {key!r}, but this has both")
+            renamed[usual] = record[key]
+    return renamed
 
 
 def _user_profile(record: Record) -> tuple[tuple[str, str], ...]:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+from dialogue_kit.console import say
 from dialogue_kit.corpora.lines import END_OF_UTTERANCE, Number
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Fact, Turn
@@ -51,6 +54,12 @@ def check_keys(record: Record, known: Collection[str], name: str) -> None:
         close = get_close_matches(key, known, n=1)
         hint = f"did you mean {close[0]!r}?" if close else f"its keys are {', '.join(known)}"
         raise InputError(f"unknown key {key!r} in {name}; {hint}")
+
+
+# A command reads a file several times, and says this once.
+@lru_cache(maxsize=1024)
+def note_unread(path: Path, what: str) -> None:
+    say(f"{path}: {what} is not read")
 
 
 def as_list(value: Any, name: str, limit: int = MAX_FACTS) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dialogue_kit.corpora import durecdial, plain
+from dialogue_kit.corpora import chat_logs, durecdial, plain
 from dialogue_kit.corpora.fields import (
     TURN_KEYS,
     Record,
@@ -40,6 +40,9 @@ _PERSONA_REQUEST_KEYS = ("profile", "history", "response")
 _PERSONA_KEYS = (*_PERSONA_CONVERSATION_KEYS, *_PERSONA_REQUEST_KEYS)
 _SPEAKER = re.compile(r"p\s*([12])\s*[:：]\s*", re.IGNORECASE)
 _KDCONV_FACT_KEYS = ("name", "attrname", "attrvalue")
+
+# How an array begins that is one dialogue: with an utterance or a message.
+ARRAY_RECORD = re.compile(r'\[\s*(?:"|\{\s*"(?:role|content|from|value)")', re.IGNORECASE)
 
 # Bookkeeping that any record may carry, and that says nothing about the conversation.
 _IGNORED_KEYS = ("id", "subtrack", "lurker")
@@ -117,11 +120,7 @@ def _split_speakers(utterances: list[str]) -> list[tuple[int, str]]:
 
 def _is_kdconv(record: Record) -> bool:
     if "messages" in record:
-        # Chat logs have `messages` too, with a role in each.
-        match record["messages"]:
-            case [{"role": _}, *_]:
-                return False
-        return True
+        return not chat_logs.recognises(record)
     # LCCC has the same keys and an empty `goal`, but never any knowledge.
     has_knowledge = record.get("knowledge") or ("knowledge" in record and "goal" not in record)
     return "conversation" in record and bool(has_knowledge) and not record.get("goal")
@@ -226,11 +225,14 @@ class Format:
     keys: tuple[str, ...]
     recognises: Callable[[Record], bool]
     read: Callable[[Record], list[Dialogue]]
+    # Where every publisher adds keys of their own, an unknown one is reported and not refused.
+    allows_other_keys: bool = False
 
 
 # The first to recognise a record has it, so the more particular come first.
 _PLAIN = Format("plain", plain.KEYS, plain.recognises, plain.read)
 FORMATS = (
+    Format("messages", chat_logs.KEYS, chat_logs.recognises, chat_logs.read, True),
     Format("durecdial2", durecdial.V2_KEYS, durecdial.is_v2, durecdial.read_v2),
     Format("duconv", ("goal", "knowledge", *TURN_KEYS), _is_duconv, _read_duconv),
     Format("durecdial", durecdial.V1_KEYS, durecdial.is_v1, durecdial.read_v1),
@@ -241,6 +243,17 @@ FORMATS = (
     Format("dailydialog", ("dialogue", "fold", "topic"), _is_dailydialog, _read_dailydialog),
     _PLAIN,
 )
+
+
+def to_record(value: Any) -> Record:
+    """LCCC gives a dialogue as a bare list of utterances, and some logs as one of messages."""
+    return {"conversation": value} if isinstance(value, list) else as_record(value, "a record")
+
+
+def unread_keys(record: Record, file_format: Format) -> list[str]:
+    if not file_format.allows_other_keys:
+        return []
+    return unknown_keys(record, (*file_format.keys, *_IGNORED_KEYS))
 
 
 def recognise(record: Record, earlier: Format | None) -> Format:
@@ -254,12 +267,15 @@ def recognise(record: Record, earlier: Format | None) -> Format:
     if found is None:
         if earlier:
             check_keys(content, earlier.keys, f"a {earlier.name} record")
+        if isinstance(record.get("train"), list):
+            raise InputError("the file holds several splits; save each one's list in its own file")
         keys = ", ".join(repr(key[:40]) for key in list(record)[:10]) or "none"
         raise InputError(
             f"not a known format: the record's keys are {keys}; "
             "your own dialogues go in 'turns' or 'history'"
         )
-    check_keys(content, found.keys, f"a {found.name} record")
+    if not found.allows_other_keys:
+        check_keys(content, found.keys, f"a {found.name} record")
     if earlier and found is not earlier:
         raise InputError(
             f"this is a {found.name} record, but the file began as {earlier.name}; "

@@ -18,6 +18,7 @@ MAX_DOCUMENT_CHARACTERS = 50_000_000
 
 # Joining files that Windows saved leaves one at the start of each.
 _BYTE_ORDER_MARK = "\ufeff"
+_NOTHING = re.compile("(?!)")
 _PADDING = re.compile(rf"[\s{_BYTE_ORDER_MARK}]*")
 
 
@@ -62,19 +63,22 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_values(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, Any]]:
+def read_values(
+    path: Path, lines: Iterator[tuple[int, str]], *, array_record: re.Pattern[str] = _NOTHING
+) -> Iterator[tuple[int, Any]]:
     """JSON Lines is streamed. An array, or objects spread over lines, is read whole.
 
-    `lines` begins at the file's first that is not blank.
+    `lines` begins at the file's first that is not blank. An array that begins as `array_record`
+    does is one record, and any other is a list of them.
     """
     first = next(lines)
     number, line = first
     opening = line[_skip_padding(line, 0) :]
-    if opening.startswith("[") or _is_unfinished(opening):
-        yield from _Scanner(path, number, _join(path, chain([first], lines))).records()
+    if (opening.startswith("[") and not array_record.match(opening)) or _is_unfinished(opening):
+        yield from _Scanner(path, number, _join(path, chain([first], lines))).records(array_record)
     else:
         for number, line in chain([first], lines):
-            yield from _Scanner(path, number, line).records()
+            yield from _Scanner(path, number, line).records(array_record)
 
 
 def _skip_padding(text: str, position: int) -> int:
@@ -113,9 +117,9 @@ class _Scanner:
         self._position = 0
         self._advance(0)
 
-    def records(self) -> Iterator[tuple[int, Any]]:
+    def records(self, array_record: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
         while self._position < len(self._text):
-            if self._take("["):
+            if not array_record.match(self._text, self._position) and self._take("["):
                 yield from self._array_items()
             else:
                 yield self._value()

@@ -27,7 +27,7 @@ _SILENCE = "__silence__"
 # Enough to see past a title.
 OPENING_LINES = 10
 
-JSON_RECORD = re.compile(r"""[\s\[]*\{\s*["']""")
+JSON_RECORD = re.compile(r"""[\s\[]*\{\s*["']|\s*+\[[\s\[]*+["]""")
 # An utterance may begin with a bracket too, but is never brackets alone.
 _BRACKETS = re.compile(r"[\s\[\]{}]+")
 
@@ -167,6 +167,7 @@ class TextFormat:
 _TEXT_FORMATS = (
     TextFormat("personachat", _opens_personachat, _marks_personachat, _read_personachat),
     TextFormat("dailydialog", _opens_dailydialog, _marks_dailydialog, _read_dailydialog),
+    TextFormat("table", plato.opens_table, plato.is_marked, plato.read_text),
     TextFormat("plato", plato.opens, plato.is_marked, plato.read_text),
 )
 
@@ -184,10 +185,15 @@ def recognise_text(path: Path, opening: Sequence[tuple[int, str]]) -> TextFormat
     shown = repr(first.strip()[:20])
     if start is None:
         raise InputError(
-            f"{path}:{first_number}: not a known format: expected JSON, or text with __eou__, "
-            f"tabs or 'your persona:', but found {shown}"
+            f"{path}:{first_number}: not a known format: expected JSON, a table with a header "
+            f"such as question,answer, or text with __eou__, tabs or 'your persona:', "
+            f"but found {shown}"
         )
-    tab_hint = "; columns must be parted by tabs" if found and re.search("[,;]", first) else ""
+    tab_hint = (
+        "; with no header, columns must be parted by tabs"
+        if found and re.search("[,;]", first)
+        else ""
+    )
     raise InputError(
         f"{path}:{first_number}: {shown} is not like the {found.name if found else 'JSON'} "
         f"records from line {start} on; if it is a title, remove it{tab_hint}"

@@ -37,6 +37,9 @@ RECORDS = [
     {"profile": {"persona_0": "鹅"}, "history": ["一"], "response": "二"},
     {"history": "一", "response": "二", "knowledge": [1, 2]},
     {"knowledge": [["鹅", "会", "看家"]], "context": ["一", "二"]},
+    {"system": "鹅", "messages": [{"role": "user", "content": [{"text": "一"}], "weight": 1}]},
+    {"conversations": [{"from": "human", "value": "一"}, {"from": "gpt", "value": "二"}]},
+    {"kg": [["鹅", "会", "看家"]], "goals": "[1] 寒暄 --> [2] 再见", "conversation": ["一"]},
     {"fold": "test", "topic": "work", "dialogue": [{"text": "一", "act": "inform"}]},
 ]
 
@@ -70,7 +73,7 @@ def test_the_way_of_saving_changes_nothing(read, saving):
         (["My dialogues", PLAIN], "1: 'My dialogues' is not like the JSON records from line 2"),
         (["{turns: []}", PLAIN], "1: not valid JSON"),
         ([{"context": "一", "knowledge": []}], "1: not a known format"),
-        ([{"messages": [{"role": "user", "content": "一"}]}], "1: not a known format"),
+        ([{"chat": [{"role": "user", "content": "一"}]}], "1: not a known format"),
         ([PLAIN, "", '{"turns": ["一"'], "3: not valid JSON"),
         ([PLAIN, "null"], "2: a record must be an object"),
         (["[", PLAIN, ",", {"turns": 1}, "]"], "4: 'turns' must be a list, but is a number"),

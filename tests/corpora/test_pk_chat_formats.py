@@ -123,7 +123,7 @@ def test_a_title_is_named(refusal, lines, title):
     assert "from line 4 on; if it is a title" in message
 
 
-@pytest.mark.parametrize("lines", [["a __eou__ b,c"], ["history;reply", "a __eou__ b;c"]])
+@pytest.mark.parametrize("lines", [["a __eou__ b,c"], ["a __eou__ b;c"]])
 def test_other_separators_are_refused_for_want_of_tabs(refusal, lines):
     assert " tab" in refusal(*lines)
 
@@ -161,7 +161,7 @@ def test_text_is_streamed(save, lines):
         (["a\tb __eou__ c"], "1: column 2, the reply, holds __eou__"),
         (["a __eou__ __eou__ b\tc"], "1: utterance 2 of the history is blank"),
         (["a\tb", "reply\thistory"], "2: the header names reply, history"),
-        (["history\treply\tnote", "a\tb\tc"], "1: the header names history, reply, note"),
+        (["history\treply", "a\tb\tc"], "2: expected 2 columns"),
         (["history\treply"], "1: the file holds no dialogues"),
     ],
 )
