@@ -15,13 +15,15 @@ MAX_UTTERANCE_CHARACTERS = 2000
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff0f\uff1a-\uffef\U00020000-\U0003134f"
 _NARROW_RUN = re.compile(f"[^{_WIDE}]+")
 _NARROW_GAP = re.compile(f" (?<=[^{_WIDE}] )[^{_WIDE}]")
-_WORD = re.compile(rf"[^\W\d_{_WIDE}]{{2}}")
+_LETTER = rf"[^\W\d_{_WIDE}]"
+_WORD = re.compile(rf"{_LETTER}\.?{_LETTER}")
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[,.!?:;%)\]])|(?<=[(\[]) ")
 # A segmenter parts marks from letters and digits, but for a decimal point.
 _SEGMENT = re.compile(r"[^\W_]+(?:\.\d[^\W_]*)*|[\W_]+")
 _SPACE_AT_MARK = re.compile(r"(?<![^\W_]) | (?![^\W_])")
-# DuRecDial's segmenter also cuts 20 out of a short number: `20 18`, `1 20`.
-_CUT_NUMBER = re.compile(r"(?<!\d)(?<!\d\W)(?:20 \d\d?|\d 20(?: \d)?)(?! ?\d|:\d)")
+# DuRecDial's segmenter also cuts 20 out of a short number: `20 18`, `1 20`, `1985-20 05`.
+# The day of a date, and a group of a longer number, are left alone.
+_CUT_NUMBER = re.compile(r"(?<!\d)(?:(?<!\d\W)|(?<=\d{4}-))(?:20 \d\d?|\d 20(?: \d)?)(?! ?\d|:\d)")
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 
