@@ -23,7 +23,13 @@ from dialogue_kit.corpora.formats import recognise
 from dialogue_kit.corpora.lines import Number, located, read_values
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Dialogue, Sample, Turn
-from dialogue_kit.serving.service import Opening, RequestError, find_scenario
+from dialogue_kit.serving.service import (
+    Opening,
+    RequestError,
+    Service,
+    find_scenario,
+    fingerprint_scenario,
+)
 from dialogue_kit.text import MAX_UTTERANCE_CHARACTERS
 
 MAX_BYTES = 4_000_000
@@ -261,13 +267,21 @@ class ChatRequest(Payload):
     messages: list[Message] = Field(max_length=MAX_MESSAGES, fail_fast=True)
     # The number of one of the server's scenarios, or a record like a sample's.
     scenario: Any = "1"
+    # That of the scenario when the conversation began.
+    fingerprint: Text = ""
 
-    def background(self, openings: Sequence[Opening]) -> Background:
+    def background(self, service: Service) -> Background:
+        opening = self._opening(service.openings)
+        if self.fingerprint and self.fingerprint != fingerprint_scenario(service, opening):
+            raise RequestError(409, "this conversation began with another run or scenario")
+        return opening.background
+
+    def _opening(self, openings: Sequence[Opening]) -> Opening:
         if isinstance(self.scenario, dict):
-            return _read_background(self.scenario)
+            return Opening(_read_background(self.scenario))
         if not isinstance(self.scenario, Number | str):
             raise wrong_type(self.scenario, "'scenario'", "a number or an object")
-        return find_scenario(openings, as_value(self.scenario, "'scenario'")).background
+        return find_scenario(openings, as_value(self.scenario, "'scenario'"))
 
     def history(self) -> list[Turn]:
         history = [

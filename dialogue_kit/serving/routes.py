@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
+import yaml
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.datastructures import Headers, MutableHeaders
@@ -39,9 +40,10 @@ _PAGE_FILES = {
     "/style.css": ("style.css", "text/css"),
     **{
         f"/{name}.js": (f"{name}.js", "text/javascript")
-        for name in ("chat", "common", "panels", "picker")
+        for name in ("chat", "common", "panels", "picker", "storage", "turns")
     },
 }
+_PAGE = files("dialogue_kit.serving") / "page"
 
 _CHUNK = re.compile(rf"\s*(?:{UNIT.pattern})|\s+")
 
@@ -59,6 +61,7 @@ _PORT = re.compile(r":\d+$")
 
 
 def build_app(service: Service, worker: Worker, local_name: str | None) -> FastAPI:
+    service = service._replace(fingerprint=service.fingerprint or uuid.uuid4().hex)
     # FastAPI's own documentation pages load their scripts from other sites.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(Guard, local_name=local_name)
@@ -88,8 +91,16 @@ def build_app(service: Service, worker: Worker, local_name: str | None) -> FastA
     return app
 
 
+def read_labels() -> dict[str, dict[str, str]]:
+    """The page's words, by language."""
+    return {
+        file.name.removesuffix(".yaml"): yaml.safe_load(file.read_bytes())
+        for file in (_PAGE / "labels").iterdir()
+        if file.name.endswith(".yaml")
+    }
+
+
 def _add_page(app: FastAPI, service: Service) -> None:
-    folder = files("dialogue_kit.serving") / "page"
     titles = [scenario_title(opening) for opening in service.openings]
 
     def add_file(path: str, content: bytes, media_type: str) -> None:
@@ -98,7 +109,10 @@ def _add_page(app: FastAPI, service: Service) -> None:
             return Response(content, media_type=media_type)
 
     for path, (name, media_type) in _PAGE_FILES.items():
-        add_file(path, (folder / name).read_bytes(), media_type)
+        add_file(path, (_PAGE / name).read_bytes(), media_type)
+    # As a module, they are there before the page's first line runs.
+    labels = f"export default {json.dumps(read_labels())};"
+    add_file("/labels.js", labels.encode(), "text/javascript")
 
     @app.get("/favicon.ico")
     async def no_icon() -> Response:
@@ -110,7 +124,7 @@ def _add_page(app: FastAPI, service: Service) -> None:
 
     @app.get("/scenarios/{number}")
     def scenario(number: str) -> dict[str, Any]:
-        return describe_scenario(find_scenario(service.openings, number))
+        return describe_scenario(service, find_scenario(service.openings, number))
 
 
 def _add_answers(app: FastAPI, service: Service, worker: Worker) -> None:
@@ -138,7 +152,7 @@ def _add_answers(app: FastAPI, service: Service, worker: Worker) -> None:
 
 def _chat(service: Service, body: bytes) -> Steps[Response]:
     request = ChatRequest.read(body)
-    background, history = request.background(service.openings), request.history()
+    background, history = request.background(service), request.history()
 
     def steps() -> Steps[Response]:
         text, facts, panel = yield from service.converse(background, history)
@@ -150,7 +164,7 @@ def _chat(service: Service, body: bytes) -> Steps[Response]:
 
 def _completion(service: Service, body: bytes) -> Steps[Response]:
     request = CompletionRequest.read(body)
-    background, history = request.background(service.openings), request.history()
+    background, history = request.background(service), request.history()
     completion = Completion(request, history, service.name)
 
     def steps() -> Steps[Response]:

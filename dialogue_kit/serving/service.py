@@ -1,11 +1,15 @@
 """What a model gives the server, and its scenarios as the page lists and shows them."""
 
+import hashlib
 from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from dialogue_kit.files import sha256
 from dialogue_kit.prediction import Responder
 from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
-from dialogue_kit.text import unsegment
+from dialogue_kit.runs import Run
+from dialogue_kit.text import fold, unsegment
 
 T = TypeVar("T")
 # Work for the model. It yields wherever another request may have a turn, and returns its result.
@@ -22,12 +26,24 @@ class RequestError(Exception):
         self.status = status
 
 
+class GraphOverview(NamedTuple):
+    """What the first screen says of a graph."""
+
+    entities: int
+    facts: int
+    predicates: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    # Whether counting stopped early, so that the graph is larger than this.
+    is_partial: bool = False
+
+
 class Opening(NamedTuple):
     """A scenario on offer. `first_words` are an example of what the user might say."""
 
     background: Background
     bot_opens: bool = False
     first_words: str = ""
+    overview: GraphOverview | None = None
 
 
 class Reply(NamedTuple):
@@ -45,6 +61,8 @@ class Service(NamedTuple):
     responder: Responder
     # The history ends with the user's turn, or is empty when the bot opens.
     converse: Callable[[Background, Sequence[Turn]], Steps[Reply]]
+    # From `fingerprint_run`. Without one, the page takes each start of the server for another run.
+    fingerprint: str = ""
 
     def replies(self, samples: Sequence[Sample]) -> Steps[list[str]]:
         replies: list[str] = []
@@ -53,6 +71,22 @@ class Service(NamedTuple):
                 yield
             replies += self.responder.replies([sample])
         return replies
+
+
+def fingerprint_run(folder: Path, *extras: str) -> str:
+    """Changes with a run's recipe, any of its weights or `extras`, but not when the run moves."""
+    run = Run(folder)
+    weights = [path for path in folder.rglob(f"*{run.weights.suffix}") if path != run.state]
+    return _digest(sorted(map(sha256, [run.recipe, *weights])), extras)
+
+
+def fingerprint_scenario(service: Service, opening: Opening) -> str:
+    """A conversation may go on only while this stays the same."""
+    return _digest(service.name, service.fingerprint, opening.background, opening.bot_opens)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def find_scenario(openings: Sequence[Opening], number: str) -> Opening:
@@ -74,23 +108,25 @@ def scenario_title(opening: Opening) -> str:
 
 def search_scenarios(titles: Sequence[str], query: str) -> dict[str, Any]:
     """The first scenarios that have this number, or every one of these words in their title."""
-    words = set(query.casefold().split())
+    words = set(fold(query).split())
     found = [
         {"number": number, "title": title}
         for number, title in enumerate(titles, 1)
-        if words == {str(number)} or all(word in title.casefold() for word in words)
+        if words == {str(number)} or all(word in fold(title) for word in words)
     ]
     found.sort(key=lambda one: words != {str(one["number"])})
     return {"found": len(found), "scenarios": found[:_LISTED]}
 
 
-def describe_scenario(opening: Opening) -> dict[str, Any]:
+def describe_scenario(service: Service, opening: Opening) -> dict[str, Any]:
     background = opening.background
     profile: dict[str, list[str]] = {}
     for key, value in background.profile:
         profile.setdefault(key, []).append(unsegment(value))
     return {
         "title": scenario_title(opening),
+        "fingerprint": fingerprint_scenario(service, opening),
+        "overview": opening.overview and opening.overview._asdict(),
         "bot_opens": opening.bot_opens,
         "first_words": opening.first_words,
         "situation": unsegment(background.situation),

@@ -74,8 +74,8 @@ class Client(httpx.Client):
 
 
 @contextmanager
-def serving(service, **capacity):
-    with Server("127.0.0.1", 0, 0, Capacity(**capacity)) as server, Client(server) as client:
+def serving(service, port=0, **capacity):
+    with Server("127.0.0.1", port, 0, Capacity(**capacity)) as server, Client(server) as client:
         thread = threading.Thread(target=server.run, args=[service], daemon=True)
         thread.start()
         try:

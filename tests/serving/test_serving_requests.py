@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import openai
 import pytest
@@ -11,7 +12,7 @@ from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Background, Fact
 from dialogue_kit.serving import payloads
 from dialogue_kit.serving.payloads import Nesting, parse_samples
-from dialogue_kit.serving.service import Opening
+from dialogue_kit.serving.service import Opening, fingerprint_run
 
 SAMPLE = {
     "goal": [["[1] 寒暄 ( Bot 主动 ) --> ...... --> [3] 电影 推荐 ( 『 纸鸢 』 ) --> [4] 再见"]],
@@ -184,6 +185,40 @@ def test_scenarios_are_found_by_words_or_number_and_chosen_or_sent(client):
     assert facts(SAMPLE) == facts({"knowledge": SAMPLE["knowledge"]}) == SAMPLE["knowledge"]
     for number in ("0", "3001", "-1", "9" * 5000):
         assert client.get(f"/scenarios/{number}").status_code == 404
+
+
+def test_the_search_ignores_width_and_case(client):
+    def numbers(query):
+        found = client.get("/scenarios", params={"q": query}).json()["scenarios"]
+        return [one["number"] for one in found]
+
+    assert numbers("ＦＩＬＭ　２９９９") == [2999] and numbers("２９")[0] == 29
+    wide = Opening(Background(knowledge=(Fact("Ｋ２", "height", "8611"),)))
+    with serving(Echo().service(wide)) as other:
+        assert other.get("/scenarios?q=k2").json()["found"] == 1
+
+
+def test_a_fingerprint_holds_a_conversation_to_its_scenario(client):
+    body = {"messages": HELLO, "fingerprint": client.get("/scenarios/7").json()["fingerprint"]}
+    for path in ("/chat", "/v1/chat/completions"):
+        answers = [client.post(path, json=body | {"scenario": one}) for one in (7, 8, SAMPLE)]
+        assert [answer.status_code for answer in answers] == [200, 409, 409]
+
+
+def test_a_runs_fingerprint_follows_what_decides_its_replies(tmp_path):
+    run, deciding = tmp_path / "run", ["recipe.yaml", "model.safetensors", "planner/a.safetensors"]
+    (run / "planner").mkdir(parents=True)
+    for name in deciding:
+        (run / name).write_text(name)
+    seen = [fingerprint_run(run), fingerprint_run(run, "decoding.beams=1")]
+    moved = shutil.copytree(run, tmp_path / "moved")
+    for name in ("state.safetensors", "log.jsonl"):
+        (moved / name).write_text("more")
+    assert fingerprint_run(moved) == seen[0]
+    for name in deciding:
+        (run / name).write_text("changed")
+        seen.append(fingerprint_run(run))
+    assert len(set(seen)) == 5
 
 
 def test_other_sites_are_kept_out(client):

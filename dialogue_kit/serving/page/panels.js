@@ -1,5 +1,5 @@
-// What stands beside the conversation: the goal path, the background and the graph.
-import { byId, colourOf, element } from "./common.js";
+// What stands around the conversation: the goal path, the background and the graph.
+import { byId, colourOf, element, label, openFact } from "./common.js";
 
 const WIDTH = 320;
 const CARD = { width: 142, height: 44, step: 54 };
@@ -24,10 +24,19 @@ export function showGoals(goals) {
   steps[position]?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
-export function showBackground({ situation, profile }) {
-  const rows = situation ? [["Situation", [situation]], ...profile] : profile;
+export function showOverview(overview) {
+  byId("overview").hidden = !overview;
+  if (!overview) return;
+  const { is_partial: isPartial, predicates } = overview;
+  byId("size").textContent = label(isPartial ? "size_at_least" : "size", overview);
+  byId("predicates").replaceChildren(...predicates.map((one) => element("li", "", one)));
+  byId("askable").hidden = !predicates.length;
+}
+
+export function showBackground({ situation, profile = [] }) {
+  const rows = situation ? [[label("situation"), [situation]], ...profile] : profile;
   const cells = rows.flatMap(([key, values]) => [
-    element("dt", "", key || "Persona"),
+    element("dt", "", key || label("persona")),
     element("dd", "", values.join(" · ")),
   ]);
   byId("profile").replaceChildren(...cells);
@@ -47,45 +56,58 @@ export function showGraph(graph) {
   const cards = edges.map((edge, place) => {
     const row = Math.floor(place / 2);
     const top = row < above ? row * CARD.step : below + (row - above) * CARD.step;
-    return card(edge, place % 2 === 0, top, middle);
+    return card(entity, edge, place % 2 === 0, top, middle);
   });
   const svg = byId("neighbours");
   const height = middle + CENTRE_HEIGHT / 2 + rowsHeight(rows - above);
   svg.setAttribute("viewBox", `-2 -2 ${WIDTH + 4} ${height + 4}`);
-  const spoken = edges.map((edge) => `${edge.predicate}: ${edge.object}`);
-  svg.setAttribute("aria-label", [entity, ...spoken].join(". "));
+  svg.setAttribute("aria-label", entity);
   // The lines share a trunk, and those of the facts used must lie on top.
   const isUsed = (one) => one.classList.contains("used");
-  svg.replaceChildren(...cards.sort((a, b) => isUsed(a) - isUsed(b)), centre(entity, middle));
-  byId("more").textContent = more ? `and ${more.toLocaleString("en")} more` : "";
+  const lines = cards.map(({ line }) => line).sort((a, b) => isUsed(a) - isUsed(b));
+  svg.replaceChildren(...lines, centre(entity, middle), ...cards.map(({ box }) => box));
+  byId("more").textContent = more ? label("more", { more }) : "";
 }
 
-function card({ predicate, object, fact }, isLeft, top, middle) {
+function card(entity, { predicate, object, fact }, isLeft, top, middle) {
   const x = isLeft ? 0 : WIDTH - CARD.width;
   const y = top + CARD.height / 2;
-  const line = `M${WIDTH / 2} ${middle} Q${WIDTH / 2} ${y} ${isLeft ? CARD.width : x} ${y}`;
-  return shape(
-    "g",
-    { class: fact === null ? "edge" : `edge used ${colourOf(fact)}` },
+  const curve = `M${WIDTH / 2} ${middle} Q${WIDTH / 2} ${y} ${isLeft ? CARD.width : x} ${y}`;
+  const state = fact === null ? "" : `used ${colourOf(fact)}`;
+  const box = svgButton(
+    `edge ${state}`,
+    () => openFact(entity, predicate, object),
     shape("title", {}, `${predicate}: ${object}`),
-    shape("path", { d: line }),
     shape("rect", { x, y: top, width: CARD.width, height: CARD.height, rx: 8 }),
     shape("text", { x: x + 9, y: top + 17, class: "predicate" }, clipped(predicate, 11)),
     shape("text", { x: x + 9, y: top + 35 }, clipped(object, 10)),
   );
+  return { box, line: shape("path", { class: state, d: curve }) };
 }
 
 function centre(entity, middle) {
   const name = clipped(entity, 19);
   const width = widthOf(name) * 15 + 32;
   const box = { x: (WIDTH - width) / 2, y: middle - CENTRE_HEIGHT / 2, width };
-  return shape(
-    "g",
-    { class: "entity" },
+  return svgButton(
+    "entity",
+    () => openFact("", "", entity),
     shape("title", {}, entity),
     shape("rect", { ...box, height: CENTRE_HEIGHT, rx: CENTRE_HEIGHT / 2 }),
     shape("text", { x: WIDTH / 2, y: middle + 5 }, name),
   );
+}
+
+// SVG has no button of its own.
+function svgButton(className, onPress, ...children) {
+  const made = shape("g", { class: className, role: "button", tabindex: 0 }, ...children);
+  made.addEventListener("click", onPress);
+  made.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    onPress();
+  });
+  return made;
 }
 
 function shape(tag, attributes, ...children) {

@@ -1,5 +1,5 @@
 // Choosing a scenario. There may be thousands, so the server does the searching.
-import { byId, element, isComposing, request } from "./common.js";
+import { button, byId, element, isComposing, label, request } from "./common.js";
 
 export function setUpPicker(onChoice) {
   const [dialog, query, choices] = ["picker", "query", "choices"].map(byId);
@@ -7,12 +7,11 @@ export function setUpPicker(onChoice) {
   let searching = null;
 
   function choice({ number, title }) {
-    const button = element("button", "", element("span", "number", number), title);
-    button.addEventListener("click", () => {
+    const choose = () => {
       dialog.close();
       onChoice(number);
-    });
-    return element("li", "", button);
+    };
+    return element("li", "", button("", choose, element("span", "number", number), title));
   }
 
   async function search() {
@@ -22,12 +21,12 @@ export function setUpPicker(onChoice) {
       const path = `scenarios?${new URLSearchParams({ q: query.value })}`;
       const { found, scenarios } = await request(path, signal);
       choices.replaceChildren(...scenarios.map(choice));
-      const rest = found > scenarios.length ? `; these are the first ${scenarios.length}` : "";
-      byId("found").textContent = `${found.toLocaleString("en")} found${rest}`;
+      const shown = scenarios.length;
+      byId("found").textContent = label(found > shown ? "found_more" : "found", { found, shown });
     } catch (error) {
       if (signal.aborted) return;
       choices.replaceChildren();
-      byId("found").textContent = `Error: ${error.message}`;
+      byId("found").textContent = error.message;
     }
   }
 
@@ -36,12 +35,12 @@ export function setUpPicker(onChoice) {
     query.select();
     searching = search();
   });
-  byId("close").addEventListener("click", () => dialog.close());
   byId("finder").addEventListener("submit", (event) => event.preventDefault());
   query.addEventListener("input", () => (searching = search()));
   query.addEventListener("keydown", async (event) => {
     if (event.key !== "Enter" || isComposing(event)) return;
     event.preventDefault();
+    if (!query.value.trim()) return;
     await searching;
     choices.querySelector("button")?.click();
   });
