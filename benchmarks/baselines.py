@@ -33,7 +33,7 @@ STUDIES = {
         "model.backbone=sentence-transformers/all-MiniLM-L6-v2 model.dropout=0"
         " input.history_tokens=40 input.utterance_tokens=30 input.reply_tokens=30"
         " mixing.balance=0.3 objective.bag_of_words_weight=0.2 training.batch_size=24"
-        " training.steps=900 training.learning_rate=7e-4 training.weight_decay=0.01"
+        " training.steps=700 training.learning_rate=7e-4 training.weight_decay=0.01"
         " decoding.method=sample decoding.samples=3 decoding.temperature=0.8",
         {
             "dailydialog": [f"dialogues_{split}.txt" for split in ("train", "validation", "test")],

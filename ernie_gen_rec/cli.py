@@ -178,13 +178,15 @@ def serve(
 ) -> None:
     """Answer in a browser, over HTTP and over TCP."""
     from dialogue_kit.serving.server import Server
+    from dialogue_kit.serving.service import fingerprint_run
 
     scenarios = list(read_scenarios(file)) if file else []
     with Server(host, port, tcp_port) as server:
         responder = _load_responder(run, settings)
         from ernie_gen_rec.chat import service_of
 
-        server.run(service_of(responder, scenarios))
+        fingerprint = fingerprint_run(run, *settings)
+        server.run(service_of(responder, scenarios)._replace(fingerprint=fingerprint))
 
 
 @program.command

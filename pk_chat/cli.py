@@ -140,6 +140,7 @@ def serve(
 ) -> None:
     """Answer in a browser and over HTTP."""
     from dialogue_kit.serving.server import Server
+    from dialogue_kit.serving.service import fingerprint_run
 
     with Server(host, port) as server, ExitStack() as stack:
         blank = None
@@ -149,7 +150,8 @@ def serve(
         responder = blank.responder if blank else _load_responder(run, settings)
         from pk_chat.chat.frontends import service_of
 
-        server.run(service_of(responder, blank))
+        fingerprint = fingerprint_run(run, *settings, store.fingerprint() if graph else "")
+        server.run(service_of(responder, blank)._replace(fingerprint=fingerprint))
 
 
 @graph_commands.command

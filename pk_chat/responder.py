@@ -3,6 +3,7 @@
 The posterior reads the reply, so nothing here asks it.
 """
 
+import itertools
 import math
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ import numpy as np
 import paddle
 import paddle.nn.functional as F
 
+from dialogue_kit.metrics.knowledge import input_texts
 from dialogue_kit.metrics.protocols import plato_knowledge, plato_tokens
 from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.nn.kernels import autocast
@@ -22,7 +24,7 @@ from dialogue_kit.pipeline import load_model
 from dialogue_kit.records import Sample, Turn
 from dialogue_kit.responder import ModelResponder
 from dialogue_kit.search import Candidate, Rules, rank_by_vote
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import restore_spaces, unsegment
 from pk_chat.chat.side_models import load_side_model
 from pk_chat.chat.topic_switch import (
     TRANSFORMER_WEIGHT,
@@ -73,10 +75,12 @@ class Responder(ModelResponder[PkChat]):
         settings = self.settings
         beams = settings.beams * self.model.latent_values
         hypotheses = beams if settings.method == "beam" else settings.samples
-        prompts = (self._prompt(one.history, as_knowledge(one.background)) for one in samples)
+        asked, kept = itertools.tee(samples)
+        prompts = (self._prompt(one.history, as_knowledge(one.background)) for one in asked)
         for batch in self.batches(prompts, lambda one: (sum(map(len, one.rows)), hypotheses)):
             ranked = self._rank(batch, self.rules, settings.samples)
-            yield from map(self.choose, ranked, (prompt.sources for prompt in batch))
+            for texts, prompt in zip(ranked, batch, strict=True):
+                yield restore_spaces(self.choose(texts, prompt.sources), input_texts(next(kept)))
 
     def candidates(
         self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int, *, samples: int

@@ -18,7 +18,7 @@ from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.records import Goal, Sample
 from dialogue_kit.runs import Run
 from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import restore_spaces, unsegment
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.inputs import Row
 from ernie_gen_rec.planning.catalogue import RECOMMENDS, STAR_CHAT, TOPIC_KINDS, Kind, name_of
@@ -143,7 +143,8 @@ class PlannedResponder(Responder):
             texts = {candidate.text for bucket in acceptable for candidate in bucket}
             voters = [one._replace(votes=one.votes * (1 + (one.text in texts))) for one in drafts]
             ranked = [text for text in rank_by_vote(voters) if text in texts]
-        reply = template or self.choose(ranked, input_texts(sample))
+        sources = input_texts(sample)
+        reply = restore_spaces(template, sources) if template else self.choose(ranked, sources)
         facts = tuple(facts_used(reply, sample.background.knowledge))
         return Answer(reply, facts, *goal_path(plan), generated=not template)
 

@@ -1,26 +1,39 @@
 """A conversation behind the server, where each request brings all its turns, or in a terminal."""
 
 import hashlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.records import Background, Turn
-from dialogue_kit.serving.service import Opening, Reply, RequestError, Service, Steps
+from dialogue_kit.serving.service import (
+    GraphOverview,
+    Opening,
+    Reply,
+    RequestError,
+    Service,
+    Steps,
+)
 from dialogue_kit.terminal import converse, fact_line
 from dialogue_kit.text import has_han
+from pk_chat.chat.questions import is_description
 from pk_chat.chat.templates import CHINESE, ENGLISH
 from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
 from pk_chat.knowledge import Knowledge, interleave, tidy
+from pk_chat.matching import spoken_predicate
 from pk_chat.postprocessing import fill_placeholders
 from pk_chat.responder import Responder
 
 _REMEMBERED_HISTORIES = 4096
 _NEIGHBOURS = 8
-_SHOWN_VALUE = 200
+_SHOWN_VALUE = 5_000
+# For the first screen.
+_COUNTED_ENTITIES = 100_000
+_SAMPLED_ENTITIES = 50
+_SHOWN_PREDICATES = 10
 
 
 def service_of(responder: Responder, blank: Conversation | None = None) -> Service:
@@ -34,7 +47,7 @@ def service_of(responder: Responder, blank: Conversation | None = None) -> Servi
         reply = fill_placeholders(responder.reply(background, history), knowledge)
         return Reply(reply, facts_used(reply, knowledge), {})
 
-    opening = Opening(Background(), first_words=chats.example if chats else "")
+    opening = Opening(Background(), overview=chats.overview() if chats else None)
     return Service("pk-chat", [opening], responder, converse)
 
 
@@ -49,7 +62,26 @@ class GraphChats:
         self._memories: OrderedDict[bytes, Memory] = OrderedDict()
         name = next((node.name for node in self._finder.store.entities(1)), "")
         self._templates = CHINESE if has_han(name) else ENGLISH
-        self.example = self._templates.openings[1].format(name=name) if name else ""
+
+    def overview(self) -> GraphOverview:
+        """The graph's size, its commonest predicates, and questions that it can answer."""
+        nodes = list(self._finder.store.entities(_COUNTED_ENTITIES + 1))
+        counted = nodes[:_COUNTED_ENTITIES]
+        sample = [
+            (node.name, {spoken_predicate(fact.predicate) for fact in self._finder.facts(node)})
+            for node in nodes[:_SAMPLED_ENTITIES]
+        ]
+        counts = Counter(one for _, predicates in sample for one in sorted(predicates))
+        common = [
+            one for one, _ in counts.most_common(_SHOWN_PREDICATES) if not is_description(one)
+        ]
+        questions = [self._templates.openings[1].format(name=name) for name, _ in sample[:1]]
+        for place, predicate in enumerate(common[:2], 1):
+            names = [name for name, predicates in sample if predicate in predicates]
+            name = names[place % len(names)]
+            questions.append(self._templates.named[0].format(name=name, predicate=predicate))
+        facts = sum(node.degree for node in counted)
+        return GraphOverview(len(counted), facts, common, questions, len(nodes) > len(counted))
 
     def converse(self, history: Sequence[Turn]) -> Steps[Reply]:
         if not history:
@@ -85,12 +117,16 @@ class GraphChats:
         edges = [
             {
                 "predicate": fact.predicate,
-                "object": fact.object[:_SHOWN_VALUE],
+                "object": _shorten(fact.object),
                 "fact": used.index(fact) if fact in used else None,
             }
             for fact in sorted(shown)
         ]
         return {"entity": node.name, "edges": edges, "more": max(node.degree - len(edges), 0)}
+
+
+def _shorten(value: str) -> str:
+    return f"{value[:_SHOWN_VALUE]}…" if len(value) > _SHOWN_VALUE else value
 
 
 def _prefix_digests(history: Sequence[Turn]) -> list[bytes]:

@@ -112,3 +112,8 @@ def test_a_segmenters_spaces_do_not_reach_the_reply(vocabulary):
 )
 def test_a_copied_number_is_parted_from_its_neighbours_only(written, sources, reply):
     assert SpacedVocabulary().detokenize(list(written), sources) == reply
+
+
+def test_wordpieces_are_joined_into_english_contractions():
+    tokens = ["i", "'", "m", "sure", "it", "’", "s", "'", "so", "'"]
+    assert WORDPIECE.detokenize(tokens) == "i'm sure it’s ' so '"

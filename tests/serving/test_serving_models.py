@@ -197,6 +197,15 @@ def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
     )
 
 
+def test_the_graph_answers_its_own_example_questions(clients):
+    overview = clients["chat"].get("/scenarios/1").json()["overview"]
+    assert overview["facts"] > 500 > overview["entities"] > 1 and not overview["is_partial"]
+    assert "address" in overview["predicates"] and len(overview["questions"]) == 3
+    for question in overview["questions"]:
+        answer = clients["chat"].post("/chat", json={"messages": messages_of([question])}).json()
+        assert answer["facts"] and answer["graph"]["entity"] in question
+
+
 def test_a_hubs_neighbourhood_is_bounded(clients):
     answer = clients["chat"].post("/chat", json={"messages": messages_of(["Grand Bazaar"])}).json()
     graph = answer["graph"]
