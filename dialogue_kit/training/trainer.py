@@ -10,9 +10,10 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import paddle
@@ -140,7 +141,7 @@ class Trainer:
 
     def _train_stage(self, stage: Stage, interrupted: threading.Event) -> None:
         place, settings = self.place, self.settings
-        clock = saved = time.monotonic()
+        clock, saved = time.thread_time(), time.monotonic()
         reported, evaluating = -math.inf, 0.0
         totals = np.zeros((2, len(self.model.loss_weights)))
         batches = self._batches(stage)
@@ -151,9 +152,9 @@ class Trainer:
             paddle.seed(int(self._generator(place.steps, self.group.rank).integers(2**31)))
             totals += self.update(next(batches), rate, place.stage_steps + 1)
 
-            now = time.monotonic()
-            elapsed, stop = self._leaders(now - clock, interrupted.is_set())
-            clock = now
+            # The thread's own clock stands still while the job is paused, or waits for a core.
+            now, clock, before = time.monotonic(), time.thread_time(), clock
+            elapsed, stop = self._greatest(clock - before, interrupted.is_set())
             place.steps, place.stage_steps = place.steps + 1, place.stage_steps + 1
             place.seconds += elapsed
             place.stage_seconds += elapsed
@@ -162,12 +163,12 @@ class Trainer:
             due = int(end * settings.evaluations) > int(start * settings.evaluations)
             affordable = evaluating <= _EVALUATION_SHARE * end * stage.seconds
             evaluates = end == 1 or (due and affordable)
-            if evaluates or now - reported > _REPORT_SECONDS:
+            if evaluates or (now - reported > _REPORT_SECONDS and not stop):
                 self._record("train", stage, totals)
                 totals, reported = np.zeros_like(totals), now
             if evaluates:
                 self._evaluate(stage)
-                evaluating += self._leaders(time.monotonic() - now)[0]
+                evaluating += self._greatest(time.thread_time() - clock)[0]
             if stop or now - saved >= settings.save_seconds:
                 self._save()
                 saved = time.monotonic()
@@ -176,9 +177,11 @@ class Trainer:
                     say(f"saved after step {place.steps}; {HOW_TO_RESUME}")
                 raise KeyboardInterrupt
 
-    def _leaders(self, *values: float) -> list[float]:
-        """The first process's values: all follow its clock and its Ctrl-C."""
-        return self.group.sum(np.array(values, float) * (self.group.rank == 0)).tolist()
+    def _greatest(self, *values: float) -> list[float]:
+        """Over the processes, so that all keep one clock and stop together."""
+        table = np.zeros((self.group.size, len(values)))
+        table[self.group.rank] = values
+        return self.group.sum(table).max(axis=0).tolist()
 
     def _batches(self, stage: Stage) -> Iterator[list]:
         """This process's rows of each batch, from where the stage stands."""
@@ -274,18 +277,26 @@ class Journal:
 
 @contextlib.contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Let the step finish after a first Ctrl-C. A second one stops at once."""
+    """Let the step finish after a first Ctrl-C or SIGTERM. A second Ctrl-C stops at once."""
     interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
 
-    def note(*_: object) -> None:
+    def note(number: int, _: object) -> None:
+        if interrupted.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
         interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    previous = signal.signal(signal.SIGINT, note)
-    try:
+    with on_stop(note):
         yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
+
+
+@contextlib.contextmanager
+def on_stop(handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Handle Ctrl-C, SIGTERM, and a closed terminal unless `nohup` is in use."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
