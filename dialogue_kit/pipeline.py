@@ -1,7 +1,10 @@
 """Prepare, train, load and evaluate: once, for any model."""
 
+import itertools
+import signal
 import tempfile
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +15,7 @@ import paddle
 from dialogue_kit import runtime
 from dialogue_kit.backbones import find_backbone
 from dialogue_kit.console import say
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.metrics import evaluate_replies
@@ -21,18 +25,19 @@ from dialogue_kit.nn.model import Config, DialogueModel
 from dialogue_kit.prediction import predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
-from dialogue_kit.responder import ModelResponder
+from dialogue_kit.responder import ModelResponder, input_kinds
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.dataset import Dataset
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.launch import launch, process_count
-from dialogue_kit.training.trainer import Trainer, plan_stages
+from dialogue_kit.training.trainer import Trainer, on_stop, plan_stages
 from dialogue_kit.vocabulary import Vocabulary
 
 M = TypeVar("M", bound=DialogueModel)
 R = TypeVar("R", bound=Recipe)
 C = TypeVar("C")
+_DIALOGUES_SURVEYED = 2000
 
 
 class Datasets(NamedTuple):
@@ -58,6 +63,10 @@ class Pipeline(ABC, Generic[M, R, C]):
         """The data's hashes, by role."""
 
     @abstractmethod
+    def training_files(self) -> Sequence[Path]:
+        """Empty if the run learns from more than files."""
+
+    @abstractmethod
     def texts(self, labels: dict[str, list[str]]) -> Iterable[str]:
         """The texts for the vocabulary. Reading them finds bad data, and fills in any `labels`."""
 
@@ -66,9 +75,6 @@ class Pipeline(ABC, Generic[M, R, C]):
 
     def check_side_models(self) -> None:
         """Refuse to reopen a run whose side models do not fit the recipe."""
-
-    @abstractmethod
-    def clear_side_models(self) -> None: ...
 
     @abstractmethod
     def train_side_models(self, processes: int) -> bool:
@@ -86,8 +92,9 @@ class Pipeline(ABC, Generic[M, R, C]):
         data, name = self.fingerprint(), _extension_name(self.model_class)
         processes = process_count(recipe.training.processes, recipe.training.batch_size)
         half = kernels.half_precision() if recipe.training.mixed_precision else None
-        with run.claimed():
+        with on_stop(signal.default_int_handler), run.claimed():
             if run.begun and not overwrite:
+                run.check_weights()
                 self.check_side_models()
                 run.reopen(package, recipe, data, name)
             if due := overwrite or not run.summary.exists():
@@ -96,13 +103,14 @@ class Pipeline(ABC, Generic[M, R, C]):
             if overwrite or not run.begun:
                 # Before anything is cleared, so that bad data costs no run.
                 config = self._prepare()
-                run.clear()
-                self.clear_side_models()
+                details = {"model": name, "data": data, "inputs": self._input_kinds()}
+                run.set_aside()
                 _save_config(config, run)
-                run.begin(package, recipe, data, name)
+                run.begin(package, recipe, details)
             if not run.summary.exists():
                 launch(self._train_process, processes)
             due |= self.train_side_models(processes)
+            run.discard_replaced()
         say(f"trained {run.folder}" if due else f"{run.folder} is already trained")
 
     def _prepare(self) -> Config:
@@ -115,6 +123,17 @@ class Pipeline(ABC, Generic[M, R, C]):
         )
         architecture = backbone.architecture | {"vocab_size": len(vocabulary)}
         return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels))
+
+    def _input_kinds(self) -> list[str]:
+        """The languages and kinds of background that the run learns from."""
+        kinds: set[str] = set()
+        for path in self.training_files():
+            some = list(itertools.islice(read_dialogues(path), _DIALOGUES_SURVEYED))
+            counts = Counter(
+                kind for one in some for kind in input_kinds(one.background, one.turns)
+            )
+            kinds.update(kind for kind, count in counts.items() if count >= len(some) / 100)
+        return sorted(kinds)
 
     def _train_process(self) -> None:
         group, recipe, run = Group(), self.recipe, self.run
@@ -136,13 +155,16 @@ def build_model(model_class: type[M], run: Run, recipe: Recipe) -> M:
     vocabulary: Vocabulary = model_class.scratch_vocabulary.load(run.vocabulary)
     labels = read_json(run.labels) if model_class.has_labels else {}
     paddle.seed(recipe.seed)
-    return model_class(Config(recipe, read_json(run.architecture), vocabulary, labels))
+    inputs = read_json(run.manifest).get("inputs", ())
+    return model_class(Config(recipe, read_json(run.architecture), vocabulary, labels, inputs))
 
 
 def load_model(model_class: type[M], folder: Path, overrides: Sequence[str] = ()) -> M:
     """A run's best weights, without dropout. Overrides may change only how it is used."""
     run, name = Run(folder), _extension_name(model_class)
     recipe = run.trained_recipe(model_class.package, model_class.recipe_class, overrides, name)
+    if not run.summary.exists():
+        say(f"warning: {folder} has not finished training; these are its best weights so far")
     return load_weights(model_class, run, recipe)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from dialogue_kit.console import say
 from dialogue_kit.deduplication import deduplicate
 from dialogue_kit.metrics import Evidence, stutters
 from dialogue_kit.nn import kernels
@@ -12,6 +13,7 @@ from dialogue_kit.nn.model import DialogueModel
 from dialogue_kit.nn.sequence import Row, pack
 from dialogue_kit.records import Background, Sample, Turn
 from dialogue_kit.search import Candidate, Decoder, Hypothesis, Rules, beam_search, sample
+from dialogue_kit.text import has_han
 
 M = TypeVar("M", bound=DialogueModel)
 T = TypeVar("T")
@@ -19,6 +21,8 @@ T = TypeVar("T")
 # These bound the memory of one search.
 _SEARCH_HYPOTHESES = 512
 _SEARCH_TOKENS = 8192
+# Fewer, as in OK or a name, are no sign of another language.
+_LETTERS_OF_A_LANGUAGE = 12
 
 
 class ModelResponder(ABC, Generic[M]):
@@ -32,6 +36,7 @@ class ModelResponder(ABC, Generic[M]):
         self.model, self.vocabulary = model, model.vocabulary
         self.settings = model.recipe.decoding
         self.half = kernels.half_precision() if model.recipe.training.mixed_precision else None
+        self._known_kinds, self._most_left_out = set(model.config.inputs), 0
         self.rules = Rules(
             start=self.vocabulary.start,
             end=self.vocabulary.end,
@@ -61,6 +66,19 @@ class ModelResponder(ABC, Generic[M]):
     def readable(self, reply: str, sample: Sample) -> str:
         """A reply as a person should see it."""
         return reply
+
+    def check_input(self, sample: Sample) -> Sample:
+        """Warn, once for each, of a language or a kind of background that training lacked."""
+        if trained := self.model.config.inputs:
+            for kind in sorted(input_kinds(sample.background, sample.history) - self._known_kinds):
+                self._known_kinds.add(kind)
+                say(f"warning: this input has {kind}, and training had only {'; '.join(trained)}")
+        return sample
+
+    def report_left_out(self, count: int, total: int, cure: str) -> None:
+        if count > self._most_left_out:
+            self._most_left_out = count
+            say(f"{count:,} of a dialogue's {total:,} facts do not fit and are left out; {cure}")
 
     def batches(
         self, prompts: Iterable[T], size: Callable[[T], tuple[int, int]]
@@ -116,3 +134,15 @@ class ModelResponder(ABC, Generic[M]):
                 return text
             fallback = fallback or text
         return fallback
+
+
+def input_kinds(background: Background, turns: Sequence[Turn]) -> set[str]:
+    """Its language, and the parts of its background, which tell the sub-tasks apart."""
+    parts = [name for name in ("goals", "profile", "knowledge") if getattr(background, name)]
+    kinds = {" + ".join(parts) or "no background"}
+    said = "".join(turn.text for turn in turns)
+    if has_han(said):
+        kinds.add("Chinese")
+    elif sum(map(str.isalpha, said)) >= _LETTERS_OF_A_LANGUAGE:
+        kinds.add("text that is not Chinese")
+    return kinds

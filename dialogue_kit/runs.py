@@ -3,7 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,14 @@ from dialogue_kit.settings import flatten, load_settings
 
 # Format 1 differs only in the names of its tensors, which `checkpoints` translates.
 FORMAT_VERSION = 2
+_REPLACED = "replaced-run"
 HOW_TO_RESUME = "the same command resumes, without --overwrite"
+
+# What belongs to a run's weights, and so goes when they do, beside the files that `Run` names.
+_PRODUCTS = (
+    *("planner", "tagger", "judge", "evaluations", "selfplay"),
+    *("scores.json", "test_replies.txt", "dev_replies.txt"),
+)
 
 R = TypeVar("R", bound=Recipe)
 
@@ -50,7 +57,9 @@ class Run:
     @property
     def begun(self) -> bool:
         """Whether there is any training to lose."""
-        return self.manifest.exists() and (self.state.exists() or self.weights.exists())
+        return self.manifest.exists() and any(
+            path.exists() for path in (self.state, self.weights, self.summary)
+        )
 
     def owns(self, path: Path) -> bool:
         """Whether `path` is one of the files that make up the run."""
@@ -85,18 +94,26 @@ class Run:
                 if recorded
                 else f"{self.folder} holds the package's own model, and not a {model}"
             )
-        recipe = load_settings(kind, self.recipe, overrides)
+        recipe = self._read_recipe(kind, overrides)
         if fixed := [item for item in overrides if not item.startswith(kind.at_prediction)]:
             raise InputError(
                 f"{fixed[0]}: only decoding settings, the seed and the use of a planner can"
                 " change after training"
             )
         recipe.refuse_unused(overrides)
+        self.check_weights()
         if not self.weights.exists():
             raise InputError(
                 f"{self.folder}: has no weights yet; run its training command again to resume"
             )
         return recipe
+
+    def check_weights(self) -> None:
+        if self.summary.exists() and not self.weights.exists():
+            raise InputError(
+                f"{self.weights} is missing from a finished run: put it back, or train the run"
+                " again with --overwrite"
+            )
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -109,8 +126,6 @@ class Run:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"{self.folder}: another command is training this run") from None
-            for partial in self.folder.glob(".*.partial"):
-                partial.unlink()
             yield
 
     def reopen(
@@ -121,7 +136,7 @@ class Run:
         if manifest.get("model") != model:
             self._refuse([f"its model is {manifest.get('model', 'the standard one')}"])
         recorded = manifest["data"]
-        old = flatten(load_settings(type(recipe), self.recipe).model_dump())
+        old = flatten(self._read_recipe(type(recipe)).model_dump())
         changes = {
             name: value
             for name, value in flatten(recipe.model_dump()).items()
@@ -147,18 +162,51 @@ class Run:
             self._write_recipe(recipe)
 
     def clear(self) -> None:
-        """Remove what training wrote, and leave any other file in the folder alone."""
-        for path in (self.manifest, self.summary, self.state, self.weights, self.log):
-            path.unlink(missing_ok=True)
-        if self.visualdl.exists():
-            shutil.rmtree(self.visualdl)
+        """Remove what belongs to the run, and leave any other file in the folder alone."""
+        for path in reversed(self._contents()):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
-    def begin(
-        self, package: str, recipe: Recipe, data: Mapping[str, Any], model: str | None
-    ) -> None:
+    def set_aside(self) -> None:
+        """Make room for a new run. One with weights stays whole until `discard_replaced`."""
+        kept = Run(self.folder / _REPLACED)
+        if self.summary.exists() and kept.manifest.exists():
+            self.discard_replaced()
+        # A kill may have stopped an earlier move half-way.
+        if not kept.manifest.exists() and (self.weights.exists() or kept.weights.exists()):
+            kept.folder.mkdir(exist_ok=True)
+            for path in self._contents():
+                path.replace(kept.folder / path.name)
+            say(f"the earlier run is in {kept.folder} until this one is trained")
+        self.clear()
+
+    def discard_replaced(self) -> None:
+        if (kept := Run(self.folder / _REPLACED)).manifest.exists():
+            kept.clear()
+            with suppress(OSError):
+                kept.folder.rmdir()
+
+    def begin(self, package: str, recipe: Recipe, details: Mapping[str, Any]) -> None:
         self._write_recipe(recipe)
         manifest = {"format_version": FORMAT_VERSION, "package": package, "release": __version__}
-        write_json(self.manifest, manifest | ({"model": model} if model else {}) | {"data": data})
+        write_json(self.manifest, manifest | {key: one for key, one in details.items() if one})
+
+    def _contents(self) -> list[Path]:
+        """The weights first and the manifest last."""
+        named = [self.weights, self.summary, self.state, self.log, self.visualdl, self.recipe]
+        named += [self.vocabulary, self.labels, self.architecture]
+        paths = (*named, *(self.folder / name for name in _PRODUCTS), self.manifest)
+        return [path for path in paths if path.exists()]
+
+    def _read_recipe(self, kind: type[R], overrides: Sequence[str] = ()) -> R:
+        """A run's recipe has every setting, and ends with `decoding`."""
+        stored = load_settings(kind, self.recipe)
+        is_whole = stored.decoding.model_fields_set == set(type(stored.decoding).model_fields)
+        if not (is_whole and self.recipe.read_bytes().endswith(b"\n")):
+            raise InputError(f"{self.recipe}: damaged: it ends before its last decoding setting")
+        return load_settings(kind, self.recipe, overrides) if overrides else stored
 
     def _refuse(self, differences: Sequence[str]) -> None:
         raise InputError(
@@ -167,6 +215,6 @@ class Run:
         )
 
     def _write_recipe(self, recipe: Recipe) -> None:
-        write_text(
-            self.recipe, yaml.safe_dump(recipe.model_dump(), sort_keys=False, allow_unicode=True)
-        )
+        settings = recipe.model_dump()
+        settings["decoding"] = settings.pop("decoding")
+        write_text(self.recipe, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))

@@ -268,6 +268,12 @@ def visible(background: Background, settings: Input) -> Background:
     return replace(background, goals=goals)
 
 
+def count_facts(row: Row) -> int:
+    groups = row.inputs["groups"]
+    is_fact = (groups >= _FIRST_FACT_GROUP) & (groups < _FIRST_TURN_GROUP)
+    return len(np.unique(row.mask.segments[is_fact]))
+
+
 def size(*segments: Segment) -> int:
     """Their length in a row, each with the token that opens or closes it."""
     return sum(len(segment.tokens) + 1 for segment in segments)

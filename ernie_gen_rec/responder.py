@@ -12,7 +12,6 @@ import numpy as np
 import paddle
 
 from dialogue_kit import runtime
-from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.metrics import facts_used, input_texts
 from dialogue_kit.nn.decoder import Decoder
@@ -24,7 +23,7 @@ from dialogue_kit.responder import ModelResponder
 from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
 from dialogue_kit.training.optimizer import total_losses
 from ernie_gen_rec.dataset import DialogueDataset
-from ernie_gen_rec.inputs import Layout, Row, visible
+from ernie_gen_rec.inputs import Layout, Row, count_facts, visible
 from ernie_gen_rec.model import Recommender, goal_readers
 
 # The samples read ahead, and the sources whose encodings are kept. Both bound memory.
@@ -65,7 +64,6 @@ class Responder(ModelResponder[Recommender]):
         capacity = recipe.decoding.bucket_capacity or recipe.input.bucket_capacity
         self.layout = Layout(model.config, bucket_capacity=capacity)
         self._sources: dict[bytes, Encoding] = {}
-        self._most_left_out = 0
 
     @staticmethod
     def load(
@@ -120,7 +118,7 @@ class Responder(ModelResponder[Recommender]):
                 visible(sample.background, self.recipe.input),
                 tuple(Turn(turn.text, turn.is_bot) for turn in sample.history),
             )
-            for sample in samples
+            for sample in map(self.check_input, samples)
         )
         while chunk := list(itertools.islice(unlabelled, _SAMPLES_AT_ONCE)):
             yield chunk
@@ -131,16 +129,17 @@ class Responder(ModelResponder[Recommender]):
             by_turn = {len(samples[index].history): index for index in group}
             background, history = samples[group[-1]].background, samples[group[-1]].history
             context = self.layout.context(background)
-            if context.left_out > self._most_left_out:
-                self._most_left_out = context.left_out
-                say(
-                    f"{context.left_out:,} of a dialogue's {len(background.knowledge):,} facts"
-                    " do not fit and are left out; raise decoding.bucket_capacity"
-                )
+            cure = "raise decoding.bucket_capacity"
+            self.report_left_out(context.left_out, len(background.knowledge), cure)
             for window in self.layout.windows((*history, Turn("", True)), list(by_turn)):
                 turns = (*history[: window.targets[-1]], Turn("", True))
                 for bucket in range(len(context.buckets[:buckets])):
                     row = self.layout.row(context, bucket, turns, window)
+                    facts = context.buckets[bucket]
+                    cure = "lower input.bucket_capacity, so that a bucket fits in the source"
+                    self.report_left_out(
+                        len(facts) - count_facts(row), len(background.knowledge), cure
+                    )
                     yield row, [by_turn[at] for at in window.targets]
 
     def _search(self, batch: Sequence[Prompt]) -> list[list[Hypothesis]]:

@@ -1,6 +1,6 @@
 """Training the recommender: on external corpora, on the target corpus (4.4), then its planner."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,9 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
             {"train": files.train, "external": files.external, "dev": files.dev_files}
         )
 
+    def training_files(self) -> Sequence[Path]:
+        return [*self.corpora.train, *self.corpora.external]
+
     def texts(self, labels: dict[str, list[str]]) -> Iterator[str]:
         return self.corpora.texts(labels)
 
@@ -56,9 +59,6 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
 
     def check_side_models(self) -> None:
         self._planner.check_settings()
-
-    def clear_side_models(self) -> None:
-        self._planner.clear()
 
     def train_side_models(self, processes: int) -> bool:
         return self._planner.train(processes)

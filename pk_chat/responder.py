@@ -34,7 +34,7 @@ from pk_chat.chat.topic_switch import (
 )
 from pk_chat.corpora import read_corpus
 from pk_chat.dataset import ExampleDataset
-from pk_chat.inputs import Row
+from pk_chat.inputs import Role, Row
 from pk_chat.knowledge import Knowledge, as_knowledge, tidy
 from pk_chat.model import PkChat
 from pk_chat.postprocessing import can_fill, readable, respell
@@ -78,6 +78,10 @@ class Responder(ModelResponder[PkChat]):
         asked, kept = itertools.tee(samples)
         prompts = (self._prompt(one.history, as_knowledge(one.background)) for one in asked)
         for batch in self.batches(prompts, lambda one: (sum(map(len, one.rows)), hypotheses)):
+            for _, knowledge, (row, *_) in batch:
+                shown = np.unique(row.mask.segments[row.inputs["roles"] == Role.KNOWLEDGE])
+                cure = "a run keeps the input.facts and input.knowledge_tokens that it trained with"
+                self.report_left_out(len(knowledge) - len(shown), len(knowledge), cure)
             ranked = self._rank(batch, self.rules, settings.samples)
             for texts, prompt in zip(ranked, batch, strict=True):
                 yield restore_spaces(self.choose(texts, prompt.sources), input_texts(next(kept)))

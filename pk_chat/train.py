@@ -1,6 +1,6 @@
 """Training PK-Chat, and then its keyword tagger (2.2) and its topic-switch classifier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,9 @@ class _Pipeline(Pipeline[PkChat, Recipe, Corpora]):
     def fingerprint(self) -> Mapping[str, Any]:
         return self.corpora.fingerprint()
 
+    def training_files(self) -> Sequence[Path]:
+        return () if self.corpora.graph else self.corpora.train
+
     def texts(self, labels: dict[str, list[str]]) -> Iterator[str]:
         return self.corpora.texts(self.recipe)
 
@@ -43,10 +46,6 @@ class _Pipeline(Pipeline[PkChat, Recipe, Corpora]):
             if repeats > 1
         ]
         return Datasets(train, dev, notes=notes)
-
-    def clear_side_models(self) -> None:
-        tagger_run(self.run.folder).clear()
-        switch_run(self.run.folder).clear()
 
     def train_side_models(self, processes: int) -> bool:
         recipe, folder, due = self.recipe, self.run.folder, False

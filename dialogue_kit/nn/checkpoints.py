@@ -161,6 +161,8 @@ def _assign(tensor: Tensor, array: np.ndarray, origin: str) -> None:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
+    # safetensors reports a file that may not be read as missing.
+    path.open("rb").close()
     try:
         with safe_open(path, "np") as file:
             yield file, json.loads(file.metadata()["notes"])

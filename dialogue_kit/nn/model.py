@@ -50,6 +50,8 @@ class Config(Generic[R]):
     vocabulary: Vocabulary
     # The classes of any classification heads.
     labels: Mapping[str, list[str]] = field(default_factory=dict)
+    # The `input_kinds` that it was trained on, where they are known.
+    inputs: Sequence[str] = ()
 
 
 class DialogueModel(Model, Generic[R]):

@@ -1,7 +1,6 @@
 """Training a run's planner, once its model is trained."""
 
 import itertools
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -59,11 +58,6 @@ class PlannerTraining:
     @property
     def files(self) -> PlannerFiles:
         return PlannerFiles(self.run.folder)
-
-    def clear(self) -> None:
-        """A planner belongs to the weights that it was trained on."""
-        if self.files.manifest.exists():
-            shutil.rmtree(self.files.folder)
 
     def check_settings(self) -> None:
         if not (self.recipe.planning.enabled and self.files.manifest.exists()):

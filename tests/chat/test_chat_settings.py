@@ -4,9 +4,10 @@ import pytest
 from chat_tools import fresh_model
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.records import Background, Fact, Turn
 from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.model import PkChat
+from pk_chat.responder import Responder
 from pk_chat.settings import Recipe, load_recipe
 
 
@@ -48,3 +49,13 @@ def test_positions_run_on_through_each_pass_where_the_backbone_was_trained_so():
         assert sorted(row.inputs["positions"][tokens]) == list(range(len(tokens)))
     assert row.inputs["positions"].max() > 512
     assert float(model([row]).losses["nll"]) > 0
+
+
+@pytest.mark.parametrize("recipe", ["paper", "cpu"])
+def test_facts_that_do_not_fit_are_reported(recipe, capsys):
+    responder = Responder(fresh_model(recipe, "input.facts=3"))
+    knowledge = tuple(Fact("甲", "乙", str(at)) for at in range(5))
+    responder.reply(Background(knowledge=knowledge[:3]), [])
+    assert not capsys.readouterr().err
+    responder.reply(Background(knowledge=knowledge), [])
+    assert "2 of a dialogue's 5 facts do not fit" in capsys.readouterr().err

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
+from dialogue_kit.records import Background, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training import trainer
@@ -144,8 +145,8 @@ def stopped(arguments, how):
         [sys.executable, "-m", "ernie_gen_rec", *arguments],
         stderr=subprocess.PIPE,
         text=True,
-        # A shell's background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # A shell's background job inherits an ignored SIGINT, and one under nohup SIGHUP.
+        preexec_fn=lambda: [signal.signal(one, signal.SIG_DFL) for one in (1, 2)],
     )
     seen = ""
     while "dev:" not in seen and (line := process.stderr.readline()):
@@ -156,16 +157,17 @@ def stopped(arguments, how):
     return process.returncode, seen
 
 
-def test_ctrl_c_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path):
-    status, output = stopped(command(files, tmp_path), signal.SIGINT)
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path, how):
+    status, output = stopped(command(files, tmp_path), how)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
     assert not Run(tmp_path).summary.exists()
     assert_same_weights(trained(files, tmp_path, *SETTINGS), unbroken)
 
 
-def test_two_processes_resume_after_ctrl_c_and_a_kill(files, tmp_path):
+def test_two_processes_resume_after_sigterm_and_a_kill(files, tmp_path):
     settings = ("training.processes=2", "training.save_seconds=0", "training.steps=80")
-    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGINT)
+    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGTERM)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
     assert (
         "resuming after step"
@@ -215,7 +217,10 @@ def test_nan_stops_with_one_message(files, tmp_path, processes):
 
 def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(trainer, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+    # The wall clock runs a thousand times as fast, as it would for a job that is mostly paused.
+    wall = iter(range(0, 10**9, 1000))
+    clock = {"thread_time": lambda: next(ticks), "monotonic": lambda: next(wall)}
+    monkeypatch.setattr(trainer, "time", type("Clock", (), clock))
     run = trained(files, tmp_path, "model.width=16", "training.epochs=null", "training.minutes=0.2")
     assert json.loads(run.summary.read_text())["seconds"] == 12
     # Every step and evaluation takes a second, so only the first and last evaluations are afforded.
@@ -281,6 +286,52 @@ def test_a_run_is_never_overwritten_unasked(files, tmp_path):
     assert (
         run.weights.stat().st_mtime_ns != written and (tmp_path / "notes.txt").read_text() == "mine"
     )
+
+
+def test_overwriting_keeps_the_old_run_until_the_new_one_is_trained(files, unbroken, tmp_path):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    (run.folder / "scores.json").write_text("{}")
+    for _ in range(2):
+        with pytest.raises(InputError, match="NaN"):
+            trained(files, run.folder, *SETTINGS, "training.learning_rate=1e30", overwrite=True)
+        kept = Run(run.folder / "replaced-run")
+        assert_same_weights(kept, unbroken)
+    assert Responder.load(kept.folder) and (kept.folder / "scores.json").exists()
+    trained(files, run.folder, *SHORT, overwrite=True)
+    assert not kept.folder.exists() and not (run.folder / "scores.json").exists()
+
+
+def test_missing_weights_and_a_cut_recipe_are_named_by_every_command(files, unbroken, tmp_path):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    whole = run.recipe.read_text()
+    for end in (whole.index("objective:"), whole.index("  vote:"), len(whole) - 2):
+        run.recipe.write_text(whole[:end])
+        with pytest.raises(InputError, match=r"recipe\.yaml"):
+            Responder.load(run.folder)
+    run.recipe.write_text(whole)
+    run.weights.unlink()
+    for use in (Responder.load, lambda folder: trained(files, folder, *SETTINGS)):
+        with pytest.raises(InputError, match="missing from a finished run"):
+            use(run.folder)
+
+
+def test_an_unfinished_run_and_unfamiliar_input_are_reported_once(
+    files, unbroken, tmp_path, capsys
+):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    responder, familiar = Responder.load(run.folder), next(read_dialogues(files.dev)).background
+    responder.reply(familiar, [Turn("你好", False)])
+    assert not capsys.readouterr().err
+    for _ in range(2):
+        responder.reply(Background(profile=(("", "I fish"),)), [Turn("How are you today?", False)])
+    warnings = capsys.readouterr().err.splitlines()
+    assert [line.split(",")[0] for line in warnings] == [
+        "warning: this input has profile",
+        "warning: this input has text that is not Chinese",
+    ]
+    run.summary.unlink()
+    Responder.load(run.folder)
+    assert "has not finished training" in capsys.readouterr().err
 
 
 def test_a_folder_of_other_files_or_a_run_in_training_is_refused(files, tmp_path):
