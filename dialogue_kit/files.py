@@ -4,7 +4,6 @@ import codecs
 import hashlib
 import io
 import json
-import math
 import os
 import re
 import shutil
@@ -19,12 +18,10 @@ from dialogue_kit.errors import InputError
 MAX_LINE_CHARACTERS = 4_000_000
 
 _BLOCK_BYTES = 1 << 16
-# The last is never read. It is there so that Western text is not taken for GBK.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-# How garbled a reading as GBK may look, by charset-normalizer's measure.
-_MAX_CHAOS = 0.12
-# From the first word that is not ASCII, to where no UTF-8 character is cut.
-_SAMPLE = re.compile(rb"(?s)[A-Za-z]{0,20}[\x80-\xff].{0,1000}[\x80-\xbf]{0,3}")
+# In order of preference, where several can read a file.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+# As much of a block as ends between two characters, in any of them.
+_WHOLE_CHARACTERS = re.compile(rb"(?s)(?:..)*(?=\0?[\n,])")
 # A lone surrogate, which no sound text decodes to.
 _DAMAGE = "\udcff"
 codecs.register_error("mark_damage", lambda error: (_DAMAGE, error.end))  # type: ignore[attr-defined]
@@ -53,31 +50,19 @@ def _decode(file: BinaryIO) -> Iterator[str]:
             yield block.decode()
             continue
         block += next(blocks, b"")
-        sample = next(_SAMPLE.finditer(block))
-        decoder = codecs.getincrementaldecoder(_find_encoding(sample[0]))("mark_damage")
-        yield block[: sample.start()].decode() + decoder.decode(block[sample.start() :])
+        whole = _WHOLE_CHARACTERS.match(block) if len(block) == 2 * _BLOCK_BYTES else None
+        encoding = _find_encoding(whole[0] if whole else block)
+        decoder = codecs.getincrementaldecoder(encoding)("mark_damage")
+        yield decoder.decode(block)
         yield from map(decoder.decode, blocks)
         yield decoder.decode(b"", final=True)
 
 
 def _find_encoding(sample: bytes) -> str:
-    """The encoding of the sample's sound beginning: it may be damaged, or end in mid-character."""
     from charset_normalizer import from_bytes
 
-    for end in range(len(sample), 0, -1):
-        # With a threshold, valid UTF-8 that looks odd would be passed over.
-        matches = from_bytes(
-            sample[:end], threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        )
-        chaos = {match.encoding: match.chaos for match in matches}
-        for encoding in ("utf_8", "utf_16"):
-            if encoding in chaos:
-                return encoding
-        if "gb18030" in chaos:
-            # Other encodings and damaged UTF-8 can pass for GBK, but look garbled in it.
-            is_sound = chaos["gb18030"] <= min(_MAX_CHAOS, *chaos.values())
-            return "gb18030" if is_sound else "utf_8"
-    return "utf_8"
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def _split_lines(blocks: Iterator[str]) -> Iterator[str]:
