@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pk_chat.graph.linking import Linker, Mention
 from pk_chat.graph.sqlite import open_sqlite
-from pk_chat.graph.store import Node, Store, is_server
+from pk_chat.graph.store import Direction, Edge, Node, Predicate, Store, is_server
 
-__all__ = ["Linker", "Mention", "Node", "Store", "open_graph"]
+__all__ = ["Direction", "Edge", "Linker", "Mention", "Node", "Predicate", "Store", "open_graph"]
 
 
 def open_graph(location: str, *, name_property: str = "name") -> AbstractContextManager[Store]:

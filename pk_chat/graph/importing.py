@@ -8,7 +8,7 @@ from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, sha256
 from dialogue_kit.progress import progress
-from pk_chat.graph import sqlite
+from pk_chat.graph import sqlite_file
 from pk_chat.graph.readers import read_json, read_table
 from pk_chat.graph.staging import Staging
 from pk_chat.graph.store import is_server
@@ -33,21 +33,21 @@ def import_file(path: Path, location: str, *, language: str = "en") -> dict[str,
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if not is_server(location):
-        with sqlite.transaction(Path(location)) as database:
+        with sqlite_file.transaction(Path(location)) as database:
             counts, _ = _load(path, database, language)
-            counts["triples"], counts["entities"] = sqlite.totals(database)
+            counts["triples"], counts["entities"] = sqlite_file.totals(database)
             return counts
-    from pk_chat.graph import bolt, neo4j
+    from pk_chat.graph import bolt, neo4j_import
 
     # By way of SQLite, so that the whole file is checked before the server is written to.
     with (
         bolt.connect(location) as server,
         tempfile.TemporaryDirectory() as folder,
-        sqlite.transaction(Path(folder) / "graph") as database,
+        sqlite_file.transaction(Path(folder) / "graph") as database,
     ):
         counts, source_hash = _load(path, database, language)
-        counts["added"] = neo4j.copy_graph(database, server, path.name, source_hash)
-        counts["triples"], counts["entities"] = neo4j.totals(server)
+        counts["added"] = neo4j_import.copy_graph(database, server, path.name, source_hash)
+        counts["triples"], counts["entities"] = neo4j_import.totals(server)
         return counts
 
 
@@ -65,7 +65,7 @@ def _load(path: Path, database: sqlite3.Connection, language: str) -> tuple[dict
         raise InputError(f"{path}: the file holds no triples")
     say(f"Sorting and indexing {staging.triples:,} triples")
     source_hash = f"{file_hash} {language}"
-    added = sqlite.merge(database, source_hash)
+    added = sqlite_file.merge(database, source_hash)
     counts = {"read": staging.triples, "added": added, "skipped": staging.skipped.total()}
     return counts, source_hash
 

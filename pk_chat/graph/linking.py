@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from difflib import SequenceMatcher
 from functools import cache
 from importlib.metadata import distribution
 from itertools import pairwise
@@ -9,16 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dialogue_kit.text import has_han
-from pk_chat.graph.store import (
+from pk_chat.graph.names import (
     MAX_KEY_CHARACTERS,
-    MAX_NAMESAKES,
-    Alias,
-    Node,
-    Store,
+    BoundedKey,
     key_with_boundaries,
     name_key,
     normalize,
 )
+from pk_chat.graph.store import MAX_NAMESAKES, Alias, Node, Store
 
 # A part that begins more names than this, or ends more, picks out none: 北京, 长城.
 _MAX_SHARING_NAMES = 3
@@ -27,6 +26,8 @@ _MAX_CANDIDATES = 200
 _MIN_BEGINNING = 4
 _MIN_TITLE_BEGINNING = 12
 _MIN_ENDING = 15
+# The share of their characters that two names have in common, if neither holds the other.
+_MIN_NEARNESS = 0.6
 
 
 class Mention(NamedTuple):
@@ -36,40 +37,76 @@ class Mention(NamedTuple):
     end: int
     nodes: tuple[Node, ...]
 
+    @property
+    def is_only_object(self) -> bool:
+        return self.nodes[0].is_only_object
+
 
 class Linker:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def mentions(self, text: str) -> list[Mention]:
-        """The whole names in a text, in order. Of two that overlap, the longer is kept."""
-        key, starts, ends = key_with_boundaries(text)
-        probes = [key[start : start + MAX_KEY_CHARACTERS] for start in starts]
-        # A name that begins a probe also begins the probe's floor, which bounds its length.
-        spans = [
-            (start, end)
-            for start, probe, floor in zip(starts, probes, self._store.floors(probes), strict=True)
-            for end in range(start + 1, start + _common_prefix_length(probe, floor) + 1)
-            if end in ends
-        ]
-        found = defaultdict(list)
-        for alias in self._store.aliases({key[start:end] for start, end in spans}):
-            found[name_key(alias.label)].append(alias)
-        mentions, taken = [], set[int]()
-        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
-            if key[start:end] in found and taken.isdisjoint(range(start, end)):
-                taken.update(range(start, end))
-                nodes = tuple(_rank_nodes(found[key[start:end]]))
-                mentions.append(Mention(starts[start], ends[end], nodes))
-        return sorted(mentions)
+    def mentions(self, text: str, *, objects: bool = False) -> list[Mention]:
+        """The whole names in a text, in order. Of two that overlap, the longer is kept.
 
-    def link(self, keyword: str) -> list[Node]:
-        """The nodes that a keyword means, best first, or none if the graph lacks it."""
-        return self.exact(keyword) or self.partial(keyword) or self.misspelt(keyword)
+        `objects` adds the nodes that are only objects. They never displace an entity, since any
+        value is one (5元, "yes"), so the two kinds may overlap: the film Michael and the director
+        Michael Bay are both found. An object within an entity's longer name is left out.
+        """
+        bounded = key_with_boundaries(text)
+        found = self._find_names(bounded, objects=False)
+        if objects:
+            entities = list(found)
+            for (start, end), nodes in self._find_names(bounded, objects=True).items():
+                if (start, end) in entities:
+                    found[start, end] += nodes
+                elif not any(first <= start and end <= last for first, last in entities):
+                    found[start, end] = nodes
+        return [Mention(*span, tuple(found[span])) for span in sorted(found)]
 
-    def exact(self, keyword: str) -> list[Node]:
-        """Nodes with this name, whatever its letter case, width and spacing."""
-        return _rank_nodes(self._store.aliases([name_key(keyword)]))
+    def link(self, keyword: str, *, objects: bool = False) -> list[Node]:
+        """The nodes that a keyword means, best first, or none if the graph lacks it.
+
+        `objects` adds the nodes of exactly that name that are only objects, after any entities.
+        """
+        exact = self.exact(keyword, objects=objects)
+        return exact or self.partial(keyword) or self.misspelt(keyword)
+
+    def exact(self, keyword: str, *, objects: bool = False) -> list[Node]:
+        """Nodes with this name, whatever its letter case, width, spacing and Chinese script."""
+        keys = [name_key(keyword)]
+        aliases = self._store.aliases(keys)
+        return _rank_nodes(aliases + self._store.object_aliases(keys) if objects else aliases)
+
+    def near(self, keyword: str, limit: int = 3) -> list[Node]:
+        """Entities to offer for a name that the graph lacks, nearest first: 八达岭长城 for 长城.
+
+        These are suggestions, and must not be answered about as if they had been named.
+        """
+        key, search = name_key(keyword), self._store.search_keys
+        if len(key) < 2:
+            return []
+        keys = set(self._store.keys_containing(key, _MAX_CANDIDATES))
+        for length in {max(2, len(key) // parts) for parts in (1, 2, 4)}:
+            keys.update(search(key[:length], "", _MAX_CANDIDATES))
+            keys.update(search("", key[-length:], _MAX_CANDIDATES))
+        matcher, scores = SequenceMatcher(b=key), {}
+        for each in keys:
+            matcher.set_seq1(each)
+            if key in each:
+                scores[each] = 1 + len(key) / len(each)
+            elif matcher.quick_ratio() >= _MIN_NEARNESS:
+                scores[each] = matcher.ratio()
+        best = sorted(scores, key=lambda each: (-scores[each], each))[:MAX_NAMESAKES]
+        ranked = sorted(
+            (-scores[name_key(label)], -node.degree, node.name, node)
+            for label, node in self._store.aliases(best)
+            if _holds_words(label, key) or _nearness(label, key) >= _MIN_NEARNESS
+        )
+        by_name: dict[str, Node] = {}
+        for *_, node in ranked:
+            by_name.setdefault(node.name, node)
+        return list(by_name.values())[:limit]
 
     def partial(self, keyword: str) -> list[Node]:
         """Nodes with a longer name of which the keyword is a distinctive part."""
@@ -97,6 +134,29 @@ class Linker:
         }
         close = [each for each in self._store.aliases(candidates) if _is_typo(keyword, each.label)]
         return _rank_nodes(close) if _count_names(close) == 1 else []
+
+    def _find_names(self, text: BoundedKey, *, objects: bool) -> dict[tuple[int, int], list[Node]]:
+        """The nodes of one kind that a text names, by where each name starts and ends."""
+        key, starts, ends = text
+        probes = [key[start : start + MAX_KEY_CHARACTERS] for start in starts]
+        floors = self._store.floors(probes, objects=objects)
+        # A name that begins a probe also begins the probe's floor, which bounds its length.
+        spans = [
+            (start, end)
+            for start, probe, floor in zip(starts, probes, floors, strict=True)
+            for end in range(start + 1, start + _common_prefix_length(probe, floor) + 1)
+            if end in ends
+        ]
+        look_up = self._store.object_aliases if objects else self._store.aliases
+        found = defaultdict(list)
+        for alias in look_up({key[start:end] for start, end in spans}):
+            found[name_key(alias.label)].append(alias)
+        names, taken = {}, set[int]()
+        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+            if key[start:end] in found and taken.isdisjoint(range(start, end)):
+                taken.update(range(start, end))
+                names[starts[start], ends[end]] = _rank_nodes(found[key[start:end]])
+        return names
 
     def _before_brackets(self, key: str) -> list[Alias]:
         search = self._store.search_keys
@@ -145,13 +205,24 @@ def _letters(key: str) -> int:
     return len(key) + 2 * sum(map(has_han, key))
 
 
+def _holds_words(label: str, key: str) -> bool:
+    whole, starts, ends = key_with_boundaries(label)
+    return any(whole.startswith(key, start) and start + len(key) in ends for start in starts)
+
+
+def _nearness(label: str, key: str) -> float:
+    return SequenceMatcher(a=name_key(label), b=key).ratio()
+
+
 def _count_names(aliases: list[Alias]) -> int:
     return len({name_key(each.label) for each in aliases})
 
 
 def _rank_nodes(aliases: list[Alias]) -> list[Node]:
     nodes = {each.node for each in aliases}
-    return sorted(nodes, key=lambda node: (-node.degree, node.id))[:MAX_NAMESAKES]
+    return sorted(nodes, key=lambda node: (-node.degree, isinstance(node.id, str), node.id))[
+        :MAX_NAMESAKES
+    ]
 
 
 # --- Typos

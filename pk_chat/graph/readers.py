@@ -20,8 +20,8 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.records import Fact
 from dialogue_kit.text import has_han, is_unsegmented, unsegment
+from pk_chat.graph.names import name_key
 from pk_chat.graph.staging import Staging
-from pk_chat.graph.store import name_key
 
 _PARTS = ("subject", "predicate", "object")
 
@@ -35,7 +35,9 @@ _HEADINGS = {
     "subject_id": "subjectid headid sourceid entityid",
     "object_id": "objectid tailid targetid",
 }
-_ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
+_ROLES = {
+    name_key(heading): role for role, headings in _HEADINGS.items() for heading in headings.split()
+}
 _EXPECTED = "subject, predicate and object, and optionally subject_id and object_id"
 
 

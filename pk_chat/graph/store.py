@@ -1,30 +1,43 @@
-"""What a graph store offers, whichever database holds it, and the keys of its names."""
+"""What a graph store offers, whichever database holds it."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
-from dialogue_kit.text import HAN, without_spaces
+from pk_chat.graph.names import MAX_KEY_CHARACTERS, name_key, object_key
+from pk_chat.graph.staging import id_of_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NAMESAKES = 20
-MAX_NODE_PREDICATES = 200
-# Keeps a key within what Neo4j can index. A longer name is shown, but cannot be linked.
-MAX_KEY_CHARACTERS = 1_000
+# No index finds the middle of a name, so only this many names are searched for one.
+MAX_SCANNED_KEYS = 50_000
 # Shown for a node that has no name, such as an RDF blank node.
 UNNAMED = "(unnamed)"
 
+# "out" where the node is the fact's subject, and "in" where it is the object.
+Direction = Literal["out", "in"]
+_DIRECTIONS: tuple[Direction, ...] = ("out", "in")
+_TEXT_ID = "text "
+_NO_LIMIT = 2**31 - 1
+
 
 class Node(NamedTuple):
+    """An entity, or something that is only an object. Compare two nodes by `id`."""
+
     id: int | str
     name: str
     # How many facts have it as their subject.
     degree: int
+
+    @property
+    def is_only_object(self) -> bool:
+        """True of an actor who is only listed in casts, and also of 5元 and "yes"."""
+        return self.degree == 0
 
 
 class Alias(NamedTuple):
@@ -34,35 +47,151 @@ class Alias(NamedTuple):
     node: Node
 
 
-# (predicate, object) pairs.
-Edges = Iterable[Sequence[str]]
+class Edge(NamedTuple):
+    """A fact as one of its nodes sees it. `node` is at the other end, and has edges in turn."""
+
+    fact: Fact
+    direction: Direction
+    node: Node
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """How many edges of one name a node has in one direction."""
+
+    name: str
+    direction: Direction
+    count: int
+
+
+# The end of an edge as a database holds it: a node, or a text.
+End = Node | str
 
 
 class Store(ABC):
-    """A graph, with an index of the labels of the nodes that have facts, sorted by `name_key`."""
+    """A graph, with an index of its nodes' labels, sorted by `name_key`.
+
+    An object that is a text stands for the entity of that name, if there is just one. Otherwise it
+    is a node of its own, together with the texts that have the same key.
+
+        (actor,) = Linker(store).link("Ada Quill", objects=True)
+        store.predicates(actor)     # [Predicate("starring", "in", 2)]
+        for edge in store.edges(actor, predicate="starring", direction="in"):
+            store.edges(edge.node, predicate="director", direction="out")
+    """
+
+    def predicates(self, node: Node) -> list[Predicate]:
+        """Every predicate of a node with its exact count: outgoing first, then by name."""
+        found = []
+        for direction in _DIRECTIONS:
+            counts = Counter[str]()
+            for end in self._ends(node, direction):
+                for name, count in self._count_edges(end, direction):
+                    counts[name] += count
+            found += [Predicate(name, direction, counts[name]) for name in sorted(counts)]
+        return found
+
+    def edges(
+        self,
+        node: Node,
+        *,
+        predicate: str | None = None,
+        direction: Direction | None = None,
+        per_predicate: int | None = 20,
+    ) -> list[Edge]:
+        """A node's edges: outgoing first, then by predicate and the name at the other end.
+
+        `predicate`, as `predicates` spells it, and `direction` narrow them. Every predicate gives
+        up to `per_predicate` edges in each direction, the same ones each time, or all for None.
+        """
+        limit = _NO_LIMIT if per_predicate is None else per_predicate
+        found = []
+        for way in (direction,) if direction else _DIRECTIONS:
+            rows = [
+                (name, other, end)
+                for end in self._ends(node, way)
+                for name, other in self._neighbours(end, way, predicate, limit)
+            ]
+            owners = self._resolve({other for _, other, _ in rows if isinstance(other, str)})
+            counts = Counter[str]()
+            for name, other, end in sorted(rows, key=lambda row: (row[0], _name_of(row[1]))):
+                subject, value = (end, other) if way == "out" else (other, end)
+                counts[name] += 1
+                if counts[name] <= limit:
+                    fact = Fact(_name_of(subject), name, _name_of(value))
+                    found.append(
+                        Edge(fact, way, owners[other] if isinstance(other, str) else other)
+                    )
+        return found
 
     def facts(self, node: Node, *, per_predicate: int, objects: Sequence[str] = ()) -> list[Fact]:
-        """A node's outgoing edges, sorted by predicate and object.
+        """A node's outgoing facts, sorted by predicate and object.
 
-        Each of up to MAX_NODE_PREDICATES predicates gives at most `per_predicate` values. An edge
-        whose object is spelt exactly as one of `objects` is added whatever those limits.
+        Each predicate gives at most `per_predicate` values. A fact whose object is spelt exactly
+        as one of `objects` is added whatever that limit, which tells how two nodes are related.
         """
-        sampled, asked_for = self._edges(node, per_predicate, objects)
-        kept, counts = set(map(tuple, asked_for)), Counter[str]()
+        if _is_text(node):
+            return []
+        kept = set(self._edges_to(node, objects)) if objects else set()
+        rows, counts = self._neighbours(node, "out", None, per_predicate), Counter[str]()
         # Distinct predicates that share a name count as one.
-        for predicate, value in sorted(set(map(tuple, sampled))):
+        for predicate, value in sorted({(name, _name_of(other)) for name, other in rows}):
             counts[predicate] += 1
             if counts[predicate] <= per_predicate:
                 kept.add((predicate, value))
         return [Fact(node.name, predicate, value) for predicate, value in sorted(kept)]
 
+    def object_aliases(self, keys: Collection[str]) -> list[Alias]:
+        """The nodes with these keys that are only objects. Each one's label is its key."""
+        rows = sorted(self._objects(keys), key=lambda row: _name_of(row[1]))
+        owners = self._resolve({end for _, end in rows if isinstance(end, str)})
+        found: dict[tuple[str, int | str], Alias] = {}
+        for key, end in rows:
+            node = owners[end] if isinstance(end, str) else end
+            if node.is_only_object:
+                found.setdefault((key, node.id), Alias(key, node))
+        return list(found.values())
+
+    def _ends(self, node: Node, direction: Direction) -> list[End]:
+        """What the database holds for a node: itself, and the texts that stand for it."""
+        ends: list[End] = [] if _is_text(node) else [node]
+        if direction == "out":
+            return ends
+        texts = {end for _, end in self._objects([name_key(node.name)]) if isinstance(end, str)}
+        if not object_key(node.name):
+            texts.add(node.name)
+        owners = self._resolve(texts)
+        return ends + sorted(text for text in texts if owners[text].id == node.id)
+
+    def _resolve(self, texts: Collection[str]) -> dict[str, Node]:
+        """The node that each text stands for."""
+        keys = {text: name_key(text) for text in texts}
+        entities = defaultdict(set)
+        for _, node in self.aliases(set(keys.values())):
+            entities[name_key(node.name)].add(node)
+        return {text: _choose_owner(text, entities[key]) for text, key in keys.items()}
+
     @abstractmethod
-    def _edges(self, node: Node, limit: int, objects: Sequence[str]) -> tuple[Edges, Edges]:
-        """The first `limit` edges of each predicate, and the edges to `objects`."""
+    def _count_edges(self, end: End, direction: Direction) -> Iterable[tuple[str, int]]:
+        """Each predicate's name and count. Distinct predicates may share a name."""
+
+    @abstractmethod
+    def _neighbours(
+        self, end: End, direction: Direction, predicate: str | None, limit: int
+    ) -> Iterable[tuple[str, End]]:
+        """The first `limit` edges of one predicate or of each, as its name and the other end."""
+
+    @abstractmethod
+    def _edges_to(self, node: Node, objects: Sequence[str]) -> Iterable[tuple[str, str]]:
+        """The predicate and object of each edge from a node to one of these names."""
+
+    @abstractmethod
+    def _objects(self, keys: Collection[str]) -> Iterable[tuple[str, End]]:
+        """The objects with these keys that are texts, or nodes without facts."""
 
     @abstractmethod
     def entities(self, limit: int) -> Iterator[Node]:
-        """Linkable nodes from all over the graph, the same ones each time."""
+        """Linkable nodes with facts, from all over the graph, the same ones each time."""
 
     @abstractmethod
     def fingerprint(self) -> str:
@@ -70,11 +199,18 @@ class Store(ABC):
 
     @abstractmethod
     def aliases(self, keys: Iterable[str]) -> list[Alias]:
-        """For each key, its MAX_NAMESAKES best connected nodes."""
+        """For each key, its MAX_NAMESAKES best connected nodes that have facts."""
 
     @abstractmethod
-    def floors(self, probes: Sequence[str]) -> list[str]:
-        """For each probe, the last key that does not sort after it, or "" if there is none."""
+    def floors(self, probes: Sequence[str], *, objects: bool = False) -> list[str]:
+        """For each probe, the last key that does not sort after it, or "" if there is none.
+
+        With `objects` the keys are those of objects, and other texts may count as keys too.
+        """
+
+    @abstractmethod
+    def keys_containing(self, part: str, limit: int) -> list[str]:
+        """Keys that hold `part`, among the first MAX_SCANNED_KEYS."""
 
     def search_keys(
         self, start: str, end: str, limit: int, lengths: range = range(MAX_KEY_CHARACTERS + 1)
@@ -90,6 +226,23 @@ class Store(ABC):
         """The first such keys in an index. Only `start` narrows the search."""
 
 
+def _name_of(end: End) -> str:
+    return end if isinstance(end, str) else end.name
+
+
+def _is_text(node: Node) -> bool:
+    return isinstance(node.id, str) and node.id.startswith(_TEXT_ID)
+
+
+def _choose_owner(text: str, namesakes: set[Node]) -> Node:
+    spelt_alike = [node for node in namesakes if node.name == text]
+    known_by_name = [node for node in spelt_alike if node.id == id_of_name(text)]
+    for nodes in (known_by_name, spelt_alike, list(namesakes)):
+        if len(nodes) == 1:
+            return nodes[0]
+    return Node(_TEXT_ID + (object_key(text) or text), text, 0)
+
+
 def is_server(location: str) -> bool:
     if "://" not in location and re.match(r"[^/:]+:[^/]+@", location):
         raise InputError("give the server as bolt://HOST:PORT, and the password as NEO4J_PASSWORD")
@@ -102,66 +255,3 @@ def check_format(version: int, where: object) -> None:
             f"{where}: the graph has format {version}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade the toolkit"
         )
-
-
-# --- Name keys
-
-
-# Han, kana and Thai put no spaces between words, and Korean joins particles to them.
-_UNSPACED = re.compile(f"[{HAN}\u3040-\u30ff\u0e00-\u0e7f\u1100-\u11ff]")
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—【】", "''\"\"--[]")
-
-
-class BoundedKey(NamedTuple):
-    """A text's key. The maps take a place in it where a name may start or end to the text's."""
-
-    key: str
-    starts: dict[int, int]
-    ends: dict[int, int]
-
-
-def normalize(text: str) -> str:
-    """Text in one letter case and width. Stores hold its results, so a change is a new format."""
-    if text.isascii():
-        return text.lower()
-    # Decomposed, so that a text folds to the same whether taken whole or by character.
-    lowered = unicodedata.normalize("NFKD", text).casefold()
-    return unicodedata.normalize("NFKD", lowered).translate(_PLAIN_PUNCTUATION)
-
-
-def name_key(text: str) -> str:
-    return without_spaces(normalize(text))
-
-
-def index_keys(label: str) -> tuple[str, str] | tuple[None, None]:
-    """The key and the reversed key to index a label by, if it can have them."""
-    key = name_key(label)
-    return (key, key[::-1]) if 0 < len(key) <= MAX_KEY_CHARACTERS else (None, None)
-
-
-def key_with_boundaries(text: str) -> BoundedKey:
-    pieces = [name_key(character) for character in text]
-    starts, ends, place = {}, {}, 0
-    for index, piece in enumerate(pieces):
-        if not piece:
-            continue
-        if index == 0 or not _is_joined(pieces[index - 1], piece):
-            starts[place] = index
-        place += len(piece)
-        if index + 1 == len(pieces) or not _is_joined(piece, pieces[index + 1]):
-            ends[place] = index + 1
-    return BoundedKey("".join(pieces), starts, ends)
-
-
-def _is_joined(left: str, right: str) -> bool:
-    if not left or not right:
-        return False
-    return _is_mark(right[0]) or (_is_in_word(left[-1]) and _is_in_word(right[0]))
-
-
-def _is_mark(character: str) -> bool:
-    return unicodedata.category(character).startswith("M")
-
-
-def _is_in_word(character: str) -> bool:
-    return (character.isalnum() or _is_mark(character)) and not _UNSPACED.match(character)

@@ -7,7 +7,7 @@ import pytest
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
 from pk_chat.graph import Linker
-from pk_chat.graph.store import MAX_NAMESAKES, MAX_NODE_PREDICATES
+from pk_chat.graph.store import MAX_NAMESAKES
 
 PREFIXES = (
     "@prefix : <http://example.org/> . @prefix r: <http://www.w3.org/2000/01/rdf-schema#> .\n"
@@ -51,13 +51,13 @@ def test_facts_agree_with_brute_force(graph):
         assert store.facts(node, per_predicate=2, objects=objects) == sorted(expected)
 
 
-def test_predicates_are_capped_but_a_named_object_is_still_found(graph):
-    count = MAX_NODE_PREDICATES + 5
+def test_no_limit_hides_a_predicate(graph):
+    count = 205
     graph.add(table(("hub", f"p{number}", str(number)) for number in range(count)))
     store = graph.open()
     (hub,) = store.entities(5)
-    assert len(store.facts(hub, per_predicate=1)) == MAX_NODE_PREDICATES
-    assert len(store.facts(hub, per_predicate=1, objects=list(map(str, range(count))))) == count
+    assert len(store.facts(hub, per_predicate=1)) == len(store.predicates(hub)) == count
+    assert len(store.facts(hub, per_predicate=0, objects=list(map(str, range(count))))) == count
 
 
 def test_importing_twice_changes_nothing_and_a_new_fact_changes_the_fingerprint(graph):

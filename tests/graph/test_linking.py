@@ -5,7 +5,7 @@ import pytest
 
 from pk_chat.graph import Linker
 from pk_chat.graph.importing import import_file
-from pk_chat.graph.store import key_with_boundaries, name_key
+from pk_chat.graph.names import key_with_boundaries, name_key
 
 TITLE = "Seasonal drift of gravel bars in braided rivers of the northern plateau: a field study"
 NAMES = [

@@ -92,7 +92,7 @@ def test_a_read_cannot_write(neo4j):
 
 def test_an_interrupted_import_blocks_reading_until_it_is_repeated(neo4j_graph, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(InputError):
-        patch.setattr("pk_chat.graph.neo4j._UPDATE_NODES", "RETURN 1 / 0")
+        patch.setattr("pk_chat.graph.neo4j_import._UPDATE_NODES", "RETURN 1 / 0")
         neo4j_graph.add("a,p,1", "first.csv")
     neo4j_graph.add("b,p,2", "second.csv")
     assert "the import of first.csv has not finished" in refusal(neo4j_graph.location)
@@ -102,9 +102,9 @@ def test_an_interrupted_import_blocks_reading_until_it_is_repeated(neo4j_graph, 
 
 def test_a_newer_format_is_neither_read_nor_added_to(neo4j, neo4j_graph):
     neo4j_graph.add("a,p,1")
-    neo4j.write("MATCH (s:PkChatState) SET s.format = 2")
-    assert "has format 2" in refusal(neo4j.address)
-    with pytest.raises(InputError, match="has format 2"):
+    neo4j.write("MATCH (s:PkChatState) SET s.format = 3")
+    assert "has format 3" in refusal(neo4j.address)
+    with pytest.raises(InputError, match="has format 3"):
         neo4j_graph.add("b,p,2")
 
 
@@ -148,3 +148,21 @@ def test_a_bad_address_is_refused_without_being_repeated(form, advice):
         unused.bind(("127.0.0.1", 0))
         message = refusal(form.format(f"127.0.0.1:{unused.getsockname()[1]}"))
     assert advice in message and "swordfish" not in message
+
+
+def test_an_existing_graph_is_followed_backwards_from_nodes_and_values(neo4j, neo4j_graph):
+    neo4j.write(FILMS)
+    store = neo4j_graph.open(name_property="title")
+
+    def incoming(name):
+        nodes = Linker(store).link(name, objects=True)
+        return {edge.fact for node in nodes for edge in store.edges(node, direction="in")}
+
+    assert incoming("沈青禾") == {("Paper Ferry", "DIRECTED_BY", "Shen Qinghe")}
+    assert incoming("Drama") == {("Paper Ferry", "tags", "drama")}
+    assert incoming("linxi") == {
+        ("Paper Ferry", "SHOT_IN", "Linxi"),
+        ("Shen Qinghe", "born", "Linxi"),
+    }
+    (year,) = Linker(store).link("2019", objects=True)
+    assert [(each.name, each.count) for each in store.predicates(year)] == [("year", 1)]

@@ -8,21 +8,21 @@ from pathlib import Path
 import pytest
 
 from dialogue_kit.errors import InputError
-from pk_chat.graph import Linker, sqlite
+from pk_chat.graph import Linker, sqlite_file
 
 ROOT = Path(__file__).parents[2]
 # The small cache makes SQLite write to the file before the commit, as a large import does.
 KILLED_IMPORT = """
 import os, signal, sys
 from pathlib import Path
-from pk_chat.graph import importing, sqlite
+from pk_chat.graph import importing, sqlite_file
 
-merge = sqlite.merge
+merge = sqlite_file.merge
 def merge_and_die(database, *arguments):
     database.execute("PRAGMA cache_size = 2")
     merge(database, *arguments)
     os.kill(os.getpid(), signal.SIGKILL)
-sqlite.merge = merge_and_die
+sqlite_file.merge = merge_and_die
 importing.import_file(Path(sys.argv[1]), sys.argv[2])
 """
 
@@ -63,7 +63,7 @@ def test_a_killed_import_loses_nothing(sqlite_graph):
 
 
 def test_ctrl_c_while_indexing_is_an_interruption(sqlite_graph, monkeypatch):
-    monkeypatch.setattr(sqlite, "index_keys", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(sqlite_file, "index_keys", lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         sqlite_graph.add("a,p,1")
     with pytest.raises(InputError, match="no such graph"):
@@ -73,7 +73,7 @@ def test_ctrl_c_while_indexing_is_an_interruption(sqlite_graph, monkeypatch):
 @pytest.mark.parametrize(
     "spoil, message",
     [
-        (lambda graph: execute(graph, "PRAGMA user_version = 2"), "has format 2"),
+        (lambda graph: execute(graph, "PRAGMA user_version = 3"), "has format 3"),
         (lambda graph: execute(graph, "PRAGMA application_id = 0"), "another program's"),
         (lambda graph: Path(graph.location).write_text("a,p,1\n"), "not a graph store"),
         (lambda graph: truncate(Path(graph.location)), "damaged or cut short"),
