@@ -1,4 +1,4 @@
-"""Import generated triples, then time linking a keyword and fetching its entity's facts.
+"""Import generated triples, then time linking a keyword and fetching its edges in both directions.
 
 The import runs in a process of its own, so that its peak memory is its own.
 """
@@ -22,11 +22,13 @@ from typing import Any
 from dialogue_kit.console import print_result, run_command, say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
-from pk_chat.graph import Linker, open_graph
+from pk_chat.graph import Linker, Node, Store, open_graph
 from pk_chat.graph.importing import import_file
 from pk_chat.graph.store import is_server
 
 HUB, HUB_EDGES = "Grand Central Catalogue", 100_000
+# Only ever an object, of about one triple in twenty.
+OBJECT_HUB = "Public Domain"
 FACTS_PER_ENTITY = 10
 BLOCK_ENTITIES = 100_000
 QUERIES, WARM_UP_QUERIES = 500, 20
@@ -73,7 +75,10 @@ def generate(triples: int, entities: int, name_of: Names) -> Iterator[tuple[str,
         subjects = names * FACTS_PER_ENTITY
         rng.shuffle(subjects)
         for subject in subjects:
-            if rng.random() < 0.5:
+            kind = rng.random()
+            if kind < 0.05:
+                yield subject, rng.choice(RELATIONS), OBJECT_HUB
+            elif kind < 0.5:
                 yield subject, rng.choice(RELATIONS), rng.choice(names)
             else:
                 yield subject, rng.choice(PREDICATES), f"{rng.random() * 1e6:.2f}"
@@ -97,6 +102,22 @@ def misspell(name: str, rng: random.Random) -> str:
     return name[:place] + ("q" if name.isascii() else "鑫") + name[place + 1 :]
 
 
+def link(linker: Linker, kind: str, keyword: str) -> list[Node]:
+    if kind == "sentence":
+        return [node for each in linker.mentions(keyword, objects=True) for node in each.nodes]
+    return linker.near(keyword) if kind == "near" else linker.link(keyword, objects=True)
+
+
+def fetch(store: Store, node: Node, objects: list[str], *, hops: int) -> None:
+    """The facts, every predicate's count, and the edges of the commonest in each direction."""
+    store.facts(node, per_predicate=20, objects=objects)
+    predicates = sorted(store.predicates(node), key=lambda each: each.count)
+    for direction, name in {each.direction: each.name for each in predicates}.items():
+        edges = store.edges(node, predicate=name, direction=direction)
+        if hops > 1:
+            fetch(store, edges[0].node, objects, hops=hops - 1)
+
+
 def measure_lookups(location: str, entities: int, name_of: Names) -> dict[str, Any]:
     rng = random.Random(2)
 
@@ -113,8 +134,11 @@ def measure_lookups(location: str, entities: int, name_of: Names) -> dict[str, A
         "typo": lambda: case(lambda name: misspell(name, rng), rng.randrange(entities)),
         "absent": lambda: (name_of(entities + rng.randrange(entities)) + " annex", ""),
         "hub": lambda: (HUB, HUB),
+        "object_hub": lambda: (OBJECT_HUB, OBJECT_HUB),
         "sentence": lambda: case("你知道{}的地址和开放时间吗？".format, rng.randrange(entities)),
     }
+    cases["two_hops"] = cases["exact"]
+    cases["near"] = lambda: case(lambda name: name[:-2], rng.randrange(entities))
     result = {}
     with open_graph(location) as store:
         linker = Linker(store)
@@ -124,12 +148,9 @@ def measure_lookups(location: str, entities: int, name_of: Names) -> dict[str, A
                 keyword, expected = next_case()
                 objects = [name_of(rng.randrange(entities))]
                 started = time.perf_counter()
-                if kind == "sentence":
-                    nodes = [node for each in linker.mentions(keyword) for node in each.nodes]
-                else:
-                    nodes = linker.link(keyword)
-                if nodes:
-                    store.facts(nodes[0], per_predicate=20, objects=objects)
+                nodes = link(linker, kind, keyword)
+                if nodes and kind != "near":
+                    fetch(store, nodes[0], objects, hops=2 if kind == "two_hops" else 1)
                 times.append(1000 * (time.perf_counter() - started))
                 right.append((nodes[0].name if nodes else "") == expected)
             percentiles = statistics.quantiles(times[WARM_UP_QUERIES:], n=100)

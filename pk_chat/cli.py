@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pk_chat.conversation import Conversation
     from pk_chat.responder import Responder
 
-_GRAPH = Option(metavar="G", help="a store's file, or bolt://HOST:PORT")
+_GRAPH = Option(metavar="G", help="a store's file, or bolt://HOST:PORT[/DATABASE]")
 _RECIPES = (
     "cpu (the default), graph (the default without --train), paper, plato, plato_unidirectional,"
     " demo or a YAML file"
@@ -154,15 +154,28 @@ def serve(
 
 @graph_commands.command
 def import_(
-    file: Annotated[Path, Argument(metavar="FILE", help="a table, RDF or a corpus")],
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="tables, JSON, RDF, GraphML, corpora or folders of them"),
+    ],
     graph: Annotated[str, _GRAPH],
+    columns: Annotated[
+        tuple[str, ...],
+        Option(
+            metavar="[FILE=]ROLES",
+            help="what a table's columns hold, such as subject,object,predicate; may be repeated",
+            show_default=False,
+        ),
+    ] = (),
+    replace: Annotated[bool, Option("--replace", help="remove what earlier imports added")] = False,
     language: Annotated[str, Option(help="of the RDF labels to show as names")] = "en",
     as_json: AsJson = False,
 ) -> None:
-    """Add a file's triples."""
+    """Add the triples in files."""
     from pk_chat.graph.importing import import_file
 
-    print_result(import_file(file, graph, language=language), as_json=as_json)
+    counts = import_file(paths, graph, language=language, columns=columns, replace=replace)
+    print_result(counts, as_json=as_json)
 
 
 @graph_commands.command

@@ -1,6 +1,7 @@
 """The connection to Neo4j. py2neo is no longer maintained, so only this module knows it."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -19,10 +20,19 @@ READ_SECONDS = 20.0
 # For writes, and for queries that pass over a whole graph.
 BULK_SECONDS = 600.0
 
-_SCHEMES = ("bolt", "bolt+s", "bolt+ssc")
+# A neo4j:// address asks for routing, which one server does not need, so it is connected directly.
+_SCHEMES = {
+    f"{name}{tls}": f"bolt{tls}" for name in ("bolt", "neo4j") for tls in ("", "+s", "+ssc")
+}
+_DATABASE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _DEFAULT_PORT = 7687
 
 T = TypeVar("T")
+
+
+class _Profile(ConnectionProfile):
+    def _apply_env_vars(self) -> None:
+        """py2neo would read NEO4J_URI, and fail on a neo4j:// one whatever it connects to."""
 
 
 class Server:
@@ -32,8 +42,10 @@ class Server:
     After a failure the next query connects again, so a chat can outlast a restart.
     """
 
-    def __init__(self, address: str) -> None:
-        self.address = address
+    def __init__(self, address: str, database: str | None) -> None:
+        self.address = f"{address}/{database}" if database else address
+        scheme, _, host = address.partition("://")
+        self._direct_address, self._database = f"{_SCHEMES[scheme]}://{host}", database
         self._lock = threading.Lock()
         self._connection: Connection | None = self._open()
 
@@ -55,9 +67,10 @@ class Server:
                 _within(1, connection.close)
 
     def _open(self) -> Connection:
-        auth = (os.environ.get("NEO4J_USER") or "neo4j", os.environ.get("NEO4J_PASSWORD", ""))
+        user = os.environ.get("NEO4J_USER") or os.environ.get("NEO4J_USERNAME") or "neo4j"
         try:
-            profile = ConnectionProfile(self.address, auth=auth)
+            auth = (user, os.environ.get("NEO4J_PASSWORD", ""))
+            profile = _Profile(self._direct_address, auth=auth)
             return _within(CONNECT_SECONDS, lambda: Connection.open(profile))
         except Exception as error:
             raise InputError(f"{self.address}: {_why_not_connected(error)}") from None
@@ -66,7 +79,7 @@ class Server:
         self, query: str, parameters: dict[str, object], seconds: float, *, readonly: bool
     ) -> list[Any]:
         def run() -> list[Any]:
-            result = connection.auto_run(query, parameters, readonly=readonly)
+            result = connection.auto_run(query, parameters, self._database, readonly=readonly)
             connection.pull(result)
             return list(iter(result.take, None))
 
@@ -81,12 +94,12 @@ class Server:
 
 @contextmanager
 def connect(location: str) -> Iterator[Server]:
-    with closing(Server(_checked_address(location))) as server:
+    with closing(Server(*_parse_address(location))) as server:
         yield server
 
 
-def _checked_address(location: str) -> str:
-    """No message here repeats `location`, which may hold a password."""
+def _parse_address(location: str) -> tuple[str, str | None]:
+    """The server and the database. No message repeats `location`, which may hold a password."""
     if "@" in location:
         raise InputError(
             "a graph's address must not hold a user or a password; "
@@ -94,11 +107,16 @@ def _checked_address(location: str) -> str:
         )
     with suppress(ValueError):
         url = urlsplit(location)
-        has_more = url.path.strip("/") or url.query or url.fragment
+        database = url.path.strip("/")
+        has_more = (database and not _DATABASE.fullmatch(database)) or url.query or url.fragment
         if url.scheme in _SCHEMES and url.hostname and url.port != 0 and not has_more:
             host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
-            return f"{url.scheme}://{host}:{url.port or _DEFAULT_PORT}"
-    raise InputError("a Neo4j address must be bolt://HOST:PORT, or bolt+s://HOST:PORT for TLS")
+            address = f"{url.scheme}://{host}:{url.port or _DEFAULT_PORT}"
+            return address, database or os.environ.get("NEO4J_DATABASE") or None
+    raise InputError(
+        "a Neo4j address must be bolt://HOST:PORT or neo4j://HOST:PORT, with +s before :// for "
+        "TLS, and may end in /DATABASE"
+    )
 
 
 def _why_not_connected(error: BaseException | None) -> str:

@@ -1,90 +1,97 @@
-"""Importing a file of triples into either store."""
+"""Importing files of triples into either store."""
 
 import sqlite3
 import tempfile
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from dialogue_kit.console import say
+from dialogue_kit.console import printable, say
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import read_lines, sha256
 from dialogue_kit.progress import progress
 from pk_chat.graph import sqlite_file
-from pk_chat.graph.readers import read_json, read_table
-from pk_chat.graph.staging import Staging
-from pk_chat.graph.store import is_server
-
-_RDF_SUFFIXES = (".nt", ".ttl", ".nt.gz", ".ttl.gz")
-_TABLE_SUFFIXES = (".csv", ".tsv")
-_JSON_SUFFIXES = (".json", ".jsonl")
-_ADVICE = {
-    (".gz", ".bz2", ".xz", ".zip"): "unpack it first; only .nt.gz and .ttl.gz are read packed",
-    (".xls", ".xlsx", ".ods"): "save the sheet as CSV in UTF-8",
-    (".rdf", ".owl", ".xml", ".jsonld", ".nq", ".trig"): "convert it to N-Triples or Turtle",
-}
+from pk_chat.graph.names import name_key
+from pk_chat.graph.readers import list_files, read_files
+from pk_chat.graph.sqlite import SqliteStore
+from pk_chat.graph.staging import Staging, fold_spelling, id_of_name
+from pk_chat.graph.store import Store, is_server
 
 
-def import_file(path: Path, location: str, *, language: str = "en") -> dict[str, int]:
-    """Add a file's triples to the graph at `location`, which is made if need be.
+def import_file(
+    path: Path | Sequence[Path],
+    location: str,
+    *,
+    language: str = "en",
+    columns: str | Sequence[str] = (),
+    replace: bool = False,
+) -> dict[str, int]:
+    """Add the triples of files and folders to the graph at `location`, which is made if need be.
 
-    `language` chooses the name of an RDF node that has several labels.
-    Returns the file's triples `read`, `added` and `skipped`, and the graph's `triples` and
+    `language` chooses the name of an RDF node that has several labels. `columns` holds values of
+    `--columns`. With `replace`, the graph loses what earlier imports gave it.
+    Returns the files' triples `read`, `added` and `skipped`, and the graph's `triples` and
     `entities` afterwards.
     """
-    if not path.is_file():
-        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    paths = [path] if isinstance(path, Path) else path
+    columns = [columns] if isinstance(columns, str) else columns
+    load = partial(_load, paths, list_files(paths), language, columns, replace)
     if not is_server(location):
         with sqlite_file.transaction(Path(location)) as database:
-            counts, _ = _load(path, database, language)
+            if replace:
+                sqlite_file.clear(database)
+            counts, _ = load(database, SqliteStore(database, location))
             counts["triples"], counts["entities"] = sqlite_file.totals(database)
             return counts
-    from pk_chat.graph import bolt, neo4j_import
+    from pk_chat.graph import bolt, neo4j, neo4j_import
 
-    # By way of SQLite, so that the whole file is checked before the server is written to.
+    # By way of SQLite, so that every file is checked before the server is written to.
     with (
         bolt.connect(location) as server,
         tempfile.TemporaryDirectory() as folder,
         sqlite_file.transaction(Path(folder) / "graph") as database,
     ):
-        counts, source_hash = _load(path, database, language)
-        counts["added"] = neo4j_import.copy_graph(database, server, path.name, source_hash)
+        is_added_to = not replace and neo4j_import.count_triples(server)
+        counts, sources = load(database, neo4j.ImportedStore(server) if is_added_to else None)
+        name = ", ".join(each.name for each in paths)
+        counts["added"] = neo4j_import.copy_graph(database, server, name, sources, replace=replace)
         counts["triples"], counts["entities"] = neo4j_import.totals(server)
         return counts
 
 
-def _load(path: Path, database: sqlite3.Connection, language: str) -> tuple[dict[str, int], str]:
-    """Merge a file into a SQLite store. Returns the counts of its triples, and its hash."""
-    say(f"Reading {path}")
+def _load(
+    paths: Sequence[Path],
+    files: Sequence[Path],
+    language: str,
+    columns: Sequence[str],
+    replace: bool,
+    database: sqlite3.Connection,
+    earlier: Store | None,
+) -> tuple[dict[str, int], list[str]]:
+    """Merge files into a SQLite store. Returns the counts of their triples, and their hashes."""
+    find_named = partial(_find_named, earlier) if earlier and any(earlier.entities(1)) else None
     with progress("triples read") as report:
-        staging, file_hash = Staging(database, report), sha256(path)
-        _read_file(path, staging, language=language, file_hash=file_hash)
+        staging = Staging(database, report, find_named)
+        sources = read_files(files, staging, language=language, columns=columns)
         staging.flush()
     for reason, count in staging.skipped.items():
-        say(f"Skipped {count:,}: {reason}")
+        say(printable(f"Skipped {count:,}: {reason}"))
+    if staging.respelt:
+        names = ", ".join(repr(name[:40]) for name in sorted(staging.respelt))
+        say(f"Names that differ only in letter case or spacing are one entity, such as {names}")
     # A file of labels alone is welcome: RDF dumps often keep them apart.
-    if not staging.triples and not staging.label_statements:
-        raise InputError(f"{path}: the file holds no triples")
+    if not staging.triples and (replace or not staging.label_statements):
+        holds = "the file holds" if len(files) == 1 else "the files hold"
+        raise InputError(f"{', '.join(map(str, paths))}: {holds} no triples")
     say(f"Sorting and indexing {staging.triples:,} triples")
-    source_hash = f"{file_hash} {language}"
-    added = sqlite_file.merge(database, source_hash)
-    counts = {"read": staging.triples, "added": added, "skipped": staging.skipped.total()}
-    return counts, source_hash
+    added = sqlite_file.merge(database, sources)
+    return {"read": staging.triples, "added": added, "skipped": staging.skipped.total()}, sources
 
 
-def _read_file(path: Path, staging: Staging, *, language: str, file_hash: str) -> None:
-    name = path.name.lower()
-    if name.endswith(_RDF_SUFFIXES):
-        from pk_chat.graph.rdf import read_rdf
-
-        read_rdf(path, staging, language=language, file_hash=file_hash)
-        return
-    for suffixes, advice in _ADVICE.items():
-        if name.endswith(suffixes):
-            raise InputError(f"{path}: not a known format: {advice}")
-    opening = next((line.strip() for _, line in read_lines(path) if line.strip()), "")
-    if not opening:
-        raise InputError(f"{path}:1: the file holds no triples")
-    looks_like_json = opening.startswith(("{", "[")) and not name.endswith(_TABLE_SUFFIXES)
-    if looks_like_json or name.endswith(_JSON_SUFFIXES):
-        read_json(path, staging, opening)
-    else:
-        read_table(path, staging)
+def _find_named(store: Store, name: str) -> int | None:
+    """The entity that is known by this name alone, spelt so if there is one."""
+    ids = [
+        id_of_name(node.name)
+        for _, node in store.aliases([name_key(name)])
+        if node.id == id_of_name(node.name) and fold_spelling(node.name) == fold_spelling(name)
+    ]
+    return id_of_name(name) if id_of_name(name) in ids else next(iter(ids), None)

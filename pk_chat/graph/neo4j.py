@@ -1,13 +1,12 @@
 """The Neo4j store: opening a database, and reading imported triples by their indexes."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from dialogue_kit.errors import InputError
 from pk_chat.graph.bolt import Server, connect
-from pk_chat.graph.neo4j_existing import IS_TEXT, end_of, open_existing
+from pk_chat.graph.neo4j_existing import open_existing
+from pk_chat.graph.neo4j_layout import IS_TEXT, end_of, id_of_end, read_state
 from pk_chat.graph.staging import id_of_name
 from pk_chat.graph.store import (
     FORMAT_VERSION,
@@ -18,7 +17,6 @@ from pk_chat.graph.store import (
     End,
     Node,
     Store,
-    check_format,
 )
 
 # Neo4j keeps each of these counts ready.
@@ -30,13 +28,6 @@ CALL { MATCH (n:PkChatState) RETURN count(n) AS states }
 CALL { MATCH ()-[r:PK_FACT]->() RETURN count(r) AS facts }
 RETURN nodes - imported - labels - states, facts
 """
-
-
-class State(NamedTuple):
-    format: int
-    # The hashes of the files that were imported, and the names of those that were only begun.
-    sources: list[str]
-    unfinished: list[str]
 
 
 @contextmanager
@@ -51,20 +42,12 @@ def open_neo4j(location: str, name_property: str) -> Iterator[Store]:
         ((other_nodes, imported_facts),) = server.read(_COUNTS)
         if not other_nodes and not (state.sources and imported_facts):
             raise InputError(f"{server.address}: the graph is empty: it holds no facts")
-        imported = ImportedStore(server)
         if not other_nodes and state.format == FORMAT_VERSION:
-            yield imported
+            yield ImportedStore(server)
             return
         # Format 1 lacks the indexes, so it is read as a user's graph is, without a write.
-        with open_existing(server, name_property, None if other_nodes else imported) as store:
+        with open_existing(server, name_property, is_imported=not other_nodes) as store:
             yield store
-
-
-def read_state(server: Server) -> State:
-    rows = server.read("MATCH (s:PkChatState) RETURN s.format, s.sources, s.unfinished")
-    state = State(*rows[0]) if rows else State(FORMAT_VERSION, [], [])
-    check_format(state.format, server.address)
-    return state
 
 
 # --- Reading a database that holds only imported triples, by its indexes
@@ -149,7 +132,7 @@ class ImportedStore(Store):
         return map(Node._make, self._server.read(_ENTITIES, bulk=True, limit=limit))
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(repr(sorted(read_state(self._server).sources)).encode()).hexdigest()
+        return read_state(self._server).fingerprint()
 
     def aliases(self, keys: Iterable[str]) -> list[Alias]:
         keys = list(keys)
@@ -173,13 +156,13 @@ class ImportedStore(Store):
         )
 
     def _count_edges(self, end: End, direction: Direction) -> Iterable[tuple[str, int]]:
-        return self._server.read(_COUNT_EDGES, id=_id_of(end), direction=direction)
+        return self._server.read(_COUNT_EDGES, id=id_of_end(end), direction=direction)
 
     def _neighbours(
         self, end: End, direction: Direction, predicate: str | None, limit: int
     ) -> Iterable[tuple[str, End]]:
         query = _NEIGHBOURS[direction]
-        rows = self._server.read(query, id=_id_of(end), predicate=predicate, limit=limit)
+        rows = self._server.read(query, id=id_of_end(end), predicate=predicate, limit=limit)
         return [(name, end_of(*other)) for name, *other in rows]
 
     def _edges_to(self, node: Node, objects: Sequence[str]) -> Iterable[tuple[str, str]]:
@@ -189,7 +172,3 @@ class ImportedStore(Store):
     def _objects(self, keys: Collection[str]) -> Iterable[tuple[str, End]]:
         rows = self._server.read(_OBJECTS, keys=list(keys)) if keys else []
         return [(key, end_of(*end)) for key, *end in rows]
-
-
-def _id_of(end: End) -> int | str:
-    return id_of_name(end) if isinstance(end, str) else end.id

@@ -6,27 +6,27 @@ values are read once into a temporary SQLite file, and facts are fetched as they
 
 import hashlib
 import sqlite3
+import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.progress import progress
 from pk_chat.graph.bolt import Server
 from pk_chat.graph.names import MAX_OBJECT_CHARACTERS, index_keys, object_key
+from pk_chat.graph.neo4j_layout import IS_TEXT, end_of, id_of_end, read_state, scan
 from pk_chat.graph.sqlite import SqliteStore
 from pk_chat.graph.sqlite_file import LABEL_INDEXES, explain_errors, temporary_database
-from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, id_of, id_of_name
-from pk_chat.graph.store import UNNAMED, Direction, End, Node, Store
+from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, id_of
+from pk_chat.graph.store import UNNAMED, Alias, Direction, End, Node, Store
 
-_PAGE_NODES = 20_000
 # A longer list is an embedding or a series, whose items nobody names.
 _MAX_INDEXED_ITEMS = 100
 _INDEX = "the temporary index of names"
 
 # Imported triples may lie beside the user's graph, and are read along with it.
 # These three describe the node `o`. `[] + x` is a list whether or not x is one.
-IS_TEXT = "(o:PkChatNode AND o.id = o.name_id AND coalesce(o.degree, 0) = 0)"
+_ID = "CASE WHEN o:PkChatNode THEN o.id ELSE elementId(o) END"
 _NAME = f"""coalesce(
     toStringOrNull(head([] + o[CASE WHEN o:PkChatNode THEN 'name' ELSE $property END])), '{UNNAMED}'
 )"""
@@ -36,8 +36,7 @@ _DEGREE = """CASE WHEN o:PkChatNode THEN coalesce(o.degree, 0)
 _NAMES = f"""
 UNWIND range($first, $last) AS number
 MATCH (o) WHERE id(o) = number AND NOT o:PkChatLabel AND NOT o:PkChatState
-RETURN elementId(o), {_NAME}, {_DEGREE}, {IS_TEXT}, EXISTS {{ (o)<--() }},
-    CASE WHEN o:PkChatNode THEN o.id END,
+RETURN {_ID}, {_NAME}, {_DEGREE}, {IS_TEXT}, EXISTS {{ (o)<--() }},
     CASE WHEN o:PkChatNode THEN [
         (o)-[:PK_CALLED]->(l)
         WHERE l.rank < {STAND_IN} OR l.rank < {PLACEHOLDER} AND l.label = o.name | l.label
@@ -60,7 +59,6 @@ _PROPERTIES = """
 # A row for each predicate, with its edges' other ends: a node with its name, or only a text.
 _EDGES = {
     direction: f"""
-    MATCH (n) WHERE elementId(n) = $id
     CALL {{ {edges} }}
     WITH DISTINCT kind, o, value WHERE trim(value) <> ''
     WITH kind, o, value ORDER BY value, elementId(o)
@@ -78,13 +76,15 @@ _NEIGHBOURS = f"""
 WHERE $predicate IS NULL OR predicate = $predicate
 UNWIND ends[..$limit] AS other
 WITH predicate, other.node AS o, other.value AS value
-RETURN predicate, elementId(o), value, CASE WHEN o IS NOT NULL THEN {_DEGREE} END,
+RETURN predicate, {_ID}, value, CASE WHEN o IS NOT NULL THEN {_DEGREE} END,
     o IS NULL OR {IS_TEXT}
 """
 _EDGES_TO = """
 UNWIND [other IN ends WHERE other.value IN $objects] AS other RETURN predicate, other.value
 """
-_TEXT_NODE = "MATCH (n:PkChatNode {id: $id}) RETURN elementId(n)"
+# An imported node goes by its own id, which outlasts an import that replaces it.
+_IMPORTED_NODE = "MATCH (n:PkChatNode {id: $id})"
+_OWN_NODE = "MATCH (n) WHERE elementId(n) = $id"
 _CONTENT = """
 UNWIND range($first, $last) AS number
 MATCH (n) WHERE id(n) = number
@@ -94,13 +94,13 @@ RETURN number,
 """
 
 
-_TABLES = (
-    "CREATE TABLE nodes (id TEXT PRIMARY KEY, name, degree, shuffled)",
-    "CREATE TABLE labels (node TEXT, label, degree, key TEXT, reversed_key TEXT)",
+_TABLES = {
+    "nodes": "id PRIMARY KEY, name, degree, shuffled",
+    "labels": "node, label, degree, key TEXT, reversed_key TEXT",
     # An object is a node, or else a text.
-    "CREATE TABLE objects (key TEXT, node TEXT, text TEXT, UNIQUE (key, node, text))",
-    "CREATE TABLE properties (text TEXT, name TEXT, node TEXT, UNIQUE (text, name, node))",
-)
+    "objects": "key TEXT, node, text TEXT, UNIQUE (key, node, text)",
+    "properties": "text TEXT, name TEXT, node, UNIQUE (text, name, node)",
+}
 _OBJECTS = """
 SELECT id, coalesce(name, text), degree, id IS NULL FROM objects LEFT JOIN nodes ON id = node
 WHERE key = ?
@@ -114,42 +114,48 @@ _ENTITIES = "SELECT id, name, degree FROM nodes WHERE shuffled NOT NULL ORDER BY
 
 
 @contextmanager
-def open_existing(server: Server, name_property: str, imported: Store | None) -> Iterator[Store]:
-    """`imported` gives the fingerprint, where the database holds imported triples alone."""
+def open_existing(server: Server, name_property: str, *, is_imported: bool) -> Iterator[Store]:
+    """`is_imported` says that the database holds imported triples alone."""
     with closing(temporary_database()) as index:
-        with explain_errors(_INDEX):
-            _index_names(server, name_property, index, is_imported=imported is not None)
+        store = ExistingStore(server, name_property, index, is_imported)
         if not index.execute("SELECT 1 FROM labels").fetchone():
             keys = server.column("CALL db.propertyKeys() YIELD propertyKey RETURN * LIMIT 20")
             raise InputError(
                 f"{server.address}: no node has both a {name_property!r} property and a fact; "
                 f"say which property holds the names (the graph has: {', '.join(keys) or 'none'})"
             )
-        yield ExistingStore(server, name_property, index, imported)
+        yield store
 
 
 class ExistingStore(SqliteStore):
     """Names come from the temporary index, and edges from the server."""
 
     def __init__(
-        self, server: Server, name_property: str, index: sqlite3.Connection, imported: Store | None
+        self, server: Server, name_property: str, index: sqlite3.Connection, is_imported: bool
     ) -> None:
         super().__init__(index, _INDEX)
-        self._server, self._property, self._imported = server, name_property, imported
+        self._server, self._property, self._is_imported = server, name_property, is_imported
+        self._state, self._lock = read_state(server), threading.Lock()
+        self._read_names()
+
+    def aliases(self, keys: Iterable[str]) -> list[Alias]:
+        self._follow_imports()
+        return super().aliases(keys)
 
     def entities(self, limit: int) -> Iterator[Node]:
         return map(Node._make, self._rows(_ENTITIES, limit))
 
     def fingerprint(self) -> str:
         """Reads the whole graph, since Neo4j Community does not tell when it last changed."""
-        if self._imported:
-            return self._imported.fingerprint()
+        if self._is_imported:
+            return read_state(self._server).fingerprint()
         digest = hashlib.sha256(self._property.encode())
         for number, properties, edges in scan(self._server, _CONTENT):
             digest.update(repr((number, sorted(properties), edges)).encode())
         return digest.hexdigest()
 
     def floors(self, probes: Sequence[str], *, objects: bool = False) -> list[str]:
+        self._follow_imports()
         if not objects:
             return super().floors(probes)
         query = "SELECT max(key) FROM objects WHERE key <= ?"
@@ -179,21 +185,26 @@ class ExistingStore(SqliteStore):
     def _read_edges(
         self, end: End, direction: Direction, ending: str, **parameters: object
     ) -> list[Any]:
-        ids = (
-            self._server.column(_TEXT_NODE, id=id_of_name(end))
-            if isinstance(end, str)
-            else [end.id]
+        node = id_of_end(end)
+        query = (
+            (_IMPORTED_NODE if isinstance(node, int) else _OWN_NODE) + _EDGES[direction] + ending
         )
-        query = _EDGES[direction] + ending
-        return [
-            row
-            for each in ids
-            for row in self._server.read(query, id=each, property=self._property, **parameters)
-        ]
+        return self._server.read(query, id=node, property=self._property, **parameters)
 
+    def _follow_imports(self) -> None:
+        """Read the names again once an import has changed them."""
+        with self._lock:
+            state = read_state(self._server)
+            if state != self._state and not state.unfinished:
+                self._read_names()
+                self._state = state
 
-def end_of(node: int | str, name: str, degree: int, is_text: bool) -> End:
-    return name if is_text else Node(node, name, degree)
+    def _read_names(self) -> None:
+        # The connection's own context undoes a reading that fails half way.
+        with explain_errors(_INDEX), self._database:
+            _index_names(
+                self._server, self._property, self._database, is_imported=self._is_imported
+            )
 
 
 def _index_names(
@@ -204,16 +215,17 @@ def _index_names(
             index.execute("INSERT OR IGNORE INTO objects VALUES (?, '', ?)", (key, text))
 
     index.execute("BEGIN")
-    for table in _TABLES:
-        index.execute(table)
+    for table, columns in _TABLES.items():
+        index.execute(f"DROP TABLE IF EXISTS {table}")
+        index.execute(f"CREATE TABLE {table} ({columns})")
     for row in scan(server, _NAMES, property=name_property):
-        node, name, degree, is_text, is_object, imported_id, labels, properties = row
+        node, name, degree, is_text, is_object, labels, properties = row
         if is_text:
             if is_object:
                 add_text(name)
             continue
         keys = {one.strip(): pair for one in labels if one and all(pair := index_keys(one))}
-        shuffled = imported_id if is_imported else id_of(node)
+        shuffled = node if is_imported else id_of(str(node))
         index.execute(
             "INSERT INTO nodes VALUES (?, ?, ?, ?)",
             (node, name.strip(), degree, shuffled if degree and keys else None),
@@ -233,14 +245,3 @@ def _index_names(
                 )
     for statement in LABEL_INDEXES:
         index.execute(statement)
-    index.execute("COMMIT")
-
-
-def scan(server: Server, query: str, **parameters: object) -> Iterator[Any]:
-    """A query's rows for every node: in pages, because py2neo holds a whole result in memory."""
-    (highest,) = server.column("MATCH (n) RETURN coalesce(max(id(n)), 0)", bulk=True)
-    with progress("nodes read", highest + 1) as report:
-        for first in range(0, highest + 1, _PAGE_NODES):
-            last = min(first + _PAGE_NODES - 1, highest)
-            yield from server.read(query, bulk=True, first=first, last=last, **parameters)
-            report(last + 1)

@@ -1,15 +1,14 @@
 """Importing into Neo4j: a copy from SQLite, in batches. docs/graphs.md shows the layout."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dialogue_kit.console import say
 from dialogue_kit.progress import progress
 from pk_chat.graph.bolt import Server
 from pk_chat.graph.names import index_keys, object_key
-from pk_chat.graph.neo4j import read_state
-from pk_chat.graph.neo4j_existing import scan
+from pk_chat.graph.neo4j_layout import read_state, scan
 from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, id_of_name
 from pk_chat.graph.store import FORMAT_VERSION
 
@@ -34,8 +33,14 @@ SET s.unfinished = [name IN s.unfinished WHERE name <> $name] + $name
 _RECORD_FINISH = """
 MATCH (s:PkChatState)
 SET s.format = $format, s.unfinished = [name IN s.unfinished WHERE name <> $name],
-    s.sources = [hash IN s.sources WHERE hash <> $hash] + $hash
+    s.sources = [hash IN s.sources WHERE NOT hash IN $hashes] + $hashes
 """
+# Only the import that is replacing the rest stays recorded.
+_CLEAR = (
+    "MATCH ()-[r:PK_FACT]->() CALL { WITH r DELETE r } IN TRANSACTIONS",
+    "MATCH (n:PkChatNode|PkChatLabel) CALL { WITH n DETACH DELETE n } IN TRANSACTIONS",
+    "MATCH (s:PkChatState) SET s.sources = [], s.unfinished = [$name]",
+)
 _ADD_LABELS = """
 UNWIND $rows AS row
 MERGE (n:PkChatNode {id: row[0]})
@@ -96,17 +101,28 @@ CALL { WITH s, r, o SET r.reversed_id = o.id + ' ' + r.predicate + ' ' + s.id } 
 
 
 def copy_graph(
-    database: sqlite3.Connection, server: Server, file_name: str, source_hash: str
+    database: sqlite3.Connection,
+    server: Server,
+    name: str,
+    sources: Sequence[str],
+    *,
+    replace: bool,
 ) -> int:
     """Returns how many edges are new. The graph cannot be read until this has finished."""
     state = read_state(server)
     say(f"Copying to {server.address}")
     for statement in _SCHEMA:
         server.write(statement)
-    earlier = _count_triples(server)
-    server.write(_RECORD_START, format=FORMAT_VERSION, name=file_name)
-    if state.format < FORMAT_VERSION:
+    if replace:
+        # So that a plain import of the same files cannot pass for the rest of this one.
+        name += " with --replace"
+    server.write(_RECORD_START, format=FORMAT_VERSION, name=name)
+    if replace:
+        for statement in _CLEAR:
+            server.write(statement, name=name)
+    elif state.format < FORMAT_VERSION:
         _upgrade(server)
+    earlier = count_triples(server)
     labels = database.execute("SELECT node, label, rank FROM labels")
     _send(server, _ADD_LABELS, (_label_row(*row) for row in labels), "names sent")
     edges = database.execute("SELECT subject, predicate, object FROM edges")
@@ -114,14 +130,14 @@ def copy_graph(
     _update_nodes(server, database.execute("SELECT id, NULL FROM nodes"))
     texts = database.execute("SELECT DISTINCT object FROM edges WHERE object >= ''")
     _update_nodes(server, ((id_of_name(text), text) for (text,) in texts))
-    server.write(_RECORD_FINISH, format=FORMAT_VERSION, name=file_name, hash=source_hash)
-    return _count_triples(server) - earlier
+    server.write(_RECORD_FINISH, format=FORMAT_VERSION, name=name, hashes=sorted(set(sources)))
+    return count_triples(server) - earlier
 
 
 def totals(server: Server) -> tuple[int, int]:
     """The imported triples, and the nodes that they are about."""
     query = "MATCH (n:PkChatNode) WHERE n.degree > 0 RETURN count(n)"
-    return _count_triples(server), server.column(query, bulk=True)[0]
+    return count_triples(server), server.column(query, bulk=True)[0]
 
 
 def _upgrade(server: Server) -> None:
@@ -139,7 +155,7 @@ def _update_nodes(server: Server, nodes: Iterable[tuple[int, str | None]]) -> No
     _send(server, _UPDATE_NODES, rows, "nodes indexed", stand_in=STAND_IN, placeholder=PLACEHOLDER)
 
 
-def _count_triples(server: Server) -> int:
+def count_triples(server: Server) -> int:
     return server.column("MATCH ()-[r:PK_FACT]->() RETURN count(r)")[0]
 
 

@@ -1,9 +1,11 @@
 """The SQLite store's file: its layout, importing into it, and upgrading it."""
 
+import fcntl
 import hashlib
+import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -196,17 +198,44 @@ def _writing(database: sqlite3.Connection, path: Path) -> Iterator[None]:
 @contextmanager
 def transaction(path: Path) -> Iterator[sqlite3.Connection]:
     """A store to write to, made if need be. It changes only if the block finishes."""
-    is_new = not path.exists()
     path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        _removing_if_unused(path),
+        _connect(path, create=True) as database,
+        _writing(database, path),
+    ):
+        yield database
+
+
+@contextmanager
+def _removing_if_unused(path: Path) -> Iterator[None]:
+    """Remove the empty file that a failed first import leaves, unless another import has it open.
+
+    Every import holds a shared lock on the folder. One on the file would disturb SQLite's own.
+    """
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    # A file system without locks keeps the empty file, which does no harm.
+    with suppress(OSError):
+        fcntl.flock(folder, fcntl.LOCK_SH)
+    is_new = not path.exists()
     try:
-        with _connect(path, create=True) as database, _writing(database, path):
-            yield database
+        yield
     finally:
-        if is_new and path.is_file() and not path.stat().st_size:
-            path.unlink()
+        with suppress(OSError):
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if is_new and not path.stat().st_size:
+                path.unlink()
+        os.close(folder)
 
 
-def merge(database: sqlite3.Connection, source_hash: str) -> int:
+def clear(database: sqlite3.Connection) -> None:
+    """Empty a store in place, so that a reader that has it open sees what comes next."""
+    for table in ("edges", "nodes", "labels", "state", "objects", "hubs"):
+        database.execute(f"DROP TABLE {table}")
+    _create_tables(database)
+
+
+def merge(database: sqlite3.Connection, sources: Sequence[str]) -> int:
     """Move what is staged into the store. Returns how many edges are new."""
     with _interruptible(database):
         was_empty = not database.execute("SELECT 1 FROM edges").fetchone()
@@ -216,8 +245,9 @@ def merge(database: sqlite3.Connection, source_hash: str) -> int:
             database.execute(_UPDATE_NODES)
             # Once indexed, the store's edges give their distinct objects without a sort.
             _index(database, "edges" if was_empty else "new_edges")
-            (earlier,) = database.execute("SELECT fingerprint FROM state").fetchone()
-            fingerprint = hashlib.sha256(f"{earlier} {source_hash}".encode()).hexdigest()
+            (fingerprint,) = database.execute("SELECT fingerprint FROM state").fetchone()
+            for source in sources:
+                fingerprint = hashlib.sha256(f"{fingerprint} {source}".encode()).hexdigest()
             database.execute("UPDATE state SET fingerprint = ?", (fingerprint,))
     return added
 

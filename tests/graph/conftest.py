@@ -52,7 +52,8 @@ def neo4j_server(tmp_path_factory):
 def neo4j(neo4j_server, monkeypatch):
     """A connection to that server, emptied."""
     address, password = neo4j_server
-    monkeypatch.delenv("NEO4J_USER", raising=False)
+    for name in ("NEO4J_USER", "NEO4J_USERNAME", "NEO4J_DATABASE"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NEO4J_PASSWORD", password)
     with bolt.connect(address) as server:
         server.write("MATCH (n) DETACH DELETE n")

@@ -1,5 +1,7 @@
 import gzip
 import json
+import select
+import socket
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,23 @@ N_TRIPLES = """<http://example.org/m> <http://example.org/address> "1 Weir Lane,
 <http://example.org/m> <http://www.w3.org/2000/01/rdf-schema#label> "Old Mill"@en .
 """
 TURTLE = '@prefix : <http://example.org/> .\n<Old_Mill> :address "1 Weir Lane, Ely"; :fee 4.50 .'
+RDF_XML = """<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://example.org/">
+<r:Description r:about="http://example.org/Old Mill">
+<address>1 Weir Lane, Ely</address><fee>4.50</fee></r:Description></r:RDF>"""
+GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="n" for="node" attr.name="name" attr.type="string"/>
+<key id="f" for="node" attr.name="fee"/><key id="l" for="edge" attr.name="label"/>
+<graph edgedefault="directed">
+<node id="0"><data key="n">Old Mill</data><data key="f">4.50</data></node>
+<node id="1"><data key="n">1 Weir Lane, Ely</data></node>
+<edge source="0" target="1"><data key="l">address</data></edge>
+</graph> <!-- the end --> </graphml>"""
+FACTS = {predicate: value for _, predicate, value in TRIPLES}
+JSON_LD = {"@context": {"@vocab": "http://example.org/"}, "@id": "Old_Mill", **FACTS}
+NODE_LINK = {
+    "nodes": [{"name": "Old Mill", "fee": "4.50"}, {"name": FACTS["address"]}],
+    "links": [{"source": 0, "target": 1, "type": "address", "value": 3}],
+}
 
 SAME_TRIPLES = {
     "bare.csv": CSV,
@@ -38,6 +57,30 @@ SAME_TRIPLES = {
     "objects.json": json.dumps(OBJECTS, indent=1),
     "kb.json": json.dumps({"Old Mill": TRIPLES, "Weir": []}, indent=1),
     "corpus.jsonl": json.dumps({"turns": ["Hi", "Hello"], "knowledge": [*TRIPLES, "It is old."]}),
+    "bars.txt": TSV.replace("\t", " ||| "),
+    "hashes.txt": TSV.replace("\t", "###"),
+    "utf16.tsv": TSV.encode("utf-16"),
+    "gbk.csv": ("实体,属性,属性值\n" + CSV).encode("gbk"),
+    "traditional.csv": "主語,謂語,賓語\n" + CSV,
+    "own_header.csv": "site,relation,detail\n" + CSV,
+    "attribute.csv": "Entity,AttributeName,Attribute\n" + CSV + "Old Mill,,wet\n",
+    "labelled.csv": "Source,Label,Target\n" + CSV,
+    "two_headers.csv": 's,p,o\nOld Mill,fee,4.50\ns,o,p\nOld Mill,"1 Weir Lane, Ely",address\n',
+    "spellings.csv": HEADER + CSV.replace("Old Mill,fee", "old  mill,fee"),
+    "wide.csv": 'Mills\nid,name,address,fee,shut,,\n7,Old Mill,"1 Weir Lane, Ely",4.50,\\N,,\n',
+    "wide.tsv": "address\tmill_name\tshut\tfee\n1 Weir Lane, Ely\tOld Mill\t\t4.50\n",
+    "records.json": json.dumps({"_id": {"$oid": "1"}, "name": "Old Mill", "notes": [], **FACTS}),
+    "wrapped.json": json.dumps({"count": 1, "mills": [{"title": "Old Mill", **FACTS}]}),
+    "by_name.json": json.dumps({"Old Mill": FACTS}, indent=1),
+    "wrapped_by_name.json": json.dumps({"data": {"Old Mill": FACTS}}),
+    "node_link.json": json.dumps(NODE_LINK),
+    "graph.graphml": GRAPHML,
+    "graphml.xml": GRAPHML,
+    "graph.rdf": RDF_XML,
+    "graph.jsonld": json.dumps(JSON_LD),
+    "linked.json": json.dumps([JSON_LD]),
+    "bad_iri.nt": N_TRIPLES.replace("org/m>", "org/a mill|%>"),
+    "utf16.ttl": TURTLE.encode("utf-16"),
     "graph.nt": N_TRIPLES,
     "graph.nt.gz": gzip.compress(N_TRIPLES.encode()),
     "GRAPH.TTL": "\ufeff" + TURTLE,
@@ -53,11 +96,11 @@ REFUSED = {
     "title.csv": ("Mills, Ely, 2020\n" + HEADER + CSV, ":1: this could be a title or a triple"),
     "comment.jsonl": ('// mills\n["a", "b", "c"]', ":1: not valid JSON"),
     "twice.csv": ("subject,head,predicate,object\n", ":1: two columns hold the subject"),
-    "wide.csv": ("name,address,fee\nOld Mill,Ely,4\n", ":1: this looks like a header"),
+    "wide.csv": ("name,address,fee\nOld Mill,Ely,4\n", ":1: the rows could be entities or triples"),
     "either.csv": ("a;b;1,2,3\n", ":1: the separator could be ',' or ';'"),
     "id.csv": ("s,p,o,object_id\na,b,,7\n", ":2: the object has an id, but its name is blank"),
     "plato.txt": ("I ski .\tHi __eou__ Hello\tBye\n", ": these are dialogues as text"),
-    "gbk.csv": ("a,b,c\n故宫,门票,60\n".encode("gbk"), ":2: not UTF-8"),
+    "damaged.csv": ("故宫,门票,60\n".encode() + b"a,b,\xff\n", ":2: not UTF-8"),
     "cut.jsonl": ('["a", "b", "c"]\n["a", "b"', ":2: not valid JSON"),
     "pair.jsonl": ('["a", "b"]', ":1: a triple must be"),
     "nested.jsonl": ('{"s": "a", "p": "b", "o": {"x": 1}}', ":1: 'o' must be text"),
@@ -67,7 +110,13 @@ REFUSED = {
     "chat.jsonl": ('{"turns": ["Hi", "Hello"]}', ": the file holds no triples"),
     "bad.nt": (N_TRIPLES + "<a> b .\n", ":4: not valid RDF"),
     "cut.nt.gz": (gzip.compress(N_TRIPLES.encode())[:-9], ": damaged or not gzipped"),
-    "sheet.xlsx": ("PK", ": not a known format: save the sheet as CSV"),
+    "sheet.xlsx": ("PK", ": damaged, or not an xlsx workbook"),
+    "sheet.xls": ("PK", ": not a known format: save it as xlsx or CSV"),
+    "cut.graphml": (GRAPHML[:-20], ":8: not valid XML"),
+    "edges.csv": (":START_ID,:END_ID,:TYPE\n1,2,near\n", ":1: ':START_ID' holds ids, and no table"),
+    "wider.csv": ("id,name,fee\n1,Mill,4\n2,Weir,1,200\n", ":3: expected 3 fields, but found 4"),
+    "same_id.csv": ("id,name,fee\n1,Mill,4\n1,Weir,5\n", ":3: the id '1' already belongs"),
+    "deep.json": ('{"name": "a", "b": ' + "[" * 30 + "]" * 30 + "}", ":1: the JSON is nested too"),
 }
 
 
@@ -139,3 +188,38 @@ def test_scenarios_with_one_name_and_different_facts_are_different_nodes(sqlite_
 def test_the_example_graph_imports_whole(sqlite_graph):
     counts = import_file(EXAMPLES / "landmarks.csv", sqlite_graph.location)
     assert (counts["entities"], counts["skipped"], counts["added"]) == (12, 0, counts["read"])
+
+
+def test_a_remote_context_is_refused_and_not_fetched(sqlite_graph):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        context = f"http://127.0.0.1:{listener.getsockname()[1]}/context"
+        with pytest.raises(InputError, match="never fetched"):
+            sqlite_graph.add(json.dumps({**JSON_LD, "@context": context}), "a.jsonld")
+        assert select.select([listener], [], [], 0)[0] == []
+
+
+def test_a_records_lists_and_nested_objects_are_facts(sqlite_graph):
+    mill = {"name": "Mill", "history": "old", "tags": ["a", 1], "owner": {"name": "Ada", "age": 9}}
+    counts = sqlite_graph.add(json.dumps([mill, {"tags": ["b"]}]), "a.json")
+    assert counts["skipped"] == 1
+    assert [fact[1:] for fact in sqlite_graph.triples()] == [
+        ("history", "old"),
+        ("owner", "Ada"),
+        ("owner age", "9"),
+        ("tags", "1"),
+        ("tags", "a"),
+    ]
+
+
+def test_a_value_that_swallows_rows_is_reported_and_one_that_spans_lines_is_not(
+    sqlite_graph, capsys
+):
+    sqlite_graph.add(HEADER + 'a,poem,"one\ntwo"\na,size,"12 inch\na,fee,4\nb,gauge,3"\n')
+    warnings = [line for line in capsys.readouterr().err.splitlines() if "quoted value" in line]
+    assert len(warnings) == 1 and ":4: a quoted value runs to line 6" in warnings[0]
+
+
+def test_underscores_link_as_spaces(sqlite_graph):
+    sqlite_graph.add("Ada_Quill_of_Marrow\tspouse\tTobias_Fenn\n", "a.tsv")
+    (mention,) = Linker(sqlite_graph.open()).mentions("who is ada quill of marrow?")
+    assert mention.nodes[0].name == "Ada_Quill_of_Marrow"

@@ -6,7 +6,7 @@ import pytest
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
-from pk_chat.graph import Linker
+from pk_chat.graph import Linker, staging
 from pk_chat.graph.store import MAX_NAMESAKES
 
 PREFIXES = (
@@ -122,3 +122,25 @@ def test_a_graph_without_facts_is_refused(graph):
     graph.add(PREFIXES + ':a r:label "Abbey" .', "labels.ttl")
     with pytest.raises(InputError, match=r"is empty|no node has"):
         graph.open()
+
+
+def test_a_replacement_is_seen_by_an_open_store(graph):
+    graph.add(table([("Mill", "fee", "4"), ("Weir", "near", "Mill")]))
+    store = graph.open()
+    linker, before = Linker(store), store.fingerprint()
+    (mill,) = linker.link("mill")
+    with pytest.raises(InputError, match="holds no triples"):
+        graph.add(PREFIXES + ':a r:label "Abbey" .', "labels.ttl", replace=True)
+    assert store.facts(mill, per_predicate=5) == [("Mill", "fee", "4")]
+    counts = graph.add(table([("Tower", "fee", "6"), ("Mill", "fee", "5")]), replace=True)
+    assert (counts["added"], counts["triples"]) == (2, 2)
+    assert [edge.fact for edge in store.edges(mill)] == [("Mill", "fee", "5")]
+    assert [bool(linker.link(name, objects=True)) for name in ("tower", "weir", "4")] == [1, 0, 0]
+    assert store.fingerprint() != before
+
+
+def test_spellings_of_a_name_are_one_entity_across_imports_and_batches(graph, monkeypatch):
+    monkeypatch.setattr(staging, "_MAX_REMEMBERED_CHARACTERS", 0)
+    graph.add(table([("Old Mill", "a", "1"), ("Weir", "a", "1"), ("old mill", "b", "2")]))
+    assert graph.add(table([("OLD  MILL", "c", "3"), ("old mill", "b", "2")]))["added"] == 1
+    assert [node[1:] for node in Linker(graph.open()).link("old mill")] == [("Old Mill", 3)]

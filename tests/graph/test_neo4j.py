@@ -166,3 +166,18 @@ def test_an_existing_graph_is_followed_backwards_from_nodes_and_values(neo4j, ne
     }
     (year,) = Linker(store).link("2019", objects=True)
     assert [(each.name, each.count) for each in store.predicates(year)] == [("year", 1)]
+
+
+def test_addresses_and_variables_as_neo4js_own_tools_write_them(neo4j_graph, monkeypatch):
+    neo4j_graph.add("a,p,1")
+    address = neo4j_graph.location.replace("bolt", "neo4j")
+    # py2neo reads the variable as it is imported.
+    monkeypatch.setattr("py2neo.NEO4J_URI", address)
+    with open_graph(f"{address}/neo4j") as store:
+        assert [node.name for node in store.entities(5)] == ["a"]
+    assert "DatabaseNotFound" in refusal(f"{address}/films")
+    assert "no Neo4j answers" in refusal(address.replace("neo4j", "neo4j+s"))
+    monkeypatch.setenv("NEO4J_DATABASE", "films")
+    assert "DatabaseNotFound" in refusal(address)
+    monkeypatch.setenv("NEO4J_USERNAME", "ada")
+    assert "refused the user" in refusal(address)

@@ -1,7 +1,10 @@
+import hashlib
 import signal
 import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -97,4 +100,32 @@ def truncate(path):
 def test_the_package_loads_neither_paddle_nor_a_driver():
     program = "import sys, pk_chat.graph.importing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
-    assert not {"paddle", "py2neo", "pyoxigraph"}.intersection(loaded.split())
+    assert not {"paddle", "py2neo", "pyoxigraph", "openpyxl", "networkx"}.intersection(
+        loaded.split()
+    )
+
+
+def test_a_failing_first_import_leaves_the_file_to_one_that_has_it_open(sqlite_graph, monkeypatch):
+    is_open, has_failed, writing = threading.Event(), threading.Event(), sqlite_file._writing
+
+    def wait_then_write(*arguments):
+        is_open.set()
+        has_failed.wait()
+        return writing(*arguments)
+
+    with ThreadPoolExecutor() as pool:
+        with pytest.raises(InputError), sqlite_file.transaction(Path(sqlite_graph.location)):
+            monkeypatch.setattr(sqlite_file, "_writing", wait_then_write)
+            good = pool.submit(sqlite_graph.add, "a,p,1")
+            is_open.wait()
+            raise InputError("a bad row")
+        has_failed.set()
+        good.result()
+    assert sqlite_graph.triples() == [("a", "p", "1")]
+
+
+def test_the_fingerprint_is_the_one_that_format_1_gave_the_same_file(sqlite_graph):
+    source = hashlib.sha256(b"a,p,1").hexdigest()
+    sqlite_graph.add("b,p,2")
+    sqlite_graph.add("a,p,1", replace=True)
+    assert sqlite_graph.open().fingerprint() == hashlib.sha256(f" {source} en".encode()).hexdigest()

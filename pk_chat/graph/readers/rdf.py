@@ -1,8 +1,11 @@
-"""N-Triples and Turtle, through pyoxigraph. Labels become names."""
+"""RDF in any syntax, through pyoxigraph. Labels become names."""
 
 import codecs
 import gzip
+import io
 import zlib
+from collections.abc import Iterator
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,7 @@ from urllib.parse import unquote
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from dialogue_kit.errors import InputError
+from dialogue_kit.files import read_lines
 from pk_chat.graph.staging import PLACEHOLDER, STAND_IN, Staging
 from pk_chat.graph.store import UNNAMED
 
@@ -29,23 +33,56 @@ _ADDRESS_PREDICATES = {"homepage", "page", "url", "website", "doi", "mbox", "ema
 _BASE_IRI = "file:///"
 
 
-def read_rdf(path: Path, staging: Staging, *, language: str, file_hash: str) -> None:
-    name = path.name.lower()
-    is_turtle = name.removesuffix(".gz").endswith(".ttl")
-    reader = _Reader(staging, language.lower(), file_hash, renumbers_blanks=is_turtle)
+def read_rdf(path: Path, syntax: str, staging: Staging, language: str, file_hash: str) -> None:
+    """The parser is given no way to fetch anything, such as a remote JSON-LD context."""
+    has_own_blanks = syntax in ("N_TRIPLES", "N_QUADS")
+    reader = _Reader(staging, language.lower(), file_hash, renumbers_blanks=not has_own_blanks)
     try:
-        with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
-            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                file.seek(0)
-            syntax = RdfFormat.TURTLE if is_turtle else RdfFormat.N_TRIPLES
-            for quad in parse(file, syntax, base_iri=_BASE_IRI):  # type: ignore[arg-type]
+        with closing(_open(path, syntax)) as file:
+            # Lenient, since real dumps hold IRIs with spaces and other characters that none may.
+            for quad in parse(file, getattr(RdfFormat, syntax), base_iri=_BASE_IRI, lenient=True):
                 reader.stage(quad.subject, quad.predicate.value, quad.object)
     except SyntaxError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid RDF: {error.msg}") from None
+        where = f"{path}:{error.lineno}" if error.lineno else path
+        if "remote context" in error.msg:
+            raise InputError(
+                f"{where}: the @context is an address, which is never fetched; put the context "
+                'itself in the file, such as {"@vocab": "https://schema.org/"}'
+            ) from None
+        raise InputError(f"{where}: not valid RDF: {error.msg}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: damaged or not gzipped: {error}") from None
     except MemoryError as error:
         raise InputError(f"{path}: a term is too long: {error}") from None
+
+
+def _open(path: Path, syntax: str) -> Any:
+    is_packed = path.suffix.lower() == ".gz"
+    # XML declares its own encoding.
+    if not is_packed and syntax != "RDF_XML":
+        return io.BufferedReader(_Utf8Lines(read_lines(path)))
+    file = gzip.open(path) if is_packed else path.open("rb")  # noqa: SIM115
+    if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+        file.seek(0)
+    return file
+
+
+class _Utf8Lines(io.RawIOBase):
+    """Decoded lines as a stream of bytes, which is what the parser takes."""
+
+    def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
+        self._lines, self._rest = lines, bytearray()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while len(self._rest) < len(buffer) and (line := next(self._lines, None)):
+            self._rest += f"{line[1]}\n".encode()
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        del self._rest[:size]
+        return size
 
 
 class _Reader:
