@@ -22,6 +22,7 @@ from pk_chat.graph.store import MAX_NAMESAKES, Alias, Node, Store
 # A part that begins more names than this, or ends more, picks out none: 北京, 长城.
 _MAX_SHARING_NAMES = 3
 _MAX_CANDIDATES = 200
+_MAX_NEAR_CANDIDATES = 30
 # These three are in `_letters`.
 _MIN_BEGINNING = 4
 _MIN_TITLE_BEGINNING = 12
@@ -86,18 +87,18 @@ class Linker:
         key, search = name_key(keyword), self._store.search_keys
         if len(key) < 2:
             return []
-        keys = set(self._store.keys_containing(key, _MAX_CANDIDATES))
+        keys = set(self._store.keys_containing(key, _MAX_NEAR_CANDIDATES))
         for length in {max(2, len(key) // parts) for parts in (1, 2, 4)}:
-            keys.update(search(key[:length], "", _MAX_CANDIDATES))
-            keys.update(search("", key[-length:], _MAX_CANDIDATES))
+            keys.update(search(key[:length], "", _MAX_NEAR_CANDIDATES))
+            keys.update(search("", key[-length:], _MAX_NEAR_CANDIDATES))
         matcher, scores = SequenceMatcher(b=key), {}
         for each in keys:
             matcher.set_seq1(each)
             if key in each:
                 scores[each] = 1 + len(key) / len(each)
-            elif matcher.quick_ratio() >= _MIN_NEARNESS:
-                scores[each] = matcher.ratio()
-        best = sorted(scores, key=lambda each: (-scores[each], each))[:MAX_NAMESAKES]
+            elif (share := matcher.quick_ratio()) >= _MIN_NEARNESS:
+                scores[each] = share
+        best = sorted(scores, key=lambda each: (-scores[each], each))[: 3 * limit]
         ranked = sorted(
             (-scores[name_key(label)], -node.degree, node.name, node)
             for label, node in self._store.aliases(best)

@@ -182,6 +182,8 @@ GROUP BY object, predicate
 def _writing(database: sqlite3.Connection, path: Path) -> Iterator[None]:
     """One transaction on a store of the current format. Closing the database undoes it."""
     database.execute("PRAGMA cache_size = -200000")
+    # Most of a large import is sorting, which helper threads share.
+    database.execute("PRAGMA threads = 2")
     database.execute("BEGIN IMMEDIATE")
     keys_of = lru_cache(maxsize=1)(index_keys)
     database.create_function("key_of", 1, lambda label: keys_of(label)[0])

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
+from itertools import chain
 
 # A label's rank; the lowest names the node. Readers may rank real labels from 0 up to STAND_IN.
 GIVEN = 0
@@ -15,6 +16,7 @@ PLACEHOLDER = 1_001
 
 _MAX_RESPELT = 5
 _BATCH = 20_000
+_STATEMENT_ROWS = 250
 _MAX_REMEMBERED_CHARACTERS = 300_000_000
 # What a remembered label costs beyond its text.
 _ENTRY_CHARACTERS = 150
@@ -112,12 +114,19 @@ class Staging:
             self.flush()
 
     def flush(self) -> None:
-        self._database.executemany("INSERT INTO new_edges VALUES (?, ?, ?)", self._edges)
-        self._database.executemany("INSERT INTO new_labels VALUES (?, ?, ?)", self._labels)
+        self._insert("new_edges", self._edges)
+        self._insert("new_labels", self._labels)
         self.triples += len(self._edges)
         self._edges.clear()
         self._labels.clear()
         self._report(self.triples)
+
+    def _insert(self, table: str, rows: Sequence[tuple[object, object, object]]) -> None:
+        """Many rows to a statement, which takes half the time of `executemany`."""
+        for start in range(0, len(rows), _STATEMENT_ROWS):
+            part = rows[start : start + _STATEMENT_ROWS]
+            query = f"INSERT INTO {table} VALUES {','.join(['(?,?,?)'] * len(part))}"
+            self._database.execute(query, list(chain.from_iterable(part)))
 
     def _recall(self, folded: str) -> int | None:
         if not self._has_forgotten:

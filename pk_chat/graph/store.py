@@ -15,7 +15,7 @@ from pk_chat.graph.staging import id_of_name
 FORMAT_VERSION = 2
 MAX_NAMESAKES = 20
 # No index finds the middle of a name, so only this many names are searched for one.
-MAX_SCANNED_KEYS = 50_000
+MAX_SCANNED_KEYS = 30_000
 # Shown for a node that has no name, such as an RDF blank node.
 UNNAMED = "(unnamed)"
 

@@ -32,6 +32,9 @@ GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 <node id="1"><data key="n">1 Weir Lane, Ely</data></node>
 <edge source="0" target="1"><data key="l">address</data></edge>
 </graph> <!-- the end --> </graphml>"""
+ENTITIES = '<!ENTITY e0 "text">' + "".join(
+    f'<!ENTITY e{n + 1} "' + f"&e{n};" * 10 + '">' for n in range(7)
+)
 FACTS = {predicate: value for _, predicate, value in TRIPLES}
 JSON_LD = {"@context": {"@vocab": "http://example.org/"}, "@id": "Old_Mill", **FACTS}
 NODE_LINK = {
@@ -111,6 +114,8 @@ REFUSED = {
     "bad.nt": (N_TRIPLES + "<a> b .\n", ":4: not valid RDF"),
     "cut.nt.gz": (gzip.compress(N_TRIPLES.encode())[:-9], ": damaged or not gzipped"),
     "sheet.xlsx": ("PK", ": damaged, or not an xlsx workbook"),
+    "deep.jsonld": ('{"@id": "a", ' + '"b": {' * 200 + "}" * 201, ":1: the JSON is nested too"),
+    "swelling.rdf": (f"<!DOCTYPE r [{ENTITIES}]><r>&e7;</r>", ":1: not valid XML: limit on input"),
     "sheet.xls": ("PK", ": not a known format: save it as xlsx or CSV"),
     "cut.graphml": (GRAPHML[:-20], ":8: not valid XML"),
     "edges.csv": (":START_ID,:END_ID,:TYPE\n1,2,near\n", ":1: ':START_ID' holds ids, and no table"),
@@ -223,3 +228,10 @@ def test_underscores_link_as_spaces(sqlite_graph):
     sqlite_graph.add("Ada_Quill_of_Marrow\tspouse\tTobias_Fenn\n", "a.tsv")
     (mention,) = Linker(sqlite_graph.open()).mentions("who is ada quill of marrow?")
     assert mention.nodes[0].name == "Ada_Quill_of_Marrow"
+
+
+def test_an_iri_with_a_stray_backslash_costs_only_its_line(sqlite_graph, capsys):
+    bad = "<http://example.org/AC\\DC> <http://example.org/p> <http://example.org/o> .\n"
+    assert sqlite_graph.add(bad + N_TRIPLES + bad, "a.nt")["skipped"] == 2
+    assert sqlite_graph.triples() == TRIPLES
+    assert "first on line 1" in capsys.readouterr().err

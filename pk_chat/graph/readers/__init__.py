@@ -26,7 +26,7 @@ _RDF = {
     ".jsonld": "JSON_LD",
 }
 _TABLES = (".csv", ".tsv")
-_JSON = (".json", ".jsonl", ".ndjson")
+_JSON = (".json", ".jsonl", ".ndjson", ".jsonld")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _KNOWN = (
     *_RDF,
@@ -126,7 +126,8 @@ class _Reader:
         suffix = Path(name.removesuffix(".gz")).suffix
         if name.endswith(".graphml") or (name.endswith(".xml") and b"<graphml" in _head(path)):
             self._add(path, partial(read_graphml, path, self._staging))
-        elif suffix in _RDF:
+        # Without its keywords, JSON-LD is read as the plain JSON that it is.
+        elif suffix in _RDF and not name.endswith(".jsonld"):
             # Ontologies go by .owl in either syntax.
             is_turtle = name.endswith(".owl") and b"@prefix" in _head(path)
             self._add_rdf(path, "TURTLE" if is_turtle else _RDF[suffix], file_hash)

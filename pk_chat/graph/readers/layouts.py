@@ -268,7 +268,7 @@ def _unknown_columns(
     as_entities = {_entity_columns(name): "if it is a header, and each row below an entity"}
     if is_data:
         readings = as_data | as_entities
-    elif _repeats(columns[name]):
+    elif _repeats(columns[name]) or "predicate" in map(role_of, cells):
         readings = as_triples | as_entities | as_data
     else:
         readings = as_entities | as_triples | as_data

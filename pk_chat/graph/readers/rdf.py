@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from xml.parsers import expat
 
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
@@ -31,17 +33,28 @@ _LABEL_PREDICATES = (
 _ADDRESS_PREDICATES = {"homepage", "page", "url", "website", "doi", "mbox", "email"}
 # Gives relative IRIs such as <#me> a meaning that does not depend on where the file is kept.
 _BASE_IRI = "file:///"
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_DEPTH_CHANGES = {"{": 1, "[": 1, "}": -1, "]": -1}
+_MAX_JSON_DEPTH = 100
 
 
 def read_rdf(path: Path, syntax: str, staging: Staging, language: str, file_hash: str) -> None:
     """The parser is given no way to fetch anything, such as a remote JSON-LD context."""
-    has_own_blanks = syntax in ("N_TRIPLES", "N_QUADS")
-    reader = _Reader(staging, language.lower(), file_hash, renumbers_blanks=not has_own_blanks)
+    is_by_line = syntax in ("N_TRIPLES", "N_QUADS")
+    reader = _Reader(staging, language.lower(), file_hash, renumbers_blanks=not is_by_line)
     try:
+        if syntax == "RDF_XML":
+            _check_xml(path)
+        elif syntax == "JSON_LD":
+            _check_json(path)
         with closing(_open(path, syntax)) as file:
             # Lenient, since real dumps hold IRIs with spaces and other characters that none may.
-            for quad in parse(file, getattr(RdfFormat, syntax), base_iri=_BASE_IRI, lenient=True):
+            quads = parse(file, getattr(RdfFormat, syntax), base_iri=_BASE_IRI, lenient=True)
+            for quad in _past_bad_escapes(quads, staging) if is_by_line else quads:
                 reader.stage(quad.subject, quad.predicate.value, quad.object)
+    except expat.ExpatError as error:
+        cause = expat.errors.messages[error.code]
+        raise InputError(f"{path}:{error.lineno}: not valid XML: {cause}") from None
     except SyntaxError as error:
         where = f"{path}:{error.lineno}" if error.lineno else path
         if "remote context" in error.msg:
@@ -54,6 +67,39 @@ def read_rdf(path: Path, syntax: str, staging: Staging, language: str, file_hash
         raise InputError(f"{path}: damaged or not gzipped: {error}") from None
     except MemoryError as error:
         raise InputError(f"{path}: a term is too long: {error}") from None
+
+
+def _past_bad_escapes(quads: Iterator[Any], staging: Staging) -> Iterator[Any]:
+    """A stray backslash stops even the lenient parser, which can go on from the next line."""
+    bad_line = reason = None
+    while True:
+        try:
+            yield from quads
+            return
+        except SyntaxError as error:
+            if error.lineno != bad_line:
+                if "escape" not in error.msg:
+                    raise
+                bad_line = error.lineno
+                reason = reason or f"statement with a stray backslash, first on line {bad_line}"
+                staging.skipped[reason] += 1
+
+
+def _check_xml(path: Path) -> None:
+    """expat limits how far entities expand, which the RDF parser does not."""
+    with closing(_open(path, "RDF_XML")) as file:
+        expat.ParserCreate().ParseFile(file)
+
+
+def _check_json(path: Path) -> None:
+    """The RDF parser has no limit of nesting, and would overflow its stack."""
+    depth = 0
+    with io.TextIOWrapper(_open(path, "JSON_LD"), encoding="utf-8") as file:
+        for number, line in enumerate(file, 1):
+            for token in _JSON_TOKEN.finditer(line):
+                depth += _DEPTH_CHANGES.get(token[0], 0)
+                if depth > _MAX_JSON_DEPTH:
+                    raise InputError(f"{path}:{number}: the JSON is nested too deeply")
 
 
 def _open(path: Path, syntax: str) -> Any:
