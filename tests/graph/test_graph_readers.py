@@ -116,6 +116,14 @@ REFUSED = {
     "sheet.xlsx": ("PK", ": damaged, or not an xlsx workbook"),
     "deep.jsonld": ('{"@id": "a", ' + '"b": {' * 200 + "}" * 201, ":1: the JSON is nested too"),
     "swelling.rdf": (f"<!DOCTYPE r [{ENTITIES}]><r>&e7;</r>", ":1: not valid XML: limit on input"),
+    "two_wide.csv": (
+        "id,name,fee\n1,Mill,4\nid,name,age\n2,Ada,9\n",
+        ":3: this looks like another",
+    ),
+    "two_own.csv": (
+        "site,relation,detail\n" + CSV + "site,detail,relation\n",
+        ":4: this looks like",
+    ),
     "sheet.xls": ("PK", ": not a known format: save it as xlsx or CSV"),
     "cut.graphml": (GRAPHML[:-20], ":8: not valid XML"),
     "edges.csv": (":START_ID,:END_ID,:TYPE\n1,2,near\n", ":1: ':START_ID' holds ids, and no table"),

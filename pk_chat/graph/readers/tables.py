@@ -236,7 +236,9 @@ class TableReader:
     def stage(self, staging: Staging, nodes: NodeTables) -> None:
         header_line, headings = self.layout.header or (0, [])
         number, follows_headers = header_line, not self.layout.holds_entities
-        place = self.layout.roles.index("predicate") if "predicate" in self.layout.roles else 0
+        roles, known = self.layout.roles, {each for each in headings if len(each) > 1}
+        # The one cell to look at in every row, for a sign of a header.
+        place = next((roles.index(role) for role in ("predicate", "subject") if role in roles), 0)
         rows = self._table.rows(report=True)
         try:
             columns = self._columns(self.layout, nodes)
@@ -249,14 +251,15 @@ class TableReader:
                 # Where files were joined, a header may come again, or another one.
                 elif cells == headings:
                     continue
-                elif (
-                    follows_headers
-                    and len(cells) > place
-                    and role_of(cells[place])
-                    and is_triple_header(cells)
-                ):
+                elif len(cells) <= place or not (role_of(cells[place]) or cells[place] in known):
+                    columns.stage(cells, staging)
+                elif follows_headers and is_triple_header(cells):
                     headings, roles = cells, triple_roles(cells)
                     columns = self._columns(Layout(roles, (number, cells), True), nodes)
+                elif 2 * len(known.intersection(cells)) > len(headings) or (
+                    not follows_headers and cells[place] == headings[place]
+                ):
+                    raise InputError("this looks like another header; give each table its own file")
                 else:
                     columns.stage(cells, staging)
             except InputError as error:
