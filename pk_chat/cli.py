@@ -158,7 +158,7 @@ def serve(
 def import_(
     paths: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="tables, JSON, RDF, GraphML, corpora or folders of them"),
+        Argument(metavar="FILE", help="tables, JSON, RDF, GraphML, corpora or folders of them"),
     ],
     graph: Annotated[str, _GRAPH],
     columns: Annotated[

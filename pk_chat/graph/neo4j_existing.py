@@ -183,7 +183,7 @@ class ExistingStore(SqliteStore):
         return [(key, end_of(*row)) for key in keys for row in self._rows(_OBJECTS, key)]
 
     def _read_edges(
-        self, end: End, direction: Direction, ending: str, **parameters: object
+        self, end: End, direction: Direction, ending: str, **parameters: Any
     ) -> list[Any]:
         node = id_of_end(end)
         query = (

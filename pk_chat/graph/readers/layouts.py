@@ -110,7 +110,7 @@ def infer_layout(sample: list[Row]) -> Layout:
     first = _first_full_row(sample)
     if is_admin_header(first[1]):
         return _admin_layout(first)
-    rows = [cells for _, cells in sample[sample.index(first) :] if cells != first[1]]
+    rows = [cells for _, cells in sample[sample.index(first) :] if {*cells} != {*first[1]}]
     if header := next((row for row in sample if is_triple_header(row[1])), None):
         roles = _without_direction(triple_roles(header[1]), rows)
         return Layout(roles, header, is_inferred="predicate" not in roles)
@@ -120,7 +120,10 @@ def infer_layout(sample: list[Row]) -> Layout:
     is_data = any(cell and cell in column for cell, column in zip(first[1], columns, strict=False))
     if width == len(PARTS):
         is_data = is_data or not rows or any(map(_NUMBER.match, first[1]))
-    may_be_header = not is_data or (len(first[1][0]) > 1 and role_of(first[1][0]))
+    opening = first[1][0]
+    may_be_header = (
+        not is_data or (len(opening) > 1 and role_of(opening)) or opening.lower() in words("id")
+    )
     layout = may_be_header and (_edge_layout(first, columns) or _entity_layout(first, columns))
     return layout or _bare_layout(first, columns, is_data)
 
@@ -230,8 +233,8 @@ def _entity_layout(header: Row, columns: list[list[str]]) -> Layout | None:
             readings[",".join(order)] = "if this row is one too"
             raise AmbiguityError(number, "the rows could be entities or triples", readings)
     elif key is None and _repeats(columns[name], 0.9 if has_predicates else 0.5):
-        order = _columns_value(_likeliest_order(columns))
-        readings = {order: "if each row is a triple", **as_entities}
+        triples = _columns_value(_likeliest_order(columns))
+        readings = {triples: "if each row is a triple", **as_entities}
         raise AmbiguityError(number, f"the names under {headings[name]!r} repeat", readings)
     return Layout(roles.split(","), header, is_inferred=True)
 

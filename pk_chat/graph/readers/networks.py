@@ -41,7 +41,7 @@ def is_node_link(value: Any) -> bool:
 
 def stage_node_link(document: Attributes, path: Path, staging: Staging) -> None:
     """As D3, ECharts and networkx write it. A node without an id goes by its name or its place."""
-    nodes, links = document["nodes"], document.get("links", document.get("edges"))
+    nodes, links = document["nodes"], document["links" if "links" in document else "edges"]
     if not all(
         isinstance(each, list) and all(isinstance(item, dict) for item in each)
         for each in (nodes, links)

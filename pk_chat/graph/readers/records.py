@@ -183,7 +183,7 @@ def _values(path: Path, opening: str) -> Iterator[tuple[int, Any]]:
 
 def _is_flat_list(line: str) -> bool:
     try:
-        value = _LINE_DECODER.decode(line) if line.startswith("[") else None
+        value = _LINE_DECODER.decode(line) if line.startswith("[") else []
     except (ValueError, RecursionError):
         return False
     return bool(value) and not isinstance(value[0], list | dict)
