@@ -1,28 +1,31 @@
+import hashlib
 import signal
 import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from dialogue_kit.errors import InputError
-from pk_chat.graph import Linker, sqlite
+from pk_chat.graph import Linker, sqlite_file
 
 ROOT = Path(__file__).parents[2]
 # The small cache makes SQLite write to the file before the commit, as a large import does.
 KILLED_IMPORT = """
 import os, signal, sys
 from pathlib import Path
-from pk_chat.graph import importing, sqlite
+from pk_chat.graph import importing, sqlite_file
 
-merge = sqlite.merge
+merge = sqlite_file.merge
 def merge_and_die(database, *arguments):
     database.execute("PRAGMA cache_size = 2")
     merge(database, *arguments)
     os.kill(os.getpid(), signal.SIGKILL)
-sqlite.merge = merge_and_die
+sqlite_file.merge = merge_and_die
 importing.import_file(Path(sys.argv[1]), sys.argv[2])
 """
 
@@ -63,7 +66,7 @@ def test_a_killed_import_loses_nothing(sqlite_graph):
 
 
 def test_ctrl_c_while_indexing_is_an_interruption(sqlite_graph, monkeypatch):
-    monkeypatch.setattr(sqlite, "index_keys", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(sqlite_file, "index_keys", lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         sqlite_graph.add("a,p,1")
     with pytest.raises(InputError, match="no such graph"):
@@ -73,7 +76,7 @@ def test_ctrl_c_while_indexing_is_an_interruption(sqlite_graph, monkeypatch):
 @pytest.mark.parametrize(
     "spoil, message",
     [
-        (lambda graph: execute(graph, "PRAGMA user_version = 2"), "has format 2"),
+        (lambda graph: execute(graph, "PRAGMA user_version = 3"), "has format 3"),
         (lambda graph: execute(graph, "PRAGMA application_id = 0"), "another program's"),
         (lambda graph: Path(graph.location).write_text("a,p,1\n"), "not a graph store"),
         (lambda graph: truncate(Path(graph.location)), "damaged or cut short"),
@@ -97,4 +100,32 @@ def truncate(path):
 def test_the_package_loads_neither_paddle_nor_a_driver():
     program = "import sys, pk_chat.graph.importing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
-    assert not {"paddle", "py2neo", "pyoxigraph"}.intersection(loaded.split())
+    assert not {"paddle", "py2neo", "pyoxigraph", "openpyxl", "networkx"}.intersection(
+        loaded.split()
+    )
+
+
+def test_a_failing_first_import_leaves_the_file_to_one_that_has_it_open(sqlite_graph, monkeypatch):
+    is_open, has_failed, writing = threading.Event(), threading.Event(), sqlite_file._writing
+
+    def wait_then_write(*arguments):
+        is_open.set()
+        has_failed.wait()
+        return writing(*arguments)
+
+    with ThreadPoolExecutor() as pool:
+        with pytest.raises(InputError), sqlite_file.transaction(Path(sqlite_graph.location)):
+            monkeypatch.setattr(sqlite_file, "_writing", wait_then_write)
+            good = pool.submit(sqlite_graph.add, "a,p,1")
+            is_open.wait()
+            raise InputError("a bad row")
+        has_failed.set()
+        good.result()
+    assert sqlite_graph.triples() == [("a", "p", "1")]
+
+
+def test_the_fingerprint_is_the_one_that_format_1_gave_the_same_file(sqlite_graph):
+    source = hashlib.sha256(b"a,p,1").hexdigest()
+    sqlite_graph.add("b,p,2")
+    sqlite_graph.add("a,p,1", replace=True)
+    assert sqlite_graph.open().fingerprint() == hashlib.sha256(f" {source} en".encode()).hexdigest()
