@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import io
 import json
+import math
 import os
 import re
 import shutil
@@ -61,8 +62,12 @@ def _decode(file: BinaryIO) -> Iterator[str]:
 def _find_encoding(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
+    # The library's threshold is applied here, as valid UTF-8 is right however odd it looks.
+    matches = from_bytes(
+        sample, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    sound = (one.encoding for one in matches if one.encoding == "utf_8" or one.chaos < 0.2)
+    return min(sound, key=_ENCODINGS.index, default="utf_8")
 
 
 def _split_lines(blocks: Iterator[str]) -> Iterator[str]:

@@ -76,7 +76,10 @@ class Responder(ModelResponder[PkChat]):
         beams = settings.beams * self.model.latent_values
         hypotheses = beams if settings.method == "beam" else settings.samples
         asked, kept = itertools.tee(samples)
-        prompts = (self._prompt(one.history, as_knowledge(one.background)) for one in map(self.check_input, asked))
+        prompts = (
+            self._prompt(one.history, as_knowledge(one.background))
+            for one in map(self.check_input, asked)
+        )
         for batch in self.batches(prompts, lambda one: (sum(map(len, one.rows)), hypotheses)):
             for _, knowledge, (row, *_) in batch:
                 shown = np.unique(row.mask.segments[row.inputs["roles"] == Role.KNOWLEDGE])

@@ -87,7 +87,7 @@ def test_text_is_read_as_it_was_saved(tmp_path, lines, encoding):
     assert lines_of(tmp_path, (mark + "\r\n".join(lines)).encode(encoding)) == lines
 
 
-@pytest.mark.parametrize("text", ["café,résumé", "浣犲ソ", "name,city\tMüller,Köln", "龘靐" * 700])
+@pytest.mark.parametrize("text", ["éé", "浣犲ソ", "¡¿§¶", "# coding: gb18030 你好", "龘靐" * 700])
 def test_utf8_that_is_also_gbk_stays_utf8(tmp_path, text):
     for start in ("", "é", "éé", "好é"):
         assert lines_of(tmp_path, (start + text).encode()) == [start + text]
