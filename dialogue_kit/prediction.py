@@ -1,6 +1,7 @@
 """Replying to every sample of a file, with any model."""
 
 import itertools
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -8,11 +9,12 @@ from typing import Protocol
 from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import read_lines, replacing
-from dialogue_kit.metrics.evaluation import read_replies
-from dialogue_kit.progress import track
+from dialogue_kit.files import read_lines
+from dialogue_kit.metrics.files import read_replies
+from dialogue_kit.outputs import Output, refuse_inputs
+from dialogue_kit.progress import progress, track
 from dialogue_kit.records import Sample
-from dialogue_kit.runs import Run
+from dialogue_kit.resuming import kept_progress
 from dialogue_kit.text import unsegment
 
 
@@ -27,22 +29,37 @@ def read_samples(path: Path) -> Iterator[Sample]:
 
 def replies_to(responder: Responder, path: Path) -> Iterator[str]:
     """A reply to each sample of a file, with progress."""
+    return track(responder.replies(read_samples(path)), "replies", _count_samples(path))
+
+
+def _count_samples(path: Path) -> int:
     # Counting first also finds a bad line before any time is spent on the good ones.
-    total = sum(1 for _ in read_samples(path))
-    return track(responder.replies(read_samples(path)), "replies", total)
+    return sum(1 for _ in read_samples(path))
 
 
-def check_output(out: Path, source: Path) -> None:
-    target = out.resolve()
-    if (out.exists() and out.samefile(source)) or Run(target.parent).owns(target):
-        raise InputError(f"{out}: the replies need a file of their own")
+check_output = refuse_inputs  # SHIM
 
 
-def predict(responder: Responder, path: Path, out: Path) -> None:
-    """Write one reply a line, in the order of the input."""
-    check_output(out, path)
-    with replacing(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(f"{reply}\n" for reply in replies_to(responder, path))
+def predict(
+    responder: Responder, path: Path, out: Path, *, origin: str = "", overwrite: bool = False
+) -> None:
+    """Write one reply a line, in the order of the input.
+
+    origin: all that the replies depend on, from `Recorder.origin`. With it, a stopped call resumes.
+    """
+    total = _count_samples(path)
+    output = Output(out, "file of replies", [path], overwrite=overwrite)
+    job = origin or uuid.uuid4().hex
+    with kept_progress(out.with_name(f"{out.name}.progress"), job) as kept:
+        if done := len(kept.replies):
+            say(f"Resumed after {done:,} of {total:,} replies")
+        left = itertools.islice(read_samples(path), done, None)
+        with progress("replies", total, done) as update:
+            for index, reply in enumerate(responder.replies(left), done):
+                kept.add(index, [reply])
+                update(index + 1)
+        with output.open(origin) as file:
+            file.writelines(f"{reply}\n" for (reply,) in kept.replies.values())
 
 
 def show_replies(
@@ -61,13 +78,19 @@ def show_replies(
             say(f"reference: {readable(unsegment(sample.reference.text), sample)}")
 
 
-def replies_to_score(
-    responder: Responder, path: Path, replies: Path | None
-) -> tuple[list[str], list[Sample]]:
-    """The replies in a file, or else fresh ones, with their samples, which all have references."""
+def read_test(path: Path) -> list[Sample]:
+    """A file's samples, which must all have references."""
     samples = list(read_samples(path))
     if missing := sum(sample.reference is None for sample in samples):
         raise InputError(f"{path}: {missing} of {len(samples)} samples have no reference reply")
+    return samples
+
+
+def replies_to_score(
+    responder: Responder, path: Path, replies: Path | None
+) -> tuple[list[str], list[Sample]]:
+    """The replies in a file, or else fresh ones, with their samples."""
+    samples = read_test(path)
     if replies:
-        return read_replies(replies, len(samples), path), samples
+        return read_replies(replies, samples, path), samples
     return list(replies_to(responder, path)), samples

@@ -76,7 +76,7 @@ def evaluate_retrieval(
             retriever = _index(train)
             manifest = {"format_version": FORMAT_VERSION, "package": PACKAGE}
             write_json(run.manifest, manifest | {"release": __version__, "data": data})
-        elif record := Recorder(folder).find(None, test, protocol):
+        elif (record := Recorder(folder).find(None, test, protocol)) and record.is_complete:
             return record.scores
         else:
             retriever = _index(train)

@@ -1,15 +1,17 @@
 """The commands of `dialogue-kit`. None loads Paddle, and each imports only what it needs."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from dialogue_kit.cli.parsing import AsJson, OutRun, Program, Protocol, files
+from dialogue_kit.cli.parsing import AsJson, OutRun, Program, Protocol, choice, files
 from dialogue_kit.console import print_result, printable, say
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import write_text
+from dialogue_kit.reports.columns import COLUMNS
 
 # How many samples' replies a report's page shows.
 SAMPLES = 6
@@ -63,45 +65,82 @@ def inspect(
 
 @program.command
 def score(
-    hypotheses: Annotated[Path, Argument(metavar="HYPOTHESES", help="one reply a line")],
-    references: Annotated[Path, Argument(metavar="REFERENCES", help="one a line, or a corpus")],
+    hypotheses: Annotated[
+        Path, Argument(metavar="HYPOTHESES", help="a reply, or reply<TAB>reference, a line")
+    ],
     protocol: Protocol,
+    references: Annotated[
+        Path | None, Argument(metavar="REFERENCES", help="one a line, or a corpus")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score replies against references."""
-    from dialogue_kit.metrics.evaluation import score_files
+    from dialogue_kit.metrics.files import score_files
 
     print_result(score_files(hypotheses, references, protocol), as_json=as_json)
 
 
 @program.command
 def compare(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="runs' folders")],
+    systems: Annotated[
+        list[str], Argument(metavar="[NAME=]PATH...", help="runs' folders, and files of replies")
+    ],
+    test: Annotated[Path | None, Option(metavar="FILE", help="the corpus that they answer")] = None,
+    protocol: Annotated[
+        Literal["lic", "lin2021", "plato"] | None, Option(help="for the files (default: the runs')")
+    ] = None,
+    rows: Annotated[
+        tuple[str, ...],
+        Option(metavar="NAME...", help="only these, or `measured` or `quoted`", show_default=False),
+    ] = (),
+    columns: Annotated[
+        tuple[str, ...],
+        choice(list(COLUMNS), metavar="KEY...", help=", ".join(COLUMNS), show_default=False),
+    ] = (),
+    against: Annotated[
+        str | None, Option(metavar="NAME", help="test every row against this one")
+    ] = None,
+    by_goal: Annotated[bool, Option("--by-goal", help="also give F1 by goal type")] = False,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="also write Markdown")] = None,
     latex: Annotated[Path | None, Option(metavar="FILE", help="also write LaTeX")] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="also write one page")] = None,
     samples: Annotated[
         int, Option(metavar="N", help="whose replies the page shows; 0 leaves out corpus text")
     ] = SAMPLES,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="replace files that are not earlier reports")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Put evaluated runs beside the papers' tables."""
+    """Put evaluated runs and anyone's replies beside the papers' tables."""
+    from dialogue_kit.outputs import Output
     from dialogue_kit.reports import tables
+    from dialogue_kit.reports.comparison import System, View, compare_systems
     from dialogue_kit.reports.comparison import as_json as to_record
-    from dialogue_kit.reports.comparison import compare_runs
+    from dialogue_kit.reports.latex import render_latex
     from dialogue_kit.reports.page import render_page
     from dialogue_kit.reports.recording import EXAMPLES
 
     if not 0 <= samples <= EXAMPLES:
         raise InputError(f"--samples is from 0 to {EXAMPLES}, which is all that a run keeps")
-    _check_targets([path for path in (markdown, latex, html) if path])
-    comparison = compare_runs(runs)
-    if markdown:
-        write_text(markdown, tables.render_markdown(comparison))
-    if latex:
-        write_text(latex, tables.render_latex(comparison))
-    if html:
-        write_text(html, render_page(comparison, samples))
+    given = [System(*_parse_path(word)) for word in systems]
+    inputs = [path for path in (test, *(one.path for one in given)) if path and path.exists()]
+    forms: list[tuple[Path | None, str, Callable[..., str]]] = [
+        (markdown, "Markdown report", tables.render_markdown),
+        (latex, "LaTeX report", render_latex),
+        (html, "HTML report", partial(render_page, samples=samples)),
+    ]
+    reports = [
+        (Output(path, kind, inputs, overwrite=overwrite), render)
+        for path, kind, render in forms
+        if path
+    ]
+    if len({output.path.resolve() for output, _ in reports}) < len(reports):
+        raise InputError("each report needs a file of its own")
+    comparison = compare_systems(given, View(rows, columns, against, by_goal), test, protocol)
+    for output, render in reports:
+        with output.open() as file:
+            file.write(render(comparison))
     if as_json:
         for note in comparison.notes:
             say(printable(note))
@@ -110,15 +149,12 @@ def compare(
         print(tables.render_terminal(comparison), end="")
 
 
-def _check_targets(paths: list[Path]) -> None:
-    from dialogue_kit.reports.recording import FOLDER
-    from dialogue_kit.runs import Run
-
-    targets = [path.resolve() for path in paths]
-    for path, target in zip(paths, targets, strict=True):
-        among_records = target.parent.name == FOLDER and target.suffix == ".json"
-        if targets.count(target) > 1 or among_records or Run(target.parent).owns(target):
-            raise InputError(f"{path}: each report needs a file of its own")
+def _parse_path(word: str) -> tuple[Path, str]:
+    """A path, and the name before it if there is one. A folder's own name may hold = too."""
+    name, _, file = word.partition("=")
+    if not file or os.path.lexists(word):
+        return Path(word), ""
+    return _expand_home(file), name.strip()
 
 
 @program.command
@@ -192,9 +228,13 @@ def _parse_systems(words: Sequence[str], reserved: str | None) -> dict[str, Path
             raise BadParameter(f"expected NAME=FILE, not {word!r}; CORPUS comes first")
         if name in systems or name == reserved:
             raise InputError(f"two systems are called {name!r}")
-        # The shell leaves a ~ that follows = alone.
-        systems[name] = Path(file).expanduser() if file.startswith("~/") else Path(file)
+        systems[name] = _expand_home(file)
     return systems
+
+
+def _expand_home(file: str) -> Path:
+    # The shell leaves a ~ that follows = alone.
+    return Path(file).expanduser() if file.startswith("~/") else Path(file)
 
 
 @ratings.command

@@ -4,19 +4,10 @@
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from dialogue_kit.metrics.protocols import (
-    characters,
-    clipped_matches,
-    ngrams,
-    overlap_counts,
-    plato_tokens,
-    sentence_bleu,
-)
 from dialogue_kit.records import Background, Sample
 
 # From sums of counts, [..., kinds], to scores, [...].
@@ -28,6 +19,11 @@ _DRAWS_AT_ONCE = 1_000_000
 
 def ratio(sums: np.ndarray) -> np.ndarray:
     return sums[..., 0] / np.maximum(sums[..., 1], 1)
+
+
+def mean_over_runs(statistic: Statistic, kinds: int) -> Statistic:
+    """For the counts of several runs, side by side: [..., runs * kinds]."""
+    return lambda sums: statistic(sums.reshape(*sums.shape[:-1], -1, kinds)).mean(axis=-1)
 
 
 def interval(counts: np.ndarray, statistic: Statistic = ratio) -> list[float]:
@@ -77,46 +73,3 @@ def _continues(sample: Sample, previous: Sample) -> bool:
     return sample.background == previous.background and (
         sample.background != Background() or len(sample.history) > len(previous.history)
     )
-
-
-def dialogue_counts(
-    replies: Sequence[str], samples: Sequence[Sample], protocol: str
-) -> dict[str, np.ndarray]:
-    """Each dialogue's share of F1 and BLEU, from which to resample them without the replies.
-
-    Returns [dialogues, kinds] for each measure. Under `lic` there is only F1.
-    """
-    references = [sample.reference.text for sample in samples if sample.reference]
-    pairs = list(zip(replies, references, strict=True))
-    counts = {"f1": overlap_counts(replies, references)}
-    if protocol == "plato":
-        bleu = np.array([sentence_bleu(*map(plato_tokens, pair)) for pair in pairs])
-        for order in (1, 2):
-            counts[f"bleu{order}"] = np.column_stack([bleu[:, order - 1], np.ones(len(pairs))])
-    elif protocol == "lin2021":
-        matches = np.array([_bleu_counts(*map(characters, pair)) for pair in pairs])
-        counts |= {"bleu1": matches[:, :3], "bleu2": matches}
-    starts = dialogue_starts(samples)
-    return {measure: np.add.reduceat(each, starts) for measure, each in counts.items()}
-
-
-def statistic(measure: str, protocol: str) -> Statistic:
-    """What turns a measure's summed counts into its score."""
-    if measure == "f1" or protocol == "plato":
-        return ratio
-    return partial(_corpus_bleu, orders=int(measure[-1]))
-
-
-def _bleu_counts(reply: list[str], reference: list[str]) -> list[int]:
-    """The reference's length; then, for unigrams and bigrams, those matched and those written."""
-    counts = [len(reference)]
-    for order in (1, 2):
-        written = list(ngrams(reply, order))
-        counts += [clipped_matches(written, ngrams(reference, order)), len(written)]
-    return counts
-
-
-def _corpus_bleu(sums: np.ndarray, orders: int) -> np.ndarray:
-    precisions = sums[..., 1::2] / np.maximum(sums[..., 2::2], 1)
-    penalty = np.exp(np.minimum(0, 1 - sums[..., 0] / np.maximum(sums[..., 2], 1)))
-    return penalty * precisions.prod(axis=-1) ** (1 / orders)

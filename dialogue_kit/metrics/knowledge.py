@@ -1,13 +1,12 @@
 """Which facts a reply uses, and which titles and numbers it invents, found by matching terms."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from dialogue_kit.metrics.protocols import ngrams
 from dialogue_kit.records import Fact, Sample, Turn
-from dialogue_kit.text import HAN
+from dialogue_kit.text import HAN, fold
 
 # How segmenters break a number: `20 18`, `7 . 5`, `1 9 7 4`. Any other space parts two numbers.
 _SPACE_IN_NUMBER = re.compile(
@@ -32,7 +31,7 @@ def terms(text: str) -> list[str]:
     The unit of a date goes with its number, so `1974-8-26` and `1974年08月26日` are the same.
     """
     # NFKC would turn a Chinese comma between two numbers into a thousands separator.
-    text = unicodedata.normalize("NFKC", text.replace("，", "、")).casefold()
+    text = fold(text.replace("，", "、"))
     text = _SPACE_IN_NUMBER.sub(lambda match: match[0].strip(), text)
     text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
     found: list[str] = []

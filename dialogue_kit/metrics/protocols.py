@@ -1,4 +1,4 @@
-"""Character F1, BLEU and DIST under each named protocol, signed with how they were computed.
+"""F1, BLEU and DIST under each named protocol, signed with how they were computed.
 
 `lic` and `lin2021` follow the eval.py of Baidu's DuConv and DuRecDial, on words and on characters.
 `plato` follows PLATO's evaluation, which also has Knowledge R/P/F1.
@@ -17,12 +17,14 @@ import numpy as np
 
 from dialogue_kit import __version__
 from dialogue_kit.errors import InputError
-from dialogue_kit.text import HAN, is_unsegmented, segment
+from dialogue_kit.text import HAN, UNIT, fold, has_han, is_unsegmented, segment
 
 PROTOCOLS = ("lic", "lin2021", "plato")
 
 Tokens = Sequence[str]
 
+# Of the references. A Chinese corpus may answer with many English names and titles.
+_MIN_CHINESE_SHARE = 0.1
 _SET_APART = re.compile(f"[{HAN}{re.escape(string.punctuation)}]")
 _REJOINED = ((" - ", "-"), (" ' ", "'"), (" n't", "n't"), (" do not", " don't"))
 
@@ -40,13 +42,14 @@ def score(hypotheses: Sequence[str], references: Sequence[str], protocol: str) -
     bleu, ngram_scores = (
         ("sentence-nltk3.4", plato_scores) if protocol == "plato" else ("corpus", baidu_scores)
     )
+    unit = f1_unit(protocol, references)
     return {
-        "f1": pooled_f1(overlap_counts(hypotheses, references)),
+        "f1": pooled_f1(overlap_counts(hypotheses, references, unit)),
         **ngram_scores(
             [split_hypothesis(_normalize(text)) for text in hypotheses],
             [split_reference(_normalize(text)) for text in references],
         ),
-        "signature": f"protocol:{protocol}|f1:char|bleu:{bleu}|hyp:{hypothesis_unit}"
+        "signature": f"protocol:{protocol}|f1:{unit}|bleu:{bleu}|hyp:{hypothesis_unit}"
         f"|ref:{reference_unit}|empty:miss|version:{__version__}",
     }
 
@@ -69,15 +72,30 @@ def characters(text: str) -> list[str]:
     return list("".join(unicodedata.normalize("NFC", text).split()))
 
 
+def words(text: str) -> list[str]:
+    """Words, numbers and Chinese characters, in one case and without punctuation."""
+    return [unit for unit in UNIT.findall(fold(text)) if unit.isalnum()]
+
+
+def is_chinese(references: Sequence[str]) -> bool:
+    return sum(map(has_han, references)) >= _MIN_CHINESE_SHARE * len(references)
+
+
+def f1_unit(protocol: str, references: Sequence[str]) -> str:
+    """Any two English sentences share most of their letters. Only `lic` counts those."""
+    return "char" if protocol == "lic" or is_chinese(references) else "word"
+
+
 def character_f1(a: str, b: str) -> float:
     """F1 between the characters of two texts, ignoring spaces. Two empty texts score 0."""
-    matched, total = _overlap(a, b)
+    matched, total = _overlap(characters(a), characters(b))
     return matched / max(total, 1)
 
 
-def overlap_counts(hypotheses: Sequence[str], references: Sequence[str]) -> np.ndarray:
-    """[pairs, 2]: the characters of each pair, both sides together, that match, and in all."""
-    counts = [_overlap(*pair) for pair in zip(hypotheses, references, strict=True)]
+def overlap_counts(hypotheses: Sequence[str], references: Sequence[str], unit: str) -> np.ndarray:
+    """[pairs, 2]: the units of each pair, both sides together, that match, and in all."""
+    split = words if unit == "word" else characters
+    counts = [_overlap(*map(split, pair)) for pair in zip(hypotheses, references, strict=True)]
     return np.array(counts, dtype=np.int64).reshape(-1, 2)
 
 
@@ -87,9 +105,8 @@ def pooled_f1(counts: np.ndarray) -> float:
     return float(matched / max(total, 1))
 
 
-def _overlap(a: str, b: str) -> tuple[int, int]:
-    left, right = Counter(characters(a)), Counter(characters(b))
-    return 2 * (left & right).total(), left.total() + right.total()
+def _overlap(a: Tokens, b: Tokens) -> tuple[int, int]:
+    return 2 * clipped_matches(a, b), len(a) + len(b)
 
 
 def ngrams(tokens: Tokens, order: int) -> Iterator[tuple[str, ...]]:

@@ -1,12 +1,11 @@
 """Immediate repeats in a reply that neither ordinary speech nor its sources explain."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from dialogue_kit.text import HAN
+from dialogue_kit.text import HAN, fold
 
 _LETTER = rf"[^\W\d_{HAN}]"
 # Numbers and words are whole tokens, so 2020 and "banana" hold no repeat.
@@ -85,7 +84,7 @@ def find_repeats(text: str, sources: Sources) -> Iterator[Repeat]:
 
 
 def _key(token: re.Match[str]) -> str:
-    return _PAUSE if token["pause"] else unicodedata.normalize("NFKC", token[0]).casefold()
+    return _PAUSE if token["pause"] else fold(token[0])
 
 
 def _periodic_runs(keys: list[str]) -> Iterator[tuple[int, int, int]]:

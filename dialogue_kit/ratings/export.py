@@ -22,7 +22,7 @@ from dialogue_kit.corpora.lines import filled_lines, located, read_values
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, write_json, write_text
 from dialogue_kit.metrics.bootstrap import dialogue_starts
-from dialogue_kit.metrics.evaluation import read_replies
+from dialogue_kit.metrics.files import read_replies
 from dialogue_kit.records import Goal, Sample, Turn
 from dialogue_kit.text import HAN, has_han, unsegment
 
@@ -208,7 +208,7 @@ def reply_cases(
     corpus: Path, files: Mapping[str, Path], count: int, seed: int, *, with_reference: bool
 ) -> list[Case]:
     samples = [sample for dialogue in read_dialogues(corpus) for sample in dialogue.samples()]
-    replies = {name: read_replies(path, len(samples), corpus) for name, path in files.items()}
+    replies = {name: read_replies(path, samples, corpus) for name, path in files.items()}
     order: Iterable[int] = random.Random(seed).sample(range(len(samples)), len(samples))
     if with_reference:
         if missing := sum(sample.reference is None for sample in samples):

@@ -39,6 +39,7 @@ def total(paths: Sequence[Path], key_file: Path) -> dict[str, Any]:
     sheets = [read_sheet(path, key) for path in paths]
     if not any(sheets):
         raise InputError("the sheets hold no ratings yet")
+    _refuse_copies(paths, sheets)
     cells = len(key.rows) * len(key.criteria)
     by_row: dict[str, dict[str, list[int]]] = {name: defaultdict(list) for name in key.criteria}
     for path, sheet in zip(paths, sheets, strict=True):
@@ -57,6 +58,18 @@ def total(paths: Sequence[Path], key_file: Path) -> dict[str, Any]:
         },
         "agreement": {name: agreement(rows.values()) for name, rows in by_row.items()},
     }
+
+
+def _refuse_copies(paths: Sequence[Path], sheets: Sequence[Ratings]) -> None:
+    """Each rater gets another order of rows, so a copy is known even if it was saved anew."""
+    for (first, ratings), (second, others) in combinations(zip(paths, sheets, strict=True), 2):
+        if ratings and list(ratings.items()) == list(others.items()):
+            raise InputError(
+                f"{second} has the ratings of {first}, in the same order: a copy is not a second"
+                " rater, so leave it out"
+            )
+        if ratings and ratings == others:
+            say(f"{second} agrees with {first} on every rating; check that it is not a copy")
 
 
 def _mean(key: Key, system: str, ratings: dict[str, list[int]]) -> dict[str, Any]:

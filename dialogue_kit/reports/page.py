@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from dialogue_kit.console import printable
 from dialogue_kit.reports import tables
+from dialogue_kit.reports.columns import COLUMNS, format_interval
 from dialogue_kit.reports.comparison import Comparison, Group, Section
 from dialogue_kit.reports.recording import Example
 from dialogue_kit.reports.rows import Entry
@@ -86,13 +87,18 @@ def _plot_scores(section: Section, group: Group) -> tuple[str, str, Markup]:
     The papers' figures share no axis with a demo's, or with those of another protocol.
     """
     is_demo = any(row.standing == "synthetic demo" for row in group.rows)
-    protocols = {row.protocol for row in group.rows}
+    protocols = {entry.protocol for entry in group.entries}
     parts = [part for part in section.parts if protocols <= set(part.protocols)]
     quoted = [] if is_demo else [row for part in parts for row in part.rows]
     measure = "bleu1" if quoted and "f1" not in quoted[0].scores else "f1"
+    # Lin et al.'s F1 is on characters.
+    if measure == "f1" and any(entry.counts_words for entry in group.entries):
+        quoted = []
     points = [
         Point(
-            f"{row.name} ({row.citation.rpartition(', ')[2]})" if row.citation else row.name,
+            f"{row.name} ({row.citation.rpartition(', ')[2]})"
+            if row.citation
+            else tables.label(row),
             measure,
             row.scores[measure],
             row.intervals.get(measure),
@@ -101,7 +107,7 @@ def _plot_scores(section: Section, group: Group) -> tuple[str, str, Markup]:
         for row in (*group.rows, *quoted)
         if measure in row.scores
     ]
-    return tables.MEASURES[measure], quoted[0].data if quoted else "", _plot_intervals(points)
+    return COLUMNS[measure].title, quoted[0].data if quoted else "", _plot_intervals(points)
 
 
 def _plot_differences(group: Group) -> Markup:
@@ -128,9 +134,9 @@ def _plot_intervals(points: Sequence[Point], *, are_differences: bool = False) -
             axes.plot([scale * end for end in interval], [y, y], color=_BLUE)
         edge, face, ink = (_GREY, "white", _GREY) if is_quoted else (_BLUE, _BLUE, "black")
         axes.plot(scale * value, y, "o", color=edge, markerfacecolor=face)
-        caption = tables.format_interval(measure, value, interval, "+" if are_differences else "")
+        caption = format_interval(measure, value, interval, "+" if are_differences else "")
         if are_differences:
-            caption = f"{tables.MEASURES[measure]} {caption}"
+            caption = f"{COLUMNS[measure].title} {caption}"
         if is_quoted:
             caption += " quoted"
         axes.text(-0.03, y, _shorten(label), transform=beside, ha="right", va="center", color=ink)
@@ -149,7 +155,7 @@ def _plot_losses(section: Section) -> Iterator[tuple[str, list[tuple[str, Markup
     units: dict[str, dict[str, Entry]] = {}
     for entry in (entry for group in section.groups for entry in group.entries):
         training = entry.training
-        if training.log and (entry.record is None or entry.record.is_own):
+        if training.log and not entry.seeds:
             unit = training.settings.get("objective.average", "token")
             units.setdefault(unit, {}).setdefault(str(training.log), entry)
     for unit, entries in units.items():
@@ -175,7 +181,11 @@ def _to_svg(figure: Figure) -> Markup:
 
 def _choose_examples(group: Group, samples: int) -> list[dict[str, Example]]:
     """For each of some evenly spaced samples, every row's example."""
-    kept = {entry.name: entry.record.examples for entry in group.entries if entry.record}
+    kept = {
+        entry.name: entry.record.examples
+        for entry in group.entries
+        if entry.record and not entry.seeds
+    }
     total = min(map(len, kept.values()), default=0)
     count = min(samples, total)
     return [

@@ -1,35 +1,48 @@
-"""The record of one evaluation, which a run keeps in evaluations/NAME.json."""
+"""The record of one evaluation, which a run keeps in evaluations/NAME.json, beside its replies."""
 
 import hashlib
 import json
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ValidationError
 
+from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.corpora import describe
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, sha256, write_text
-from dialogue_kit.metrics.bootstrap import dialogue_counts
-from dialogue_kit.prediction import Responder
-from dialogue_kit.records import Sample
+from dialogue_kit.metrics import evaluate_replies
+from dialogue_kit.metrics.counts import dialogue_counts, goal_type_counts
+from dialogue_kit.metrics.files import read_replies
+from dialogue_kit.outputs import read_receipt
+from dialogue_kit.prediction import Responder, read_test
+from dialogue_kit.progress import progress
+from dialogue_kit.records import Goal, Sample
 from dialogue_kit.runs import Run
 from dialogue_kit.settings import Settings, flatten, load_settings
 from dialogue_kit.synthetic import write_contest, write_corpus
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import unsegment, without_spaces
 
-FORMAT_VERSION = 1
+# Format 1 has counts only for F1 and BLEU.
+FORMAT_VERSION = 2
 FOLDER = "evaluations"
 
 EXAMPLES = 12
-_CHECKED_REPLIES = 16
 _CONTEXT_TURNS = 2
 _REPLY_SETTINGS = ("seed", "decoding.", "planning.enabled", "planning.patience")
+# Scores that measure the model itself, whatever replies are scored.
+_MODEL_SCORES = ("perplexity", "goal_")
+_ROLES = {"train": "training", "external": "training", "dev": "dev"}
+
+
+@runtime_checkable
+class Planner(Protocol):
+    def goals(self, samples: Iterable[Sample]) -> Iterator[Goal | None]: ...
 
 
 class ScoredFile(BaseModel):
@@ -41,7 +54,7 @@ class ScoredFile(BaseModel):
 
 
 class GivenReplies(BaseModel):
-    """Replies from a file: how many of them were decoded again, and how many came out the same."""
+    """Replies from a file: how many were checked against the run's, and how many were the same."""
 
     name: str
     checked: int
@@ -56,7 +69,8 @@ class Example(BaseModel):
 
 
 class Evaluation(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    # Empty for outside replies that no run has scored.
     weights: str
     test: ScoredFile
     # Whether the test file or the run's training data is the demos' corpus.
@@ -71,12 +85,17 @@ class Evaluation(BaseModel):
     examples: list[Example]
     # For each measure, a row for each dialogue.
     counts: dict[str, list[list[int | float]]]
+    goal_type_counts: dict[str, list[list[int]]] = {}
+
+    @property
+    def is_complete(self) -> bool:
+        return self.format_version == FORMAT_VERSION
 
     @property
     def is_own(self) -> bool:
         """Whether the replies are, as far as is known, the run's under `settings`."""
         given = self.given_replies
-        return given is None or given.matched == given.checked
+        return bool(self.weights) and (given is None or given.matched == given.checked)
 
 
 def weights_hash(run: Run) -> str:
@@ -91,10 +110,10 @@ def weights_hash(run: Run) -> str:
 
 def read_evaluation(path: Path) -> Evaluation:
     values = read_json(path)
-    if isinstance(values, dict) and values.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if isinstance(values, dict) and values.get("format_version", 1) not in (1, FORMAT_VERSION):
         raise InputError(
             f"{path}: evaluation format {values['format_version']} is not known to this release,"
-            f" which reads format {FORMAT_VERSION}; upgrade the package"
+            f" which reads up to format {FORMAT_VERSION}; upgrade the package"
         )
     try:
         return Evaluation.model_validate(values)
@@ -108,12 +127,48 @@ def read_evaluations(folder: Path) -> list[Evaluation]:
     return [read_evaluation(path) for path in sorted((folder / FOLDER).glob("[!.]*.json"))]
 
 
+def reply_scores(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """Only the scores that follow from the replies."""
+    return {name: value for name, value in scores.items() if not name.startswith(_MODEL_SCORES)}
+
+
+def find_cautions(data: Mapping[str, Any], test: ScoredFile, *, finished: bool) -> list[str]:
+    """What makes a run's scores misleading. data: its manifest's files, by role."""
+    roles = [
+        name
+        for role, name in _ROLES.items()
+        if any(file["sha256"] == test.sha256 for file in data.get(role, ()))
+    ]
+    cautions = [f"tested on its {role} file" for role in dict.fromkeys(roles)]
+    return cautions if finished else [*cautions, "unfinished"]
+
+
+def evaluate_outside(files: Sequence[Path], path: Path, protocol: str) -> list[Evaluation]:
+    """A record for each file of replies to the samples of `path`, made with no run."""
+    samples, test = read_test(path), describe_test(path)
+    records = []
+    for file, replies in [(file, read_replies(file, samples, path)) for file in files]:
+        given = GivenReplies(name=file.name, checked=0, matched=0)
+        scores = evaluate_replies(replies, samples, protocol)
+        records.append(_record(test, replies, samples, protocol, scores, given))
+    return records
+
+
+def describe_test(path: Path) -> ScoredFile:
+    return ScoredFile(name=path.name, sha256=sha256(path), **describe(path))
+
+
 class Recorder:
     """Make it before loading the run: training may replace the weights during an evaluation."""
 
     def __init__(self, folder: Path, *, training_dialogues: int | None = None) -> None:
         self.run, self.training_dialogues = Run(folder), training_dialogues
         self.weights = weights_hash(self.run)
+
+    def origin(self, recipe: Settings | None, path: Path) -> str:
+        """A hash of all that the run's replies to `path` depend on."""
+        settings = recipe and recipe.model_dump(mode="json")
+        return _digest([__version__, self.weights, settings, sha256(path)])
 
     def keep(
         self,
@@ -126,41 +181,53 @@ class Recorder:
         protocol: str,
         scores: dict[str, Any],
         replies_file: Path | None = None,
-    ) -> None:
-        """Record the scores of `replies` to the samples of `path`, if the folder allows."""
-        test = ScoredFile(name=path.name, sha256=sha256(path), **describe(path))
-        settings = _reply_settings(recipe)
-        saved = _reply_settings(recipe and load_settings(type(recipe), self.run.recipe))
-        data = read_json(self.run.manifest)["data"]
-        hashes = {test.sha256, *(file["sha256"] for files in data.values() for file in files)}
-        counts = dialogue_counts(replies, samples, protocol)
-        given = _verify_replies(responder, replies_file, replies, samples) if replies_file else None
-        record = Evaluation(
-            weights=self.weights,
-            test=test,
-            synthetic=bool(hashes & _synthetic_hashes()),
-            training_dialogues=self.training_dialogues,
-            protocol=protocol,
-            settings=settings,
-            overrides={key: value for key, value in settings.items() if saved[key] != value},
-            given_replies=given,
-            scores=scores,
-            examples=[
-                _example(samples[at], replies[at]) for at in _spaced_indexes(len(samples), EXAMPLES)
-            ],
-            counts={measure: each.tolist() for measure, each in counts.items()},
-        )
-        if not record.is_own:
+    ) -> dict[str, Any]:
+        """Record `replies` to the samples of `path`, and return the scores that are theirs."""
+        test, given = describe_test(path), None
+        if replies_file:
+            is_known = read_receipt(replies_file).get("origin") == self.origin(recipe, path)
+            matched = len(replies) if is_known else _count_own(responder, replies, samples)
+            checked = min(matched + 1, len(replies))
+            given = GivenReplies(name=replies_file.name, checked=checked, matched=matched)
+        if given and given.matched < given.checked:
             say(
-                f"{replies_file} is not what this run writes under these settings, so its scores"
-                " are recorded as those of outside replies"
+                f"Reply {given.checked:,} of {replies_file} is not what this run writes under these"
+                " settings, so these are outside replies, with no perplexity or goal accuracy"
             )
-        # Outside replies are known by their text, and never take the place of the run's own.
-        target = self._path(path, protocol, settings if record.is_own else list(replies))
+            record = _record(test, replies, samples, protocol, reply_scores(scores), given)
+            # They are known by their text, and never take the place of the run's own.
+            target = self._path(path, protocol, list(replies))
+        else:
+            goals = responder.goals(samples) if isinstance(responder, Planner) else None
+            record = _record(test, replies, samples, protocol, scores, given, goals)
+            self._add_run(record, recipe)
+            target = self._path(path, protocol, record.settings)
+        record.weights = self.weights
+        self._save(record, replies, target)
+        return record.scores
+
+    def _add_run(self, record: Evaluation, recipe: Settings | None) -> None:
+        record.training_dialogues = self.training_dialogues
+        record.settings = settings = _reply_settings(recipe)
+        saved = _reply_settings(recipe and load_settings(type(recipe), self.run.recipe))
+        record.overrides = {key: value for key, value in settings.items() if saved[key] != value}
+        data = read_json(self.run.manifest)["data"]
+        hashes = {file["sha256"] for files in data.values() for file in files}
+        record.synthetic |= bool(hashes & _synthetic_hashes())
+        # A baseline without a recipe has no training to finish.
+        finished = recipe is None or self.run.summary.exists()
+        for caution in find_cautions(data, record.test, finished=finished):
+            say(f"Do not report these scores as a result: {self.run.folder} is {caution}")
+
+    def _save(self, record: Evaluation, replies: Sequence[str], target: Path) -> None:
+        kept = target.with_suffix(".txt")
         try:
+            write_text(kept, "".join(f"{reply}\n" for reply in replies))
             write_text(target, record.model_dump_json() + "\n")
         except OSError as error:
             say(f"{self.run.folder}: {error.strerror}, so this evaluation is not recorded")
+        else:
+            say(f"The replies are kept in {kept}")
 
     def find(self, recipe: Settings | None, path: Path, protocol: str) -> Evaluation | None:
         """The record of these weights on `path`, under these settings."""
@@ -169,10 +236,42 @@ class Recorder:
         return record if record and record.weights == self.weights else None
 
     def _path(self, test: Path, protocol: str, origin: object) -> Path:
-        key = json.dumps([sha256(test), protocol, origin], sort_keys=True)
         stem = re.sub(r"\W", "_", test.stem)[:40]
-        digest = hashlib.sha256(key.encode()).hexdigest()[:10]
+        digest = _digest([sha256(test), protocol, origin])[:10]
         return self.run.folder / FOLDER / f"{stem}-{digest}.json"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _record(
+    test: ScoredFile,
+    replies: Sequence[str],
+    samples: Sequence[Sample],
+    protocol: str,
+    scores: dict[str, Any],
+    given: GivenReplies | None,
+    goals: Iterable[Goal | None] | None = None,
+) -> Evaluation:
+    """A record that says nothing of any run yet."""
+    counts = dialogue_counts(replies, samples, protocol, goals)
+    by_type = goal_type_counts(replies, samples, protocol)
+    shown = _spaced_indexes(len(samples), EXAMPLES)
+    return Evaluation(
+        weights="",
+        test=test,
+        synthetic=test.sha256 in _synthetic_hashes(),
+        training_dialogues=None,
+        protocol=protocol,
+        settings={},
+        overrides={},
+        given_replies=given,
+        scores=scores,
+        examples=[_example(samples[at], replies[at]) for at in shown],
+        counts={measure: each.tolist() for measure, each in counts.items()},
+        goal_type_counts={name: each.tolist() for name, each in by_type.items()},
+    )
 
 
 def _reply_settings(recipe: Settings | None) -> dict[str, Any]:
@@ -187,16 +286,14 @@ def _spaced_indexes(total: int, most: int) -> list[int]:
     return [(2 * part + 1) * total // (2 * count) for part in range(count)]
 
 
-def _verify_replies(
-    responder: Responder, file: Path, replies: Sequence[str], samples: Sequence[Sample]
-) -> GivenReplies:
-    chosen = _spaced_indexes(len(samples), _CHECKED_REPLIES)
-    fresh = responder.replies(samples[at] for at in chosen)
-    matched = sum(
-        "".join(reply.split()) == "".join(replies[at].split())
-        for at, reply in zip(chosen, fresh, strict=True)
-    )
-    return GivenReplies(name=file.name, checked=len(chosen), matched=matched)
+def _count_own(responder: Responder, replies: Sequence[str], samples: Sequence[Sample]) -> int:
+    """How many of the replies are the responder's own, before the first that is not."""
+    with progress("replies checked", len(replies)) as update:
+        for at, (own, reply) in enumerate(zip(responder.replies(samples), replies, strict=True)):
+            if without_spaces(own) != without_spaces(reply):
+                return at
+            update(at + 1)
+    return len(replies)
 
 
 def _example(sample: Sample, reply: str) -> Example:

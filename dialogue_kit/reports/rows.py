@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePath
+from statistics import stdev
 from typing import Any, Literal
 
 import numpy as np
@@ -18,14 +19,23 @@ import yaml
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, read_lines
-from dialogue_kit.metrics.bootstrap import interval, statistic
+from dialogue_kit.metrics.bootstrap import Statistic, interval, mean_over_runs
+from dialogue_kit.metrics.counts import statistic
 from dialogue_kit.recipes import SCRATCH
-from dialogue_kit.reports.recording import Evaluation, read_evaluations, weights_hash
+from dialogue_kit.reports.recording import (
+    Evaluation,
+    find_cautions,
+    read_evaluations,
+    reply_scores,
+    weights_hash,
+)
 from dialogue_kit.runs import Run
 from dialogue_kit.settings import MAX_RECIPE_BYTES, flatten
 from dialogue_kit.yaml_files import yaml_errors, yaml_text
 
-Standing = Literal["quoted", "synthetic demo", "not a reproduction", "paper's setup"]
+Standing = Literal[
+    "quoted", "synthetic demo", "outside replies", "not a reproduction", "paper's setup"
+]
 
 # Copying a run may write its weights a little after its scores.
 _COPY_SECONDS = 60
@@ -71,6 +81,11 @@ class Row:
     citation: str = ""
     # Of a measured row, how it differs from the paper's setup.
     departures: list[str] = field(default_factory=list)
+    # What makes its scores misleading. Tables print these beside the name.
+    cautions: list[str] = field(default_factory=list)
+    # Of a mean over seeds, the rows that it is of, and their standard deviations.
+    seeds: list[str] = field(default_factory=list)
+    deviations: dict[str, float] = field(default_factory=dict)
 
     @property
     def source(self) -> str:
@@ -125,10 +140,10 @@ def _quoted_row(part: dict[str, Any], name: str, setup: str, *values: float | No
 class Training:
     """Each part is empty where the run lacks its file."""
 
-    manifest: dict[str, Any]
-    settings: dict[str, Any]
-    summary: dict[str, Any]
-    log: list[dict[str, Any]]
+    manifest: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+    log: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def read(cls, folder: Path) -> "Training":
@@ -156,11 +171,38 @@ class Entry:
     training: Training
     scores: dict[str, Any]
     record: Evaluation | None = None
+    # Of a mean over seeds, whose training and record are those of the first.
+    seeds: tuple["Entry", ...] = ()
 
     @property
     def protocol(self) -> str:
         signed = re.match(r"protocol:(\w+)", str(self.scores.get("signature")))
         return signed[1] if signed else "not recorded"
+
+    @property
+    def counts_words(self) -> bool:
+        return "|f1:word|" in str(self.scores.get("signature"))
+
+    @property
+    def cautions(self) -> list[str]:
+        if not (self.record and self.record.is_own):
+            return []
+        manifest = self.training.manifest
+        finished = bool(self.training.summary) or manifest.get("package") == "retrieval"
+        return find_cautions(manifest.get("data", {}), self.record.test, finished=finished)
+
+    def resampling(self, by_goal: bool = False) -> dict[str, tuple[np.ndarray, Statistic]]:
+        """For each measure, or for F1 on each goal type: the counts, and what scores them."""
+        records = [one.record for one in self.seeds or [self] if one.record]
+        runs = [record.goal_type_counts if by_goal else record.counts for record in records]
+        return {
+            name: (
+                np.hstack([run[name] for run in runs]),
+                mean_over_runs(statistic("f1" if by_goal else name, self.protocol), len(rows[0])),
+            )
+            for name, rows in (runs[0].items() if runs else ())
+            if all(name in run for run in runs)
+        }
 
 
 def read_entries(folder: Path, name: str) -> tuple[list[Entry], list[str]]:
@@ -168,9 +210,7 @@ def read_entries(folder: Path, name: str) -> tuple[list[Entry], list[str]]:
     training, run = Training.read(folder), Run(folder)
     records, weights = read_evaluations(folder), weights_hash(run)
     current = [record for record in records if record.weights == weights]
-    entries = [
-        Entry(_label(name, record, training), training, record.scores, record) for record in current
-    ]
+    entries = [_entry(name, record, training) for record in current]
     entries.sort(key=lambda entry: len(entry.name))
     stale = len(current) < len(records)
     program = {"pk_chat": "pk-chat"}.get(training.manifest.get("package", ""), "ernie-gen-rec")
@@ -196,9 +236,11 @@ def read_entries(folder: Path, name: str) -> tuple[list[Entry], list[str]]:
     return entries, notes
 
 
-def _label(name: str, record: Evaluation, training: Training) -> str:
+def _entry(name: str, record: Evaluation, training: Training) -> Entry:
     if record.given_replies and not record.is_own:
-        return f"{record.given_replies.name} (outside replies, scored in {name})"
+        label = f"{record.given_replies.name} (outside replies, scored in {name})"
+        # Format 1 kept the run's own scores with them.
+        return Entry(label, Training(), reply_scores(record.scores), record)
     # A run's decoding settings can have been changed since.
     changes = [
         f"{key}={json.dumps(value) if not isinstance(value, str) else value}"
@@ -207,7 +249,8 @@ def _label(name: str, record: Evaluation, training: Training) -> str:
             training.settings[key] != value if key in training.settings else key in record.overrides
         )
     ]
-    return f"{name} ({' '.join(changes)})" if changes else name
+    label = f"{name} ({' '.join(changes)})" if changes else name
+    return Entry(label, training, record.scores, record)
 
 
 def _read_object(path: Path) -> dict[str, Any]:
@@ -230,32 +273,38 @@ def _read_log(path: Path) -> list[dict[str, Any]]:
 
 def measured_row(entry: Entry) -> Row:
     record, scores = entry.record, entry.scores
+    is_own = record is None or record.is_own
     standing: Standing
     if synthetic := record.synthetic if record else scores.get("data") == "synthetic":
         standing, departures = "synthetic demo", ["its scores say nothing about real data"]
+    elif not is_own:
+        standing, departures = "outside replies", ["how they were made is not known"]
     else:
         departures = list(_departures(entry))
         standing = "not a reproduction" if departures else "paper's setup"
     if record:
         data = f"{record.test.name}, {record.test.dialogues:,} dialogues"
-        intervals = {
-            measure: interval(np.array(counts), statistic(measure, record.protocol))
-            for measure, counts in record.counts.items()
-        }
+        intervals = {measure: interval(*each) for measure, each in entry.resampling().items()}
     else:
         data = f"file not recorded, {scores.get('samples', '?')} replies"
         intervals = {"f1": scores["f1_interval"]} if "f1_interval" in scores else {}
-    is_own = record is None or record.is_own
     return Row(
         entry.name,
         standing,
         f"synthetic {data}" if synthetic else data,
         _backbone(entry.training) if is_own else "unknown",
-        entry.protocol,
+        f"{entry.protocol}, F1 on words" if entry.counts_words else entry.protocol,
         _budget(entry.training) if is_own else "unknown",
-        {key: value for key, value in scores.items() if is_own or key != "perplexity"},
+        scores,
         intervals,
         departures=departures,
+        cautions=entry.cautions,
+        seeds=[one.name for one in entry.seeds],
+        deviations={
+            name: stdev(one.scores[name] for one in entry.seeds)
+            for name, value in scores.items()
+            if entry.seeds and isinstance(value, float)
+        },
     )
 
 
@@ -264,13 +313,9 @@ def _departures(entry: Entry) -> Iterator[str]:
     if record is None:
         yield "the test file is not recorded"
         return
-    for role, use in (("train", "trained on"), ("external", "trained on"), ("dev", "used as dev")):
-        if any(file["sha256"] == record.test.sha256 for file in training.files(role)):
-            yield f"the test file was {use}, so its scores are optimistic"
+    yield from entry.cautions
     package = training.manifest.get("package")
-    if not record.is_own:
-        yield "the replies came from a file, and are not what the run writes"
-    elif package == "retrieval":
+    if package == "retrieval":
         yield "this baseline is in neither paper"
     elif package == "pk_chat":
         yield "Deng et al.'s backbone and splits are not available"
@@ -292,8 +337,6 @@ def _departures_from_lin(record: Evaluation, training: Training) -> Iterator[str
         yield "the external data is not known to be the paper's"
     if record.protocol != "lin2021":
         yield f"scored under {record.protocol}"
-    if not training.summary:
-        yield "training is unfinished"
     settings = training.settings | record.settings
     changed = [key for key, value in _PAPER_SETTINGS.items() if settings.get(key, value) != value]
     if settings.get("model.backbone") not in _ERNIE:

@@ -16,7 +16,8 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines, write_text
 from dialogue_kit.prediction import read_samples
 from dialogue_kit.reports import tables
-from dialogue_kit.reports.comparison import Comparison, as_json, build_sections
+from dialogue_kit.reports.comparison import Comparison, View, as_json, build_sections
+from dialogue_kit.reports.latex import render_latex
 from dialogue_kit.reports.page import render_page
 from dialogue_kit.reports.recording import Evaluation, Recorder
 from dialogue_kit.reports.rows import PAPER_SPLITS, Entry, Training
@@ -148,7 +149,7 @@ class Study:
                     training = Training.read(self.folder / self._trainer(variant).name)
                     entries.append(Entry(variant.title, training, record.scores, record))
                     pairs.append((variant.title, parent.title if parent else "retrieval"))
-        return Comparison(build_sections(entries, pairs), notes)
+        return Comparison(build_sections(entries, View(), pairs), notes)
 
     @contextmanager
     def _optional_unless_wanted(self, name: str, notes: list[str]) -> Iterator[None]:
@@ -290,7 +291,7 @@ def _write_report(comparison: Comparison, out: Path) -> None:
     record = as_json(Comparison(measured, comparison.notes))
     write_text(out / "ablation.json", json.dumps(record, ensure_ascii=False) + "\n")
     write_text(out / "ablation.md", tables.render_markdown(comparison))
-    write_text(out / "ablation.tex", tables.render_latex(comparison))
+    write_text(out / "ablation.tex", render_latex(comparison))
     write_text(out / "ablation.html", render_page(comparison, SAMPLES))
     print(tables.render_terminal(comparison), end="")
     say(f"The report is in {out}, as ablation.html, .md, .tex and .json")

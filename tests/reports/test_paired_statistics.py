@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from dialogue_kit.metrics import score
-from dialogue_kit.metrics.bootstrap import dialogue_counts, interval, paired_test, statistic
+from dialogue_kit.metrics.bootstrap import interval, paired_test
+from dialogue_kit.metrics.counts import dialogue_counts, statistic
 from dialogue_kit.records import Background, Dialogue, Sample, Turn
 from dialogue_kit.retrieval import Retriever
 
