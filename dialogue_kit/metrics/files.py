@@ -108,8 +108,8 @@ def _parse_replies(lines: list[str], texts: list[str], path: Path, references: P
 
 
 def _has_columns(lines: list[str]) -> bool:
-    """A tab in a few lines is only a space."""
-    filled = [line.strip() for line in lines if line.strip()]
+    """A tab in a few lines is only a space. One that opens a line may follow an empty reply."""
+    filled = [line.rstrip() for line in lines if line.strip()]
     return 2 * sum("\t" in line for line in filled) > len(filled)
 
 

@@ -23,8 +23,8 @@ COLUMNS = {
     "perplexity": Column("PPL"),
     "knowledge_f1": Column("Knowledge F1", is_percent=True, in_papers=False),
     "target_success": Column("Target success", is_percent=True, in_papers=False),
-    "goal_type_accuracy": Column("Goal type", is_percent=True, in_papers=False),
-    "goal_topic_accuracy": Column("Goal topic", is_percent=True, in_papers=False),
+    "goal_type_accuracy": Column("Goal type acc.", is_percent=True, in_papers=False),
+    "goal_topic_accuracy": Column("Goal topic acc.", is_percent=True, in_papers=False),
 }
 
 

@@ -27,6 +27,8 @@ from dialogue_kit.reports.seeds import add_means
 FORMAT_VERSION = 1
 # Past this many rows on one file, each is tested only against the first.
 _ALL_PAIRS_UP_TO = 5
+# A goal type in fewer dialogues is not tested: resampling two or three proves anything.
+_MIN_GOAL_DIALOGUES = 10
 _TITLES = {
     "duconv": "DuConv",
     "durecdial": "DuRecDial",
@@ -289,6 +291,8 @@ def _tests(first: Entry, second: Entry, *, by_goal: bool = False) -> dict[str, d
     """Only what both counted alike is tested: BLEU under one protocol, and F1 in one unit."""
     tests, others = {}, second.resampling(by_goal)
     for name, (counts, statistic) in first.resampling(by_goal).items():
+        if by_goal and len(counts) < _MIN_GOAL_DIALOGUES:
+            continue
         if by_goal or name.endswith("f1"):
             is_alike = first.counts_words == second.counts_words
         else:

@@ -57,7 +57,9 @@ def _score_table(section: Section, wanted: Sequence[str], name: str) -> list[str
         )
     if any(row.seeds for row in section.measured):
         caption += r" $\pm$ is the standard deviation over seeds."
-    setups = [f"{row.name}: {row.backbone}; {row.budget}." for row in section.measured]
+    if section.quoted and any(row.departures for row in section.measured):
+        caption += " Measured rows differ in setup from the quoted ones."
+    setups = [f"{r.name}: {r.backbone}; {r.protocol}; {r.budget}." for r in section.measured]
     header = ["Model", *(COLUMNS[column].title for column in columns)]
     notes = [*setups, *tables.section_notes(section)]
     return [*map(_comment, notes), *_table(caption, name, header, body)]
@@ -65,9 +67,12 @@ def _score_table(section: Section, wanted: Sequence[str], name: str) -> list[str
 
 def _block(rows: Sequence[Row], columns: Sequence[str], group: Group | None) -> Iterator[str]:
     """A line that says where the rows are from, and the rows."""
-    sources = "; ".join(dict.fromkeys(map(tables.describe_source, rows)))
-    heading = _escape(f"{sources} ({rows[0].data}{f'; {rows[0].protocol}' if group else ''})")
-    yield _line(rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\itshape {heading}}}")
+    heading = tables.describe_source(rows[0])
+    if group and rows[0].standing != "synthetic demo":
+        heading = f"measured: {rows[0].data}"
+    if group and len({row.protocol for row in group.rows}) > 1:
+        heading += f" ({rows[0].protocol})"
+    yield _line(rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\itshape {_escape(heading)}}}")
     best = {column: _best(rows, column) for column in columns}
     for row in rows:
         test = group.first_test(row.name) if group else None
@@ -101,7 +106,7 @@ def _table(caption: str, name: str, header: Sequence[str], body: list[list[str]]
         r"\begin{table*}[t]",
         r"\centering\small",
         rf"\caption{{{caption}}}",
-        rf"\label{{tab:{name}}}",
+        rf"\label{{tab:{name}}}\smallskip",
         # It shrinks to fit, and never grows.
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * len(header)}}}",

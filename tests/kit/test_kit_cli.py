@@ -18,11 +18,11 @@ CORPUS = json.dumps(
 
 @pytest.fixture
 def score(tmp_path, capsys):
-    def run(hypotheses, references):
+    def run(hypotheses, references, protocol="lin2021"):
         paths = [tmp_path / "replies.txt", tmp_path / "references.txt"]
         for path, content in zip(paths, (hypotheses, references), strict=True):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        main(["score", *map(str, paths), "--protocol", "lin2021", "--json"])
+        main(["score", *map(str, paths), "--protocol", protocol, "--json"])
         return json.loads(capsys.readouterr().out)
 
     return run
@@ -76,9 +76,7 @@ def test_pk_chats_corpora_are_references(score, corpus):
     "text",
     [
         "a\tb\nc\n",
-        "a\tb\nc\td\n",
         "1 apple\n2 pears\n",
-        "1 a\tb\n2 c\td\n",
         "a __eou__\nb __eou__\n",
         'a\n{"b": 1}\n',
     ],
@@ -89,12 +87,30 @@ def test_plain_references_may_hold_tabs_and_numbers(score, text):
     assert "samples" not in result
 
 
-@pytest.mark.parametrize(("text", "is_noted"), [("a\tb\nc\td\n", True), ("a\tb\nc\n", False)])
-def test_references_that_might_be_columns_draw_a_note(tmp_path, capsys, text, is_noted):
-    path = tmp_path / "references.txt"
-    path.write_text(text)
-    main(["score", str(path), str(path), "--protocol", "plato"])
-    assert ("add a header" in capsys.readouterr().err) == is_noted
+@pytest.mark.parametrize("header", ["", "reply\treference\n"])
+def test_a_reply_and_its_reference_may_share_a_line(score, tmp_path, capsys, header):
+    pairs, references = f"{header}看过 吗\t看过 纸船 吗\n\t是 沈青禾\n", "看过纸船吗\n是沈青禾\n"
+    expected = score("看过吗\n\n", references)
+    assert score(pairs, references) == score(pairs, pairs) == expected
+    assert score(pairs, CORPUS)["f1"] == expected["f1"] == 2 * 3 / 12
+    main(["score", str(tmp_path / "replies.txt"), "--protocol", "lin2021", "--json"])
+    assert json.loads(capsys.readouterr().out) == expected
+
+
+@pytest.mark.parametrize(("corpus", "f1"), [("durecdial", 0.4404), ("duconv", 0.3788)])
+def test_gokcs_own_output_gets_its_own_f1(score, corpora, corpus, f1):
+    pairs = (corpora / "outputs" / f"gokc_{corpus}.tsv").read_text()
+    assert round(score(pairs, (corpora / corpus / "test.txt").read_text())["f1"], 4) == f1
+
+
+@pytest.mark.parametrize("replies", ["a b c\nd e\nf g\n", "a b c\n\nf g\n"])
+@pytest.mark.parametrize("ending", ["\n\n", "\r\r\n"])
+def test_double_spacing_changes_no_score(score, replies, ending):
+    references = "a b d\nd e\nf g h\n"
+    expected = score(replies, references, "plato")
+    spaced = replies.replace("\n", ending), references.replace("\n", ending)
+    for files in (spaced, (spaced[0], references), (replies, spaced[1])):
+        assert score(*files, "plato") == expected
 
 
 @pytest.mark.parametrize(
@@ -110,6 +126,11 @@ def test_references_that_might_be_columns_draw_a_note(tmp_path, capsys, text, is
         ("a\nb\nc\n", f"Title\n{CORPUS}\n{CORPUS}\n", ["references.txt:1", "title"]),
         ("a\nb\n", "a __eou__ b\tc\nd\n", ["references.txt:2", "columns"]),
         ("", "", ["no replies"]),
+        ("a\nc\n", "a\tb\nc\td\n", ["score it alone", "add a header"]),
+        ("a\nc\n", "1 a\tb\n2 c\td\n", ["score it alone"]),
+        ("看过纸船吗\t甲\n是沈青禾\t乙\n", CORPUS, ["the second is not the references"]),
+        ("甲\t甲\n乙\t乙\t0.5\n", "甲\n乙\n", ["replies.txt:2", "one tab"]),
+        ("甲\n乙\n丙\n", "甲\n\n丙\n", ["references.txt:2", "blank"]),
         ("你好\n".encode("gbk"), "你好\n", ["replies.txt:1", "UTF-8"]),
     ],
 )

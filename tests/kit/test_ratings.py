@@ -191,6 +191,17 @@ def test_totals_agree_with_plain_means_and_with_scikit_learn(total):
         assert result["agreement"][name]["fleiss_kappa"] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_copy_of_a_sheet_is_not_a_second_rater(total, capsys, separator):
+    rows = filled(export("corpus.txt", *SYSTEMS, "--raters", "1")[1][0])
+    with pytest.raises(SystemExit, match="1"):
+        total(saved(rows), saved(rows, delimiter=separator))
+    assert "sheet1.csv has the ratings of sheet0.csv" in capsys.readouterr().err
+    Path("sheet1.csv").write_bytes(saved([rows[0], *rows[:0:-1]]))
+    main(["ratings", "total", "sheet0.csv", "sheet1.csv", "--key", "out/key.json"])
+    assert "check that it is not a copy" in capsys.readouterr().err
+
+
 def test_kappa_of_the_textbook_table_and_where_it_is_undefined():
     table = "0000e 02642 00356 03920 22811 77000 32630 25322 65210 02237"
     items = [[k for k, n in enumerate(row) for _ in range(int(n, 16))] for row in table.split()]

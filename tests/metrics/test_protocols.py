@@ -150,3 +150,12 @@ def test_character_f1_equals_crossing_characters_off():
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         score(*arguments)
+
+
+@pytest.mark.parametrize("protocol", ["lin2021", "plato"])
+def test_english_f1_counts_words(protocol):
+    unrelated = score(["Their cats are sleeping."], ["Please bring the crates."], protocol)
+    assert unrelated["f1"] == 0 and "|f1:word|" in unrelated["signature"]
+    assert score(["It's a Rock!"], ["it ' s a dark rock ."], protocol)["f1"] == 2 * 4 / 9
+    mixed = score(["ab", "好"], ["ba", "好"], protocol)
+    assert mixed["f1"] == 1 and "|f1:char|" in mixed["signature"]

@@ -215,7 +215,7 @@ class Page(HTMLParser):
 
 def test_names_and_replies_stay_text(run, tmp_path, capsys):
     name, reply = "<img src=x>|a_b&\\input{c}%\x1b[2J", "<script>alert(1)</script>"
-    (path,) = (run / "evaluations").iterdir()
+    (path,) = run.glob("evaluations/*.json")
     record = json.loads(path.read_text())
     record["examples"][0]["reply"] = reply
     path.write_text(json.dumps(record))
@@ -230,7 +230,8 @@ def test_names_and_replies_stay_text(run, tmp_path, capsys):
     assert all(target.startswith("#") for target in page.attributes["xlink:href"])
     assert not {"src", "href"} & page.attributes.keys() and "url(" not in html.read_text()
     lines = [re.sub(r"\\.", "", line) for line in markdown.read_text().splitlines()]
-    assert len({line.count("|") for line in lines if line.startswith("|")}) == 1
+    grids = [block for block in "\n".join(lines).split("\n\n") if block.startswith("|")]
+    assert {len({line.count("|") for line in grid.splitlines()}) for grid in grids} == {1}
     assert not any("<" in line for line in lines)
     assert r"a\_b\&\textbackslash{}input\{c\}\%" in latex.read_text()
 
@@ -254,9 +255,9 @@ def test_a_name_is_shown_as_it_is_in_the_terminal_and_the_plots(run, tmp_path, c
     ("arguments", "record", "message"),
     [
         ("compare {data}", None, "not a run"),
-        ("compare {run} --html {run}/run.json", None, "a file of its own"),
+        ("compare {run} --html {run}/run.json", None, "a file of their own"),
         ("compare {run} --samples 99", None, "from 0 to 12"),
-        ("compare {run}", '{"format_version": 2}', "upgrade the package"),
+        ("compare {run}", '{"format_version": 3}', "upgrade the package"),
         ("compare {run}", '{"format_version": 1}', "damaged at weights"),
         ("retrieve --train {data}/dev.txt --test {data}/test.txt --out {run}", None, "a run of"),
     ],
