@@ -75,7 +75,7 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score replies against references."""
-    from dialogue_kit.metrics.files import score_files
+    from dialogue_kit.metrics.evaluation import score_files
 
     print_result(score_files(hypotheses, references, protocol), as_json=as_json)
 

@@ -1,15 +1,18 @@
-"""Everything that is reported about a set of replies."""
+"""Everything that is reported about a set of replies, given in memory or in a file."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics.bootstrap import dialogue_starts, interval
 from dialogue_kit.metrics.counts import sample_counts
+from dialogue_kit.metrics.files import read_pairs
 from dialogue_kit.metrics.knowledge import Evidence, input_texts
-from dialogue_kit.metrics.protocols import pooled_f1, score
+from dialogue_kit.metrics.protocols import is_chinese, pooled_f1, score
 from dialogue_kit.metrics.repeats import stutters
 from dialogue_kit.records import Sample
 
@@ -33,6 +36,15 @@ def evaluate_replies(
         **_error_rates(replies, texts, samples),
         **scores,
     }
+
+
+def score_files(hypotheses: Path, references: Path | None, protocol: str) -> dict[str, Any]:
+    replies, texts, samples = read_pairs(hypotheses, references)
+    if protocol == "lic" and not is_chinese(texts):
+        say("lic's F1 counts letters, which unrelated sentences share; plato's counts words")
+    if samples:
+        return evaluate_replies(replies, samples, protocol)
+    return score(replies, texts, protocol)
 
 
 def _error_rates(

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.corpora.goals import split_marker
 from dialogue_kit.corpora.text_formats import JSON_RECORD, OPENING_LINES, is_text_corpus
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
-from dialogue_kit.metrics.evaluation import evaluate_replies
-from dialogue_kit.metrics.protocols import f1_unit, is_chinese, overlap_counts, pooled_f1, score
+from dialogue_kit.metrics.protocols import f1_unit, overlap_counts, pooled_f1
 from dialogue_kit.records import Sample
 
 # Other systems write the references back as they tokenised them, so not quite as they were.
@@ -19,8 +16,13 @@ _MIN_REFERENCE_F1 = 0.8
 _REFERENCE_HEADINGS = {"reference", "references", "ref", "gold", "target", "label"}
 
 
-def score_files(hypotheses: Path, references: Path | None, protocol: str) -> dict[str, Any]:
-    """With no `references`, they are the second column of `hypotheses`."""
+def read_pairs(
+    hypotheses: Path, references: Path | None
+) -> tuple[list[str], list[str], list[Sample]]:
+    """Replies, their references, and the samples if `references` is a corpus.
+
+    With no `references`, they are the second column of `hypotheses`.
+    """
     lines = _lines(hypotheses)
     if _is_corpus(lines):
         raise InputError(
@@ -30,14 +32,8 @@ def score_files(hypotheses: Path, references: Path | None, protocol: str) -> dic
     if references and _is_corpus(reference_lines):
         samples = [sample for each in read_dialogues(references) for sample in each.samples()]
         texts = _reference_texts(samples)
-        replies = _parse_replies(lines, texts, hypotheses, references)
-        scores = evaluate_replies(replies, samples, protocol)
-    else:
-        replies, texts = _parse_texts(lines, reference_lines, hypotheses, references)
-        scores = score(replies, texts, protocol)
-    if protocol == "lic" and not is_chinese(texts):
-        say("lic's F1 counts letters, which unrelated sentences share; plato's counts words")
-    return scores
+        return _parse_replies(lines, texts, hypotheses, references), texts, samples
+    return *_parse_texts(lines, reference_lines, hypotheses, references), []
 
 
 def read_replies(path: Path, samples: Sequence[Sample], corpus: Path) -> list[str]:

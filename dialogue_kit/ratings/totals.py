@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from charset_normalizer import from_path
 from pydantic import ValidationError
 
 from dialogue_kit.console import say
@@ -25,6 +27,8 @@ from dialogue_kit.reports.tables import Table
 MAX_SHEET_BYTES = 200_000_000
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
+# The last reads any bytes.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "latin_1"]
 
 # By row id and criterion.
 Ratings = dict[tuple[str, str], int]
@@ -144,7 +148,7 @@ def read_sheet(path: Path, key: Key) -> Ratings:
     if path.stat().st_size > MAX_SHEET_BYTES:
         raise InputError(f"{path}: a sheet may have at most {MAX_SHEET_BYTES:,} bytes")
     # Only ids and digits are read, so it does not matter what Excel has made of the other text.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = str(from_path(path, threshold=math.inf, cp_isolation=_ENCODINGS).best())
     separator, header_line, header = _find_header(path, text, key)
     with located(path, header_line):
         id_column, *columns = (_find_column(header, name) for name in ("id", *key.criteria))
@@ -189,7 +193,9 @@ def _heading(cell: str) -> str:
 
 def _read_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
+    )
     line = 1
     try:
         for cells in reader:
@@ -201,7 +207,7 @@ def _read_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, lis
 
 def _find_header(path: Path, text: str, key: Key) -> tuple[str, int, list[str]]:
     if "\0" in text[:1000]:
-        raise InputError(f"{path}: a workbook or UTF-16; save the sheet as CSV in UTF-8")
+        raise InputError(f"{path}: a workbook; save the sheet as CSV")
     criteria = set(map(_heading, key.criteria))
     for separator in _SEPARATORS:
         # Under the wrong separator an error means nothing.
@@ -226,7 +232,6 @@ def _parse_rating(cell: str, name: str, top: int) -> int:
     with suppress(ValueError):
         if "_" not in spelling and float(spelling) in range(top + 1):
             return int(float(spelling))
-    hint = "; save the sheet as CSV in UTF-8" if "\ufffd" in cell else ""
     raise InputError(
-        f"{name} is {cell[:20]!r}, but must be a whole number from 0 to {top}, or empty{hint}"
+        f"{name} is {cell[:20]!r}, but must be a whole number from 0 to {top}, or empty"
     )

@@ -36,6 +36,7 @@ def score(tmp_path, capsys):
         "你好\r再见\r",
         "你好 \n\t再见\n\n \n",
         "[1] 你 好\n[2]再见\n",
+        "你好\n再见\n".encode("gbk"),
     ],
 )
 def test_files_as_people_save_them(score, text):
@@ -131,7 +132,7 @@ def test_double_spacing_changes_no_score(score, replies, ending):
         ("看过纸船吗\t甲\n是沈青禾\t乙\n", CORPUS, ["the second is not the references"]),
         ("甲\t甲\n乙\t乙\t0.5\n", "甲\n乙\n", ["replies.txt:2", "one tab"]),
         ("甲\n乙\n丙\n", "甲\n\n丙\n", ["references.txt:2", "blank"]),
-        ("你好\n".encode("gbk"), "你好\n", ["replies.txt:1", "UTF-8"]),
+        ("你好".encode() + b"\xff\n", "你好\n", ["replies.txt:1", "UTF-8"]),
     ],
 )
 def test_bad_input_is_one_message(score, capsys, replies, references, words):

@@ -222,6 +222,11 @@ SAVED_AS = {
     "scientific": lambda rows: saved(respelt(rows, "{}.00E+00".format)),
     "full width": lambda rows: saved(respelt(rows, lambda cell: cell.translate(WIDE_DIGITS))),
     "Chinese Excel": lambda rows: saved(rows, "gbk"),
+    "Chinese Excel, full width": lambda rows: saved(
+        respelt(rows, lambda cell: cell.translate(WIDE_DIGITS)), "gbk"
+    ),
+    "Western Excel": lambda rows: saved(rows, "cp1252"),
+    "Unicode text": lambda rows: saved(rows, "utf-16", delimiter="\t"),
     "columns moved": lambda rows: saved([["note", *map(str.upper, row[::-1])] for row in rows]),
 }
 

@@ -81,7 +81,7 @@ def test_a_whole_study_shares_runs_resumes_and_really_varies(
     assert len({row["weights"] for row in rows.values()}) == 11
     assert rows["+ deduplication"]["overrides"] == {"decoding.deduplicate": True}
     assert rows["+ deduplication"]["weights"] == rows["base"]["weights"]
-    sizes = re.findall(r"(\d+) training rows, (\d+) tokens", progress)
+    sizes = re.findall(r"(\d+) rows, (\d+) tokens", progress)
     base, buckets, vocabulary = ([*map(int, pair)] for pair in sizes[:3])
     assert buckets[0] > base[0] == vocabulary[0] and vocabulary[1] > base[1] == buckets[1] > 5
     assert {row["standing"] for row in rows.values()} == {"not a reproduction"}
