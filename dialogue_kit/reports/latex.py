@@ -39,10 +39,10 @@ def render_latex(comparison: Comparison) -> str:
 
 def _score_table(section: Section, wanted: Sequence[str], name: str) -> list[str]:
     columns = tables.choose_columns([*section.measured, *section.quoted], wanted)
-    body, baselines = [], {}
+    body, baselines = [], set()
     for group in section.groups:
         rows = tables.without_seeds(group.rows)
-        baselines[tables.describe_baseline(group, rows)] = None
+        baselines.add(tables.describe_baseline(group, rows))
         # Only rows that were scored alike compete for bold.
         for protocol in dict.fromkeys(row.protocol for row in rows):
             alike = [row for row in rows if row.protocol == protocol]
@@ -50,7 +50,7 @@ def _score_table(section: Section, wanted: Sequence[str], name: str) -> list[str
     body += [list(_block(part.rows, columns, None)) for part in section.parts]
 
     caption = f"Results on {_escape(section.title)}. Bold is the best of its block."
-    if baseline := " or ".join(filter(None, baselines)):
+    if baseline := " or ".join(sorted(filter(None, baselines))):
         marks = ", ".join(rf"$^{mark}$\,$p<{level}$" for level, mark in reversed(_MARKS.items()))
         caption += (
             f" Better than {_escape(baseline)} by a paired bootstrap over dialogues: {marks}."
