@@ -110,18 +110,20 @@ def _has_columns(lines: list[str]) -> bool:
 
 
 def _split_columns(lines: list[str], path: Path) -> tuple[list[str], list[str]]:
-    replies, references = [], []
-    for number, line in enumerate(lines, 1):
-        match line.rstrip().split("\t"):
-            case [""]:
-                pass
-            case [reply, reference]:
-                replies.append(_strip_marker(reply))
-                references.append(_strip_marker(reference))
-            case _:
-                raise InputError(f"{path}:{number}: expected a reply, one tab and its reference")
-    start = int(references[0].lower() in _REFERENCE_HEADINGS)
-    return replies[start:], references[start:]
+    rows = {
+        number: line.rstrip().split("\t") for number, line in enumerate(lines, 1) if line.strip()
+    }
+    if damaged := [number for number, row in rows.items() if len(row) != 2]:
+        raise InputError(f"{path}:{damaged[0]}: expected a reply, one tab and its reference")
+    cells = [cell for row in rows.values() for cell in row]
+    # Quotes are text, unless an export has put them around every cell.
+    if all(cell.startswith('"') and cell.endswith('"') for cell in cells):
+        cells = [cell[1:-1].replace('""', '"') for cell in cells]
+    cells = list(map(_strip_marker, cells))
+    if cells[0].lower() in _REFERENCE_HEADINGS:
+        return cells[3::2], cells[2::2]
+    start = 2 if cells[1].lower() in _REFERENCE_HEADINGS else 0
+    return cells[start::2], cells[start + 1 :: 2]
 
 
 def _drop_spacing(lines: list[str], count: int) -> list[str]:

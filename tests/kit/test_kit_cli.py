@@ -98,6 +98,11 @@ def test_a_reply_and_its_reference_may_share_a_line(score, tmp_path, capsys, hea
     assert json.loads(capsys.readouterr().out) == expected
 
 
+@pytest.mark.parametrize("pairs", ['"看过"\t"看过 吗"\n', "Reference\tReply\n看过 吗\t看过\n"])
+def test_columns_as_exports_write_them(score, pairs):
+    assert score(pairs, pairs) == score("看过\n", "看过吗\n")
+
+
 @pytest.mark.parametrize(("corpus", "f1"), [("durecdial", 0.4404), ("duconv", 0.3788)])
 def test_gokcs_own_output_gets_its_own_f1(score, corpora, corpus, f1):
     pairs = (corpora / "outputs" / f"gokc_{corpus}.tsv").read_text()
