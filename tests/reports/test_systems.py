@@ -50,7 +50,7 @@ def evaluate(data, test, tmp_path):
     def evaluate(name, responder, *settings, file=test, replies=None, finished=True):
         run, recipe = Run(tmp_path / name), load_recipe("short", settings)
         files = fingerprint({"train": [data / "train.txt"], "dev": [data / "dev.txt"]})
-        run.begin("ernie_gen_rec", recipe, files, None)
+        run.begin("ernie_gen_rec", recipe, {"data": files})
         run.weights.write_text(name)
         if finished:
             write_json(run.summary, {"steps": 1, "seconds": 60})
