@@ -14,7 +14,8 @@ import numpy as np
 from dialogue_kit import runtime
 from dialogue_kit.files import read_json, read_lines, write_json
 from dialogue_kit.metrics import evaluate_replies
-from dialogue_kit.metrics.bootstrap import dialogue_counts, dialogue_starts, paired_test
+from dialogue_kit.metrics.bootstrap import dialogue_starts, paired_test
+from dialogue_kit.metrics.counts import dialogue_counts
 from dialogue_kit.prediction import predict, read_samples
 from pk_chat.settings import load_recipe
 

@@ -183,14 +183,17 @@ def evaluate(
     replies: Path | None = None,
     recorder: Recorder | None = None,
 ) -> dict[str, Any]:
-    """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
+    """Score the replies in a file, or fresh ones, and measure perplexity on the references.
+
+    With a `recorder`, replies that are not the run's get none of the model's own scores.
+    """
     protocol = protocol or responder.protocol
     texts, samples = replies_to_score(responder, path, replies)
     scores = evaluate_replies(texts, samples, protocol)
     scores["perplexity"] = responder.perplexity(path)
     scores |= responder.own_scores(texts, samples, protocol)
     if recorder:
-        recorder.keep(
+        scores = recorder.keep(
             responder,
             responder.model.recipe,
             path,
@@ -221,7 +224,8 @@ def run_demo(
     write_corpus(corpus, folder / "synthetic")
     test, replies = folder / "synthetic" / "test.txt", folder / "test_replies.txt"
     recorder, responder = Recorder(folder), load(folder)
-    predict(responder, test, replies)
+    origin = recorder.origin(responder.model.recipe, test)
+    predict(responder, test, replies, origin=origin, overwrite=True)
     show_replies(test, replies, 5, responder.readable)
     scores = {"data": "synthetic"} | evaluate(responder, test, replies=replies, recorder=recorder)
     write_json(folder / "scores.json", scores)

@@ -11,7 +11,7 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.metrics.files import read_replies
-from dialogue_kit.outputs import Output, refuse_inputs
+from dialogue_kit.outputs import Output
 from dialogue_kit.progress import progress, track
 from dialogue_kit.records import Sample
 from dialogue_kit.resuming import kept_progress
@@ -35,9 +35,6 @@ def replies_to(responder: Responder, path: Path) -> Iterator[str]:
 def _count_samples(path: Path) -> int:
     # Counting first also finds a bad line before any time is spent on the good ones.
     return sum(1 for _ in read_samples(path))
-
-
-check_output = refuse_inputs  # SHIM
 
 
 def predict(

@@ -15,6 +15,7 @@ from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
+from dialogue_kit.outputs import Output
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.settings import load_recipe
 
@@ -64,10 +65,15 @@ def predict(
     file: shared.CorpusFile,
     out: shared.OutReplies,
     show: shared.Show = 0,
+    overwrite: shared.OverwriteFile = False,
     settings: Settings = (),
 ) -> None:
     """Write one reply a line, in input order."""
-    prediction.predict(_load_responder(run, settings), file, out)
+    from dialogue_kit.reports.recording import Recorder
+
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    origin = recorder.origin(responder.recipe, file)
+    prediction.predict(responder, file, out, origin=origin, overwrite=overwrite)
     prediction.show_replies(file, out, show)
 
 
@@ -214,6 +220,7 @@ def selfplay(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="for the transcripts (default: in RUN/selfplay)")
     ] = None,
+    overwrite: shared.OverwriteFile = False,
     as_json: AsJson = False,
     settings: Settings = (),
 ) -> None:
@@ -226,10 +233,12 @@ def selfplay(
     recipe, is_planned = responder.recipe, responder.is_planned
     # Other games get another file.
     games = zlib.crc32(repr((sha256(file), limit, recipe)).encode())
+    # The default name is the run's own.
+    overwrite = overwrite or out is None
     out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
-    prediction.check_output(out, file)
+    output = Output(out, "file of transcripts", [file], overwrite=overwrite)
     scenarios = itertools.islice(read_scenarios(file), limit or count)
-    scores = play(responder, scenarios, out, seed=recipe.seed)
+    scores = play(responder, scenarios, output, seed=recipe.seed)
     print_result(scores | {"planning": is_planned}, as_json=as_json)
 
 

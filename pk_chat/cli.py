@@ -78,11 +78,16 @@ def predict(
     fill: Annotated[
         bool, Option("--fill", help="fill in placeholders, which references keep")
     ] = False,
+    overwrite: shared.OverwriteFile = False,
     settings: Settings = (),
 ) -> None:
     """Write one reply a line, in input order."""
-    responder = _load_responder(run, settings)
-    prediction.predict(Filling(responder) if fill else responder, file, out)
+    from dialogue_kit.reports.recording import Recorder
+
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    origin = recorder.origin(responder.model.recipe, file) + ("-filled" if fill else "")
+    writer = Filling(responder) if fill else responder
+    prediction.predict(writer, file, out, origin=origin, overwrite=overwrite)
     prediction.show_replies(file, out, show, readable)
 
 

@@ -42,6 +42,9 @@ CorpusFile = Annotated[Path, Argument(metavar="FILE", help="a corpus")]
 AsJson = Annotated[bool, Option("--json", help="print only JSON")]
 OutRun = Annotated[Path, Option(metavar="RUN", help="the run's folder")]
 Overwrite = Annotated[bool, Option("--overwrite", help="replace the run in --out")]
+OverwriteFile = Annotated[
+    bool, Option("--overwrite", help="replace a file that is not an earlier output of this kind")
+]
 DevFiles = Annotated[tuple[Path, ...], files("a corpus that picks the best checkpoint")]
 OutReplies = Annotated[Path, Option(metavar="FILE", help="for the replies")]
 Show = Annotated[int, Option(metavar="N", help="also show N replies")]

@@ -128,7 +128,7 @@ class TrainingScript:
 
     def _answer(self, run: Path, file: Path, split: str) -> Path:
         replies = run / f"{split}_replies.txt"
-        self.predict(run, file, out=replies, show=5)
+        self.predict(run, file, out=replies, show=5, overwrite=True)
         say(f"The replies to {file} are in {replies}")
         return replies
 

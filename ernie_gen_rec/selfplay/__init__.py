@@ -4,14 +4,13 @@ import itertools
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from random import Random
 from typing import Any, Protocol
 
 from scipy.stats import binomtest
 
 from dialogue_kit.console import say
-from dialogue_kit.files import replacing
+from dialogue_kit.outputs import Output
 from dialogue_kit.records import Sample
 from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import Scenario
@@ -80,11 +79,11 @@ class Game:
         self.referee.observe_user(utterance)
 
 
-def selfplay(bot: Bot, scenarios: Iterable[Scenario], out: Path, *, seed: int) -> dict[str, Any]:
+def selfplay(bot: Bot, scenarios: Iterable[Scenario], out: Output, *, seed: int) -> dict[str, Any]:
     """Play each scenario once, write the transcripts to `out` as JSON Lines, and score them."""
     games = (Game(number, one, seed) for number, one in enumerate(scenarios, 1))
     counts: Counter[str] = Counter()
-    with replacing(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+    with out.open() as file:
         while some := list(itertools.islice(games, _GAMES_AT_ONCE)):
             while live := [game for game in some if not game.over]:
                 answers = bot.answers([game.question() for game in live])
@@ -94,7 +93,7 @@ def selfplay(bot: Bot, scenarios: Iterable[Scenario], out: Path, *, seed: int) -
                 counts.update(game.counts())
                 file.write(json.dumps(game.transcript(), ensure_ascii=False) + "\n")
             say(f"{some[-1].number:,} conversations")
-    return _scores(counts) | {"transcripts": str(out)}
+    return _scores(counts) | {"transcripts": str(out.path)}
 
 
 def _scores(counts: Counter[str]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from typing import Any
 from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.files import sha256
+from dialogue_kit.resuming import kept_progress
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.settings import Recipe
@@ -22,7 +23,7 @@ from ernie_gen_rec.submission.checking import check
 from ernie_gen_rec.submission.contest import SUBTASKS, Tests, read_tests
 from ernie_gen_rec.submission.lines import FALLBACK, tidied
 from ernie_gen_rec.submission.outputs import Outputs
-from ernie_gen_rec.submission.progress import kept_progress, reply_files
+from ernie_gen_rec.submission.progress import reply_files
 from ernie_gen_rec.submission.words import cut_into_words
 from ernie_gen_rec.submission.workers import Chunk
 

@@ -119,7 +119,7 @@ def test_selfplay_tells_planning_from_none(data, capsys):
     # A model of four steps writes little that a plan accepts, and the figures say so.
     assert planned["target_success"] > 0 and planned["set_replies"] > 0.3
     assert unplanned["target_success"] == unplanned["set_replies"] == 0
-    assert len(list((data / "run" / "selfplay").iterdir())) == 2
+    assert len(list((data / "run" / "selfplay").glob("*.jsonl"))) == 2
 
 
 def test_evaluate_reports_goal_accuracy(data, capsys):

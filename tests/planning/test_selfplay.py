@@ -4,6 +4,7 @@ import pytest
 from planning_tools import PlainBot, example, synthetic
 
 from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.outputs import Output
 from dialogue_kit.records import Goal
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.responder import Answer
@@ -31,7 +32,8 @@ class Scripted:
 
 
 def play(bot, tmp_path, *scenarios, seed=0):
-    return selfplay(bot, scenarios or [Scenario(example(), True)], tmp_path / "t.jsonl", seed=seed)
+    out = Output(tmp_path / "t.jsonl", "file of transcripts")
+    return selfplay(bot, scenarios or [Scenario(example(), True)], out, seed=seed)
 
 
 @pytest.mark.parametrize(

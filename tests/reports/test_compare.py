@@ -118,6 +118,26 @@ def test_other_settings_and_outside_replies_get_rows_of_their_own(run, data, tmp
     assert rows["toy"]["scores"] == own and rows["toy"]["given_replies"]["matched"] > 0
 
 
+def test_outside_replies_are_printed_without_the_runs_numbers(run, data, tmp_path, capsys):
+    (kept,) = run.glob("evaluations/*.txt")
+    (tmp_path / "edited.txt").write_text("改" + kept.read_text())
+    for file in (kept, tmp_path / "edited.txt"):
+        call(ernie, "evaluate", run, data / "test.txt", "--replies", file, "--json")
+        assert ("perplexity" in json.loads(capsys.readouterr().out)) == (file == kept)
+
+
+@pytest.mark.parametrize("command", [("predict",), ("selfplay", "--limit", 1)])
+def test_a_corpus_is_replaced_only_on_request(run, data, tmp_path, command):
+    corpus = shutil.copy(data / "train.txt", tmp_path / "train.txt")
+    words = (*command, run, data / "test.txt", "--out", corpus)
+    with pytest.raises(SystemExit, match="1"):
+        call(ernie, *words)
+    assert corpus.read_text() == (data / "train.txt").read_text()
+    call(ernie, *words, "--overwrite")
+    call(ernie, *words)
+    assert corpus.read_text() != (data / "train.txt").read_text()
+
+
 def test_scores_of_replaced_weights_are_never_shown(run, data, capsys, compare):
     (run / "scores.json").write_text(json.dumps(compare(run)[1]["toy"]["scores"]))
     assert list(compare(run)[1]) == ["toy"]

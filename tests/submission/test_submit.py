@@ -11,11 +11,11 @@ import pytest
 from ernie_tools import TINY
 
 from dialogue_kit.prediction import read_samples
+from dialogue_kit.resuming import kept_progress
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.cli import main
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.submission import writing
-from ernie_gen_rec.submission.progress import kept_progress
 
 CHUNK = 4
 
