@@ -20,19 +20,18 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.nn import kernels
-from dialogue_kit.nn.checkpoints import load_pretrained, load_tensors
+from dialogue_kit.nn.checkpoints import load_grown, load_pretrained, load_tensors
 from dialogue_kit.nn.model import Config, DialogueModel
 from dialogue_kit.prediction import predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.responder import ModelResponder, input_kinds
-from dialogue_kit.runs import Run
+from dialogue_kit.runs import Run, fingerprint
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.dataset import Dataset
 from dialogue_kit.training.group import Group
 from dialogue_kit.training.launch import launch, process_count
 from dialogue_kit.training.trainer import Trainer, on_stop, plan_stages
-from dialogue_kit.vocabulary import Vocabulary
 
 M = TypeVar("M", bound=DialogueModel)
 R = TypeVar("R", bound=Recipe)
@@ -57,6 +56,8 @@ class Pipeline(ABC, Generic[M, R, C]):
     recipe: R
     corpora: C
     run: Run
+    # A trained run to fine-tune, in place of the recipe's backbone. It is only read.
+    start: Path | None = None
 
     @abstractmethod
     def fingerprint(self) -> Mapping[str, Any]:
@@ -89,7 +90,9 @@ class Pipeline(ABC, Generic[M, R, C]):
                 f"{self.model_class.__name__}.recipe_class must be {type(recipe).__name__},"
                 " or the run could not be opened again"
             )
-        data, name = self.fingerprint(), _extension_name(self.model_class)
+        data, name = dict(self.fingerprint()), _extension_name(self.model_class)
+        if self.start:
+            data |= self._check_start(Run(self.start))
         processes = process_count(recipe.training.processes, recipe.training.batch_size)
         half = kernels.half_precision() if recipe.training.mixed_precision else None
         with on_stop(signal.default_int_handler), run.claimed():
@@ -103,7 +106,7 @@ class Pipeline(ABC, Generic[M, R, C]):
             if overwrite or not run.begun:
                 # Before anything is cleared, so that bad data costs no run.
                 config = self._prepare()
-                details = {"model": name, "data": data, "inputs": self._input_kinds()}
+                details = {"model": name, "data": data, "inputs": config.inputs}
                 run.set_aside()
                 _save_config(config, run)
                 run.begin(package, recipe, details)
@@ -117,12 +120,33 @@ class Pipeline(ABC, Generic[M, R, C]):
         say("reading the corpora")
         recipe, expansion = self.recipe, self.recipe.vocabulary
         labels: dict[str, list[str]] = {}
-        backbone = find_backbone(recipe.model, self.model_class.scratch_vocabulary)
-        vocabulary = backbone.vocabulary.expanded(
+        if self.start:
+            base = read_config(self.model_class, Run(self.start), recipe)
+        else:
+            backbone = find_backbone(recipe.model, self.model_class.scratch_vocabulary)
+            base = Config(recipe, backbone.architecture, backbone.vocabulary)
+        vocabulary = base.vocabulary.expanded(
             self.texts(labels), min_count=expansion.min_count, limit=expansion.new_tokens
         )
-        architecture = backbone.architecture | {"vocab_size": len(vocabulary)}
-        return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels))
+        for kind, known in base.labels.items():
+            labels[kind] = list(dict.fromkeys([*known, *labels[kind]]))
+        # What a run of format 1 was trained on is not known.
+        inputs = (
+            sorted({*base.inputs, *self._input_kinds()}) if base.inputs or not self.start else []
+        )
+        architecture = {**base.architecture, "vocab_size": len(vocabulary)}
+        return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels, inputs))
+
+    def _check_start(self, start: Run) -> dict[str, Any]:
+        """Refuse a run that cannot be fine-tuned by this recipe, and otherwise fingerprint it."""
+        if start.folder.resolve().is_relative_to(self.run.folder.resolve()):
+            raise InputError(f"{start.folder} would be changed; give --from another --out")
+        kind = self.model_class
+        old = start.trained_recipe(kind.package, kind.recipe_class, (), _extension_name(kind))
+        for name, value in old.model.model_dump(exclude={"dropout", "attention_dropout"}).items():
+            if getattr(self.recipe.model, name) != value:
+                raise InputError(f"{start.folder} has model.{name}={value}, which cannot change")
+        return fingerprint({"from": [start.weights]})
 
     def _input_kinds(self) -> list[str]:
         """The languages and kinds of background that the run learns from."""
@@ -137,10 +161,8 @@ class Pipeline(ABC, Generic[M, R, C]):
 
     def _train_process(self) -> None:
         group, recipe, run = Group(), self.recipe, self.run
-        model, notes = build_model(self.model_class, run, recipe), []
-        if not run.state.exists() and (backbone := find_backbone(recipe.model)).weights:
-            account = load_pretrained(model.transformer, backbone.weights, len(backbone.vocabulary))
-            notes.append(f"{recipe.model.backbone}: {account}")
+        model = build_model(self.model_class, run, recipe)
+        notes = [] if run.state.exists() else self._load_first_weights(model)
         train, dev, external, remarks = self.datasets(model)
         sizes = f"{len(train.lengths):,} rows, {len(model.vocabulary):,} tokens in the vocabulary"
         if group.rank == 0:
@@ -148,15 +170,31 @@ class Pipeline(ABC, Generic[M, R, C]):
         stages = plan_stages(recipe.training, train, external)
         Trainer(model, stages, dev, run, recipe.training, group, seed=recipe.seed).train()
 
+    def _load_first_weights(self, model: M) -> list[str]:
+        if self.start:
+            load_grown(Run(self.start).weights, dict(model.named_parameters()))
+            return [f"starting from the weights of {self.start}"]
+        if not (backbone := find_backbone(self.recipe.model)).weights:
+            return []
+        account = load_pretrained(model.transformer, backbone.weights, len(backbone.vocabulary))
+        return [f"{self.recipe.model.backbone}: {account}"]
+
+
+def read_config(model_class: type[DialogueModel], run: Run, recipe: Recipe) -> Config:
+    return Config(
+        recipe,
+        read_json(run.architecture),
+        model_class.scratch_vocabulary.load(run.vocabulary),
+        read_json(run.labels) if model_class.has_labels else {},
+        read_json(run.manifest).get("inputs", ()),
+    )
+
 
 def build_model(model_class: type[M], run: Run, recipe: Recipe) -> M:
     """The run's model, with the random weights that its seed gives."""
     runtime.start()
-    vocabulary: Vocabulary = model_class.scratch_vocabulary.load(run.vocabulary)
-    labels = read_json(run.labels) if model_class.has_labels else {}
     paddle.seed(recipe.seed)
-    inputs = read_json(run.manifest).get("inputs", ())
-    return model_class(Config(recipe, read_json(run.architecture), vocabulary, labels, inputs))
+    return model_class(read_config(model_class, run, recipe))
 
 
 def load_model(model_class: type[M], folder: Path, overrides: Sequence[str] = ()) -> M:

@@ -2,7 +2,7 @@
 
 import fcntl
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,6 +36,10 @@ def fingerprint(files: Mapping[str, Sequence[Path]]) -> dict[str, list[dict[str,
         role: [{"name": path.name, "sha256": sha256(path)} for path in paths]
         for role, paths in files.items()
     }
+
+
+def _hashes(files: Iterable[Mapping[str, str]]) -> list[str]:
+    return [file["sha256"] for file in files]
 
 
 class Run:
@@ -108,6 +112,10 @@ class Run:
             )
         return recipe
 
+    def recipe_file(self, package: str) -> str:
+        self.read_manifest(package)
+        return str(self.recipe)
+
     def check_weights(self) -> None:
         if self.summary.exists() and not self.weights.exists():
             raise InputError(
@@ -149,8 +157,8 @@ class Run:
         ]
         differences += [
             f"its {role} data differs"
-            for role, files in data.items()
-            if [file["sha256"] for file in files] != [file["sha256"] for file in recorded[role]]
+            for role in dict.fromkeys([*data, *recorded])
+            if _hashes(data.get(role, ())) != _hashes(recorded.get(role, ()))
         ]
         if differences:
             self._refuse(differences)
@@ -211,7 +219,8 @@ class Run:
     def _refuse(self, differences: Sequence[str]) -> None:
         raise InputError(
             f"{self.folder} holds another run ({'; '.join(differences[:3])})."
-            " Choose another --out, or pass --overwrite to replace it"
+            " Choose another --out (with --from RUN to train on from this one), or pass"
+            " --overwrite to replace it"
         )
 
     def _write_recipe(self, recipe: Recipe) -> None:

@@ -16,12 +16,15 @@ from dialogue_kit.console import print_result, say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
 from dialogue_kit.outputs import Output
+from dialogue_kit.runs import Run
+from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.settings import load_recipe
 
 if TYPE_CHECKING:
     from ernie_gen_rec.responder import Responder
 
+_RECIPES = "paper, pretrained, cpu, lic2021, short, demo or a YAML file"
 _SCENARIOS = Argument(metavar="FILE", help="a corpus, or a YAML scenario")
 Corpus = Literal["durecdial", "duconv"]
 SubtaskFile = Annotated[Path, Option(metavar="FILE", help="its test file")]
@@ -40,23 +43,28 @@ def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
 
 @program.command
 def train(
-    recipe: Annotated[
-        str, Option(help="paper, pretrained, cpu, lic2021, short, demo or a YAML file")
-    ],
     train: Annotated[tuple[Path, ...], files("the target corpus")],
     dev: shared.DevFiles,
     out: shared.OutRun,
+    recipe: Annotated[str | None, Option(help=_RECIPES)] = None,
     external: Annotated[tuple[Path, ...], files("a corpus for the first stage")] = (),
+    start_from: shared.StartFrom = None,
     overwrite: shared.Overwrite = False,
     settings: Settings = (),
 ) -> None:
     """Train a run, or resume it."""
+    if start_from:
+        recipe = recipe or Run(start_from).recipe_file(PACKAGE)
+    if not recipe:
+        raise InputError(f"give --recipe ({_RECIPES}), or --from RUN")
     loaded = load_recipe(recipe, settings)
     runtime.start()
     from ernie_gen_rec.preparation import Corpora
     from ernie_gen_rec.train import train as train_run
 
-    train_run(loaded, Corpora(train, dev, external), out, overwrite=overwrite)
+    train_run(
+        loaded, Corpora(train, dev, external), out, overwrite=overwrite, start_from=start_from
+    )
 
 
 @program.command

@@ -20,10 +20,11 @@ def train(
     folder: Path,
     *,
     overwrite: bool = False,
+    start_from: Path | None = None,
     model: type[Recommender] = Recommender,
 ) -> None:
     """Train into `folder`. The same call resumes an unfinished run and leaves a finished one."""
-    _Pipeline(model, recipe, corpora, Run(folder)).train(overwrite=overwrite)
+    _Pipeline(model, recipe, corpora, Run(folder), start_from).train(overwrite=overwrite)
 
 
 class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):

@@ -12,6 +12,8 @@ from dialogue_kit.cli import parsing as shared
 from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, printable
 from dialogue_kit.files import read_lines
+from dialogue_kit.runs import Run
+from pk_chat import PACKAGE
 from pk_chat.chat.mentions import look_up
 from pk_chat.graph import open_graph
 from pk_chat.postprocessing import Filling, readable
@@ -57,16 +59,25 @@ def train(
     graph: Annotated[str | None, _GRAPH] = None,
     name_property: NameProperty = "name",
     out: shared.OutRun = Path("runs/pk_chat"),
+    start_from: shared.StartFrom = None,
     overwrite: shared.Overwrite = False,
     settings: Settings = (),
 ) -> None:
     """Train a run, or resume it."""
+    if start_from:
+        recipe = recipe or Run(start_from).recipe_file(PACKAGE)
     loaded = load_recipe(recipe or ("cpu" if train else "graph"), settings)
     runtime.start()
     from pk_chat.corpora import Corpora
     from pk_chat.train import train as train_run
 
-    train_run(loaded, Corpora(train, dev, graph, name_property), out, overwrite=overwrite)
+    train_run(
+        loaded,
+        Corpora(train, dev, graph, name_property),
+        out,
+        overwrite=overwrite,
+        start_from=start_from,
+    )
 
 
 @program.command

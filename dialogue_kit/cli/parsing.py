@@ -45,6 +45,10 @@ Overwrite = Annotated[bool, Option("--overwrite", help="replace the run in --out
 OverwriteFile = Annotated[
     bool, Option("--overwrite", help="replace a file that is not an earlier output of this kind")
 ]
+StartFrom = Annotated[
+    Path | None,
+    Option("--from", metavar="RUN", help="fine-tune this run, by default by its recipe"),
+]
 DevFiles = Annotated[tuple[Path, ...], files("a corpus that picks the best checkpoint")]
 OutReplies = Annotated[Path, Option(metavar="FILE", help="for the replies")]
 Show = Annotated[int, Option(metavar="N", help="also show N replies")]

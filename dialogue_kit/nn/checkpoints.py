@@ -95,6 +95,15 @@ def load_tensors(path: Path, tensors: Mapping[str, Tensor]) -> dict[str, Any]:
         return notes
 
 
+def load_grown(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    """Fill `tensors` from a run that had fewer tokens or labels. What is new stays as it is."""
+    for name, array in load_arrays(path)[0].items():
+        tensor = tensors[name if name in tensors else _from_format_1(name)]
+        values = tensor.numpy()
+        values[tuple(map(slice, array.shape))] = array
+        tensor.set_value(values)
+
+
 def load_pretrained(transformer: nn.Layer, path: Path, known_tokens: int) -> Account:
     """Only a masked-LM head that is absent as a whole may stay fresh; any other gap is an error.
 

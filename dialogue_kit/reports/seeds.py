@@ -57,8 +57,6 @@ def _mean(seeds: Sequence[Entry]) -> Entry:
 def _name(seeds: Sequence[Entry]) -> str:
     """cpu-seed1 and cpu-seed2 give "cpu (2 seeds)". Overrides, which follow a name, are kept."""
     first, bracket, overrides = seeds[0].name.partition(" (")
-    stems = {
-        _SEED_SUFFIX.sub("", entry.name.partition(" (")[0]).rstrip("-_./ ") for entry in seeds
-    }
+    stems = {_SEED_SUFFIX.sub("", entry.name.partition(" (")[0]).rstrip("-_./ ") for entry in seeds}
     stem = stems.pop() if len(stems) == 1 else ""
     return f"{stem or first}{bracket}{overrides} ({len(seeds)} seeds)"

@@ -175,10 +175,12 @@ def test_held_out_entities_are_in_dev_and_not_in_training(tmp_path):
     corpora = Corpora(graph=str(tmp_path / "g.db"))
     recipe = load_recipe("demo", ["mixing.graph_dialogues=300"])
     for (material,), expected in (
-        (corpora.training_material(recipe), False),
-        (corpora.dev_material(), True),
+        (corpora.training_corpora(recipe), False),
+        (corpora.dev_corpora(), True),
     ):
-        names = {ask.knowledge[0].subject.lower() for one in material.scenes for ask in one.asks}
+        names = {
+            ask.knowledge[0].subject.lower() for one in material.examples for ask in one.targets
+        }
         assert {is_held_out(name) for name in names if name[-1].isdigit()} == {expected}
 
 
