@@ -12,7 +12,8 @@ from dialogue_kit import runtime
 from dialogue_kit.console import print_result
 from dialogue_kit.files import read_json, read_lines
 from dialogue_kit.metrics import evaluate_replies
-from dialogue_kit.metrics.bootstrap import dialogue_counts, paired_test
+from dialogue_kit.metrics.bootstrap import paired_test
+from dialogue_kit.metrics.counts import dialogue_counts
 from dialogue_kit.prediction import predict, read_samples
 from pk_chat.settings import load_recipe
 

@@ -32,7 +32,7 @@ from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.nn.model import Config
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.search import Rules, beam_search
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
 from ernie_gen_rec.dataset import DialogueDataset

@@ -29,8 +29,7 @@ from dialogue_kit.responder import ModelResponder, input_kinds
 from dialogue_kit.runs import Run, fingerprint
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.dataset import Dataset
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch, process_count
+from dialogue_kit.training.distributed import Group, launch, on_first_process, process_count
 from dialogue_kit.training.trainer import Trainer, on_stop, plan_stages
 
 M = TypeVar("M", bound=DialogueModel)
@@ -81,6 +80,7 @@ class Pipeline(ABC, Generic[M, R, C]):
     def train_side_models(self, processes: int) -> bool:
         """Train what the run keeps beside its main model. Returns whether any was due."""
 
+    @on_first_process
     def train(self, *, overwrite: bool = False) -> None:
         """The same call resumes an unfinished run, and leaves a finished one."""
         runtime.start()

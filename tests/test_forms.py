@@ -12,7 +12,7 @@ from paddle.base import core, framework
 
 from dialogue_kit import runtime
 from dialogue_kit.nn import kernels
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater
 from ernie_gen_rec import responder as recommender
 from ernie_gen_rec.flows import add_flows

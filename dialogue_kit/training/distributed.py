@@ -9,7 +9,7 @@ import io
 import os
 import secrets
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache, partial, wraps
 from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
@@ -51,16 +51,9 @@ class Group:
             return values
         return self._peers.all_reduce(paddle.to_tensor(values, dtype="float64")).numpy()
 
-    def sum_tensors(self, tensors: Mapping[str, paddle.Tensor]) -> Mapping[str, paddle.Tensor]:
-        if not self._peers:
-            return tensors
-        joined = paddle.concat([tensor.flatten() for tensor in tensors.values()])
-        sizes = [int(tensor.size) for tensor in tensors.values()]
-        parts = self._peers.all_reduce(joined).split(sizes)
-        return {
-            name: part.reshape(tensors[name].shape)
-            for name, part in zip(tensors, parts, strict=True)
-        }
+    def sum_tensor(self, tensor: paddle.Tensor) -> paddle.Tensor:
+        """In place."""
+        return self._peers.all_reduce(tensor) if self._peers else tensor
 
 
 def process_count(wanted: int | str, batch_size: int) -> int:

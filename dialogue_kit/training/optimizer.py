@@ -19,7 +19,7 @@ from dialogue_kit.nn import kernels
 from dialogue_kit.nn.model import Model
 from dialogue_kit.nn.sequence import pack
 from dialogue_kit.recipes import Training
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 
 # float16's small gradients vanish unless the loss is scaled. The scale is halved when a gradient
 # overflows, and doubled again at this interval.
@@ -55,7 +55,7 @@ class Updater:
             self.loss_scale = min(2 * self.loss_scale, _MAX_LOSS_SCALE)
         while True:
             sums = self.group.sum(self._backward(rows, counts))
-            gradient = self.group.sum_tensors({"all": self._take_gradient()})["all"]
+            gradient = self.group.sum_tensor(self._take_gradient())
             norm = _norm(gradient)
             if math.isfinite(norm) and np.isfinite(sums).all():
                 break

@@ -28,7 +28,7 @@ from dialogue_kit.nn.model import Model
 from dialogue_kit.recipes import Training
 from dialogue_kit.runs import HOW_TO_RESUME, Run
 from dialogue_kit.training.dataset import Dataset, deal, epoch_batches
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater, total_losses
 
 _REPORT_SECONDS = 20

@@ -17,8 +17,7 @@ from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.text import has_han, unsegment
 from dialogue_kit.training.dataset import DiskDataset, label_used_facts
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch
+from dialogue_kit.training.distributed import Group, launch
 from dialogue_kit.training.trainer import Trainer, plan_stages
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.dataset import drop_unused_facts, map_texts, rename

@@ -11,7 +11,7 @@ from dialogue_kit.nn.checkpoints import load_tensors
 from dialogue_kit.nn.model import Model
 from dialogue_kit.recipes import Training
 from dialogue_kit.runs import Run
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.trainer import Trainer, plan_stages
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from ernie_tools import KNOWN, random_dialogue
 
 from dialogue_kit.records import Background, Fact, Goal, Turn
 from dialogue_kit.search import beam_search
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater
 from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.responder import Responder

@@ -18,8 +18,9 @@ from huggingface_hub import constants, file_download
 from huggingface_hub.utils import reset_sessions
 
 from dialogue_kit import baidu, hub
-from dialogue_kit.backbones import find_backbone, model_file
+from dialogue_kit.backbones import find_backbone
 from dialogue_kit.errors import InputError
+from dialogue_kit.hub import model_file
 from dialogue_kit.nn.checkpoints import load_pretrained
 from dialogue_kit.nn.sequence import Segment, lay_out
 from dialogue_kit.nn.transformer import Transformer

@@ -48,7 +48,7 @@ def fit():
     rows = np.load(folder / "rows.npy")[group.rank :: group.size]
     count = group.sum(np.array([len(rows)]))[0]
     (model(paddle.to_tensor(rows)) / float(count)).backward()
-    gradients = group.sum_tensors({name: each.grad for name, each in model.named_parameters()})
+    gradients = {name: group.sum_tensor(each.grad) for name, each in model.named_parameters()}
     if group.rank == 0:
         update = [*gradients["weight"].flatten().tolist(), *gradients["bias"].tolist()]
         note(size=group.size, update=update)

@@ -8,7 +8,7 @@ from dialogue_kit.nn import kernels
 from dialogue_kit.nn.model import Model, Output
 from dialogue_kit.recipes import Training
 from dialogue_kit.training.dataset import deal, epoch_batches
-from dialogue_kit.training.group import Group
+from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Optimizer, Updater, _norm, orthogonalize
 from dialogue_kit.training.trainer import rate_factor
 

@@ -16,8 +16,7 @@ from dialogue_kit.records import Background, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training import trainer
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch
+from dialogue_kit.training.distributed import Group, launch
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe

@@ -1,2 +1,0 @@
-# SHIM
-from dialogue_kit.training.distributed import Group as Group
