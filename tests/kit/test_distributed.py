@@ -7,12 +7,14 @@ import socket
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
 from dialogue_kit.processes import Worker, WorkerDiedError, map_unordered
+from dialogue_kit.synthetic import write_corpus
 
 # A pipeline in small: claim, prepare, train, fit a side model alone, and train again.
 PIPELINE = """
@@ -149,7 +151,7 @@ def on_two_hosts(arguments, tmp_path):
                 started(
                     *("-m", "paddle.distributed.launch", f"--master={master}", "--nnodes=2"),
                     *(f"--rank={rank}", f"--host=127.0.0.{rank + 1}", "--nproc_per_node=1"),
-                    *(f"--log_dir={tmp_path / f'host{rank}'}", *arguments),
+                    *(f"--log_dir={tmp_path / f'host{rank}'}", "--", *arguments),
                     GLOO_SOCKET_IFNAME="lo",
                 )
             )
@@ -165,6 +167,17 @@ def test_two_hosts_make_the_update_of_one_process(pipeline, tmp_path):
     statuses, logs = on_two_hosts(pipeline(1), tmp_path)
     assert statuses == [0, 0], logs
     assert_same_update_as_one_process(tmp_path)
+
+
+def test_the_training_command_runs_on_two_hosts(tmp_path):
+    write_corpus("durecdial", tmp_path, dialogues=8)
+    files = ["--train", tmp_path / "train.txt", "--dev", tmp_path / "train.txt"]
+    command = [Path(sys.executable).with_name("ernie-gen-rec"), "train", "--recipe", "demo", *files]
+    settings = ["model.width=16", "training.steps=2", "training.evaluations=1"]
+    statuses, logs = on_two_hosts([*command, "--out", tmp_path / "run", *settings], tmp_path)
+    assert statuses == [0, 0], logs
+    for folder in ("run", "run/planner"):
+        assert json.loads((tmp_path / folder / "summary.json").read_text())["processes"] == 2
 
 
 @pytest.mark.parametrize(
