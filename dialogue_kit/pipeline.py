@@ -1,7 +1,6 @@
 """Prepare, train, load and evaluate: once, for any model."""
 
 import itertools
-import signal
 import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -30,7 +29,7 @@ from dialogue_kit.runs import Run, fingerprint
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.dataset import Dataset
 from dialogue_kit.training.distributed import Group, launch, on_first_process, process_count
-from dialogue_kit.training.trainer import Trainer, on_stop, plan_stages
+from dialogue_kit.training.trainer import Trainer, catch_stops, plan_stages
 
 M = TypeVar("M", bound=DialogueModel)
 R = TypeVar("R", bound=Recipe)
@@ -95,7 +94,7 @@ class Pipeline(ABC, Generic[M, R, C]):
             data |= self._check_start(Run(self.start))
         processes = process_count(recipe.training.processes, recipe.training.batch_size)
         half = kernels.half_precision() if recipe.training.mixed_precision else None
-        with on_stop(signal.default_int_handler), run.claimed():
+        with catch_stops(at_once=True), run.claimed():
             if run.begun and not overwrite:
                 run.check_weights()
                 self.check_side_models()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from dialogue_kit import runtime
 from dialogue_kit.console import say
 from dialogue_kit.deduplication import deduplicate
 from dialogue_kit.metrics import Evidence, stutters
@@ -89,7 +90,7 @@ class ModelResponder(ABC, Generic[M]):
             tokens, hypotheses = size(prompt)
             return max(tokens / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
 
-        return pack(prompts, share, 1)
+        return pack(prompts, share, 1, padded=runtime.dense_form())
 
     def search(
         self,

@@ -219,8 +219,8 @@ class Run:
     def _refuse(self, differences: Sequence[str]) -> None:
         raise InputError(
             f"{self.folder} holds another run ({'; '.join(differences[:3])})."
-            " Choose another --out (with --from RUN to train on from this one), or pass"
-            " --overwrite to replace it"
+            f" To resume it, give its own files and --recipe {self.recipe}. Otherwise choose"
+            " another --out, with --from to start from its weights, or pass --overwrite"
         )
 
     def _write_recipe(self, recipe: Recipe) -> None:

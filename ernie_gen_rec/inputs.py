@@ -101,8 +101,6 @@ class Layout:
         # The reply's room is set aside first, so the source never depends on the reply's length.
         room = positions - settings.reply_tokens - 2
         self.source_tokens = config.architecture.get("source_tokens", room)
-        # A run of format 1 has a shorter source, and gave the profile half of what was left.
-        self.profile_share = 0 if "source_tokens" in config.architecture else 0.5
         if self.source_tokens < _MIN_SOURCE_TOKENS:
             raise InputError(
                 f"input.reply_tokens leaves no room in the backbone's {positions} positions"
@@ -225,15 +223,14 @@ class Layout:
         return Row(**vars(row), source_length=sum(len(s.tokens) for s in source), replies=replies)
 
     def _fit(self, context: Context, bucket: int, history: Sequence[Segment]) -> list[Segment]:
-        """The goals and the bucket stay. Of the rest, the last tokens do, as in 4.2."""
+        """The goals and the bucket stay. The profile and the latest history share the rest."""
         room = self.source_tokens - 1
         goals = truncate(context.goals, room // 2)
         room -= size(*goals)
         protected = min(size(*history[-1:]), _LAST_TURN_TOKENS, room // 2)
         knowledge = truncate(context.buckets[bucket], room - protected)
         room -= size(*knowledge)
-        share = int((room - protected) * self.profile_share)
-        profile = truncate(context.profile, max(share, room - size(*history)))
+        profile = truncate(context.profile, max((room - protected) // 2, room - size(*history)))
         room -= size(*profile)
         recent = []
         for turn in reversed(history):

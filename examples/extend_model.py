@@ -1,4 +1,4 @@
-"""Give the recommender a head that predicts each reply's length: python extend_model.py RUN"""
+"""Add a head that predicts each reply's length: python extend_model.py RUN [key=value...]"""
 
 import sys
 from pathlib import Path
@@ -33,6 +33,6 @@ class WithLength(model.Recommender):
 
 
 corpus, run = Path(__file__).parents[1] / "data/examples/dialogues.jsonl", Path(sys.argv[1])
-recipe = Recipe.load("demo", ["length_weight=0.5", "training.steps=20", "training.processes=2"])
+recipe = Recipe.load("demo", ["length_weight=0.5", "training.steps=20", *sys.argv[2:]])
 train.train(recipe, preparation.Corpora([corpus], corpus), run, model=WithLength)
 print(responder.Responder.load(run, model=WithLength).reply(Background(), [Turn("你好", False)]))

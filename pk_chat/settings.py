@@ -1,4 +1,4 @@
-"""The settings that a recipe may hold. The defaults are the paper's; docs/pk-chat.md lists them."""
+"""The settings that a recipe may hold. All defaults but `chat`'s are the paper's."""
 
 from pathlib import Path
 from typing import Literal, Self

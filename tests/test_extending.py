@@ -27,7 +27,8 @@ BRIEF = [
 def test_the_worked_example_trains_its_own_loss_in_two_processes(tmp_path):
     script = ROOT / "examples" / "extend_model.py"
     assert len(script.read_text().splitlines()) < 40
-    done = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True)
+    command = [sys.executable, script, tmp_path, "training.processes=2"]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and done.stdout.strip(), done.stderr
     log = [json.loads(line) for line in (tmp_path / "log.jsonl").read_text().splitlines()]
     losses = [entry["losses"]["length"] for entry in log if entry["split"] == "dev"]

@@ -12,10 +12,12 @@ from paddle.base import core, framework
 
 from dialogue_kit import runtime
 from dialogue_kit.nn import kernels
+from dialogue_kit.recipes import Training
 from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater
 from ernie_gen_rec import responder as recommender
 from ernie_gen_rec.flows import add_flows
+from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
 from pk_chat import responder as chat
 
 NO_DROPOUT = "model.dropout=0", "model.attention_dropout=0"
@@ -34,6 +36,16 @@ def chat_case(variant):
     model = chat_tools.tiny_model(*chat_tools.VARIANTS[variant], *NO_DROPOUT, pre_norm=True)
     examples = [chat_tools.random_example(seed) for seed in range(3)]
     return model, [model.layout.training_row(example) for example in examples], chat.Responder
+
+
+def steering_case(variant):
+    model = ernie_tools.tiny_model(*ernie_tools.VARIANTS[variant], *NO_DROPOUT)
+    for parameter in model.parameters():
+        parameter.stop_gradient = True
+    steering, goal = Steering(model), Condition(0, "乙丙", True, None)
+    ernie_tools.randomize(steering, 1)
+    rows = [ernie_tools.rows_of(model, ernie_tools.random_dialogue(seed))[0] for seed in range(3)]
+    return steering, [add_flows(add_conditions(row, [goal] * len(row.starts))) for row in rows]
 
 
 PAPERS = [(recommender_case, "paper"), (chat_case, "paper")]
@@ -170,3 +182,16 @@ def test_half_precision_trains_and_decodes_as_float32_does(
     assert np.corrcoef(moved, half_moved)[0, 1] > 1 - 2 * tolerance
     # Rounding may tip a near-tie, and a random model then goes another way.
     assert np.mean(np.array(half_replies) == replies) > 0.5
+
+
+@pytest.mark.parametrize("half", ["bfloat16", "float16"])
+def test_a_planners_steering_trains_in_half_precision(half, monkeypatch):
+    def losses():
+        steering, rows = steering_case("packed")
+        update = Updater(steering, Training(), Group())
+        return [update(rows, 1e-3, number)[0, 0] for number in range(1, 4)]
+
+    expected = losses()
+    monkeypatch.setattr(runtime, "dense_form", lambda: True)
+    emulate(half, monkeypatch)
+    assert losses() == pytest.approx(expected, rel=0.03) and expected[2] < expected[0]

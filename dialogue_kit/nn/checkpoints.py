@@ -98,8 +98,10 @@ def load_tensors(path: Path, tensors: Mapping[str, Tensor]) -> dict[str, Any]:
 def load_grown(path: Path, tensors: Mapping[str, Tensor]) -> None:
     """Fill `tensors` from a run that had fewer tokens or labels. What is new stays as it is."""
     for name, array in load_arrays(path)[0].items():
-        tensor = tensors[name if name in tensors else _from_format_1(name)]
-        values = tensor.numpy()
+        own = name if name in tensors else _from_format_1(name)
+        tensor, values = tensors[own], tensors[own].numpy()
+        if own.endswith("embeddings.positions.weight"):
+            array = _extend_positions(array, len(values))
         values[tuple(map(slice, array.shape))] = array
         tensor.set_value(values)
 

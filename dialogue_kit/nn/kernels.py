@@ -25,7 +25,8 @@ Half = Literal["bfloat16", "float16"]
 
 def half_precision() -> Half | None:
     """The device's half type: bfloat16, which has float32's range, or float16 on older GPUs."""
-    if not runtime.on_gpu():
+    # Paddle itself keeps to float32 on cards before Volta.
+    if not runtime.on_gpu() or paddle.device.cuda.get_device_capability()[0] < 7:
         return None
     return "bfloat16" if paddle.amp.is_bfloat16_supported() else "float16"
 

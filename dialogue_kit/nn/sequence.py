@@ -210,16 +210,23 @@ def recent_tokens(
     return np.where(seen, ids.take(indexes, mode="clip"), -1)
 
 
-def pack(items: Iterable[T], size: Callable[[T], float], capacity: float) -> Iterator[list[T]]:
-    """Runs of items whose sizes add up to at most `capacity`. A larger item stands alone."""
+def pack(
+    items: Iterable[T], size: Callable[[T], float], capacity: float, *, padded: bool = False
+) -> Iterator[list[T]]:
+    """Runs of items whose sizes add up to at most `capacity`. A larger item stands alone.
+
+    padded: whether each counts as the largest of its run.
+    """
     bucket: list[T] = []
-    used = 0.0
+    used = largest = 0.0
     for item in items:
-        if bucket and used + size(item) > capacity:
+        own = size(item)
+        needed = max(largest, own) * (len(bucket) + 1) if padded else used + own
+        if bucket and needed > capacity:
             yield bucket
-            bucket, used = [], 0
+            bucket, used, largest = [], 0, 0
         bucket.append(item)
-        used += size(item)
+        used, largest = used + own, max(largest, own)
     if bucket:
         yield bucket
 

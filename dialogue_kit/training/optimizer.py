@@ -93,7 +93,7 @@ class Updater:
             self.model.clear_gradients(set_to_zero=False)
             sums = np.zeros(len(weights))
             try:
-                for chunk in pack(rows, len, self.pass_tokens):
+                for chunk in pack(rows, len, self.pass_tokens, padded=runtime.dense_form()):
                     sums += one_pass(chunk)
                 return sums
             except MemoryError:
@@ -124,7 +124,7 @@ def total_losses(model: Model, rows: Iterable[Any]) -> np.ndarray:
     """Each loss's sum and count, [2, losses], without dropout."""
     model.eval()
     totals = np.zeros((2, len(model.loss_weights)))
-    for chunk in pack(rows, len, _EVALUATION_TOKENS):
+    for chunk in pack(rows, len, _EVALUATION_TOKENS, padded=runtime.dense_form()):
         losses = _losses(model, chunk)
         totals[0] += [float(losses.get(name, 0)) for name in model.loss_weights]
         totals[1] += _counts(model, chunk)
@@ -179,6 +179,8 @@ class Optimizer:
         rates = paddle.to_tensor([rate], dtype="float32")
         powers = [paddle.to_tensor([beta**number], "float32", paddle.CPUPlace()) for beta in _BETAS]
         for name, parameter in self.parameters.items():
+            if parameter.stop_gradient:
+                continue
             gradient, mean = gradients[name], self.state[f"mean/{name}"]
             decay = self.weight_decay if parameter.ndim > 1 else 0.0
             if name in self.orthogonal:

@@ -10,10 +10,9 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Any
 
 import numpy as np
 import paddle
@@ -108,7 +107,9 @@ class Trainer:
         if run.state.exists():
             notes = load_tensors(run.state, self.state)
             self.place, log_lines = Place(**notes["place"]), notes["log_lines"]
-            self.update.loss_scale = notes["loss_scale"]
+            # A run may have begun on a device that scales nothing.
+            if self.update.half == "float16" and notes["loss_scale"] > 1:
+                self.update.loss_scale = notes["loss_scale"]
         # Only the first process writes anything.
         self.journal = Journal(run, log_lines) if self.group.rank == 0 else None
 
@@ -116,7 +117,7 @@ class Trainer:
         place = self.place
         if self.journal and place.steps:
             say(f"resuming after step {place.steps}")
-        with _deferred_interrupt() as interrupted, contextlib.ExitStack() as stack:
+        with catch_stops(at_once=False) as interrupted, contextlib.ExitStack() as stack:
             if self.journal:
                 stack.callback(self.journal.close)
             while place.stage < len(self.stages):
@@ -125,6 +126,13 @@ class Trainer:
                 if place.stage < len(self.stages):
                     self.update.optimizer.reset()
                 self._save()
+            self._summarise()
+            # A stop during the last evaluation must still keep the side models from starting.
+            if self._greatest(interrupted.is_set())[0]:
+                raise KeyboardInterrupt
+
+    def _summarise(self) -> None:
+        place = self.place
         peak_memory = self.group.sum(np.array([runtime.peak_memory_mib()], float))
         if self.journal:
             summary = {
@@ -276,27 +284,25 @@ class Journal:
 
 
 @contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Let the step finish after a first Ctrl-C or SIGTERM. A second Ctrl-C stops at once."""
+def catch_stops(*, at_once: bool) -> Iterator[threading.Event]:
+    """Note Ctrl-C, SIGTERM, or a closed terminal unless `nohup` is in use.
+
+    The first raises KeyboardInterrupt if `at_once`. After it only Ctrl-C does: a closing terminal
+    sends its signal twice, and must not cut a save short.
+    """
     interrupted = threading.Event()
 
     def note(number: int, _: object) -> None:
-        if interrupted.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
+        raises = number == signal.SIGINT if interrupted.is_set() else at_once
         interrupted.set()
+        if raises:
+            raise KeyboardInterrupt
 
-    with on_stop(note):
-        yield interrupted
-
-
-@contextlib.contextmanager
-def on_stop(handler: Callable[[int, Any], None]) -> Iterator[None]:
-    """Handle Ctrl-C, SIGTERM, and a closed terminal unless `nohup` is in use."""
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in numbers:
-                stack.callback(signal.signal, number, signal.signal(number, handler))
-        yield
+                stack.callback(signal.signal, number, signal.signal(number, note))
+        yield interrupted

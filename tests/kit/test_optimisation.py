@@ -6,6 +6,7 @@ from paddle import nn
 from dialogue_kit.errors import InputError
 from dialogue_kit.nn import kernels
 from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.nn.sequence import pack
 from dialogue_kit.recipes import Training
 from dialogue_kit.training.dataset import deal, epoch_batches
 from dialogue_kit.training.distributed import Group
@@ -71,6 +72,19 @@ def test_running_out_of_memory_splits_the_batch_and_makes_the_same_update():
         Updater(Regression(room=4), Training(), Group())(ROWS, 0.1, 1)
 
 
+def test_a_frozen_parameter_does_not_decay():
+    model = Regression()
+    model.linear.weight.stop_gradient, before = True, model.linear.weight.numpy()
+    Updater(model, Training(weight_decay=0.5), Group())(ROWS, 0.1, 1)
+    assert (model.linear.weight.numpy() == before).all() and model.linear.bias.numpy().all()
+
+
+def test_a_padded_pass_counts_each_row_as_its_longest():
+    sizes = [1, 1, 8, 2, 2, 2, 2]
+    assert list(pack(sizes, float, 10)) == [[1, 1, 8], [2, 2, 2, 2]]
+    assert list(pack(sizes, float, 10, padded=True)) == [[1, 1], [8], [2, 2, 2, 2]]
+
+
 def test_the_gradients_norm_keeps_millions_of_small_terms():
     gradient = np.full(4096 * 4000, 1e-3, "float32")
     gradient[:1000] = 1
@@ -95,7 +109,7 @@ def test_muon_steps_along_the_gradients_singular_vectors_at_equal_length(shape):
     np.testing.assert_allclose(core, np.diag(core.diagonal()), atol=1e-4)
     assert core.diagonal() == pytest.approx(np.ones(8), abs=0.35)
 
-    parameter = paddle.ones(shape)
+    parameter = paddle.ones(shape).requires_grad_()
     Optimizer({"w": parameter}, weight_decay=0.5, orthogonal=["w"]).step(
         {"w": paddle.to_tensor(gradient)}, 0.1, 1
     )

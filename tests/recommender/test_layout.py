@@ -201,7 +201,10 @@ def test_the_papers_source_has_512_tokens_with_the_goals_the_whole_bucket_and_th
     first, _, last = rows_of(Recommender(config), dialogue)
     assert last.source_length == 512 and "庚" * 98 in text_of(first)
     fact, turn = "甲乙" + "丙" * 33 + "|", "辛" * 39 + "|"
-    assert text_of(last) == ">丁戊己|" + fact * 10 + turn[-27:] + turn * 3 + ">" + "辛" * 39
+    assert (
+        text_of(last)
+        == ">丁戊己|姓名" + "庚" * 50 + "|" + fact * 10 + turn[-14:] + turn * 2 + ">" + "辛" * 39
+    )
     assert (
         add_flows(last).inputs["positions"].max() < config.architecture["max_position_embeddings"]
     )
@@ -211,5 +214,11 @@ def test_the_share_of_each_field_that_is_cut_is_counted():
     dialogue, config = late_turn()
     request = Dialogue(dialogue.background, dialogue.turns[:5], True, dialogue.turns[5])
     assert DialogueDataset([request], config, training=False).cut_shares() == pytest.approx(
-        {"goals": 0, "profile": 1, "knowledge": 0, "history": 1 - (26 + 3 * 39) / 195, "replies": 0}
+        {
+            "goals": 0,
+            "profile": 1 - 52 / 100,
+            "knowledge": 0,
+            "history": 1 - (13 + 2 * 39) / 195,
+            "replies": 0,
+        }
     )

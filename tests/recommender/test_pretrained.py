@@ -210,6 +210,18 @@ def test_the_paper_recipe_starts_from_its_backbone_and_then_does_without_it(
     assert responder.reply(next(read_dialogues(data / "test.txt")).background, [])
 
 
+def test_the_pretrained_recipe_trains_a_planner_over_its_backbone(folder, tmp_path_factory):
+    data, run = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("run")
+    write_corpus("durecdial", data, dialogues=10)
+    settings = [f"model.backbone={folder}", "training.steps=2", "training.evaluations=1"]
+    recipe = load_recipe("pretrained", [*settings, "training.processes=1", "input.reply_tokens=8"])
+    train(recipe, Corpora([data / "train.txt"], data / "train.txt"), run)
+    responder, backbone = Responder.load(run), load(folder)[0].transformer
+    moved = responder.model.transformer.layers[1].key.weight - backbone.layers[1].key.weight
+    assert 0 < float(moved.abs().max()) < 1e-3
+    assert responder.answer(next(read_dialogues(data / "test.txt")).background, []).goal
+
+
 def test_an_incomplete_folder_names_what_it_lacks(folder):
     (folder / "vocab.txt").unlink()
     with pytest.raises(InputError, match=r"no vocab\.txt"):

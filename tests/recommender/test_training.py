@@ -151,12 +151,16 @@ def stopped(arguments, how):
     while "dev:" not in seen and (line := process.stderr.readline()):
         seen += line
     process.send_signal(how)
+    if how == signal.SIGHUP:
+        # A closing terminal sends it twice.
+        time.sleep(0.005)
+        process.send_signal(how)
     # Workers hold the pipe too, so this returns only once they have all gone.
     seen += process.communicate(timeout=60)[1]
     return process.returncode, seen
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path, how):
     status, output = stopped(command(files, tmp_path), how)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
@@ -164,9 +168,9 @@ def test_a_signal_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_pat
     assert_same_weights(trained(files, tmp_path, *SETTINGS), unbroken)
 
 
-def test_two_processes_resume_after_sigterm_and_a_kill(files, tmp_path):
+def test_two_processes_resume_after_a_closed_terminal_and_a_kill(files, tmp_path):
     settings = ("training.processes=2", "training.save_seconds=0", "training.steps=80")
-    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGTERM)
+    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGHUP)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
     assert (
         "resuming after step"
@@ -229,6 +233,17 @@ def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
         ("target", 5),
         ("target", 12),
     ]
+
+
+def test_a_stop_during_the_last_evaluation_is_not_lost(files, tmp_path, monkeypatch):
+    def stopping(*arguments, total_losses=trainer.total_losses):
+        signal.raise_signal(signal.SIGTERM)
+        return total_losses(*arguments)
+
+    monkeypatch.setattr(trainer, "total_losses", stopping)
+    with pytest.raises(KeyboardInterrupt):
+        trained(Corpora(files.train, files.dev), tmp_path, *SHORT, "planning.enabled=true")
+    assert Run(tmp_path).summary.exists() and not (tmp_path / "planner").exists()
 
 
 def interrupted_alone():
