@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from dialogue_kit.console import print_result
+from dialogue_kit.corpus_files import find_corpus
 from dialogue_kit.files import read_json
 
 BASE = (
@@ -37,9 +38,9 @@ def main() -> None:
     parser.add_argument("trials", nargs="*", default=list(TRIALS))
     parser.add_argument("--out", type=Path, default=Path("runs/tuning"))
     given = parser.parse_args()
-    corpus = given.data / "durecdial"
-    files = [part for path in sorted(corpus.glob("train*")) for part in ("--train", path)]
-    files += ["--dev", corpus / "dev.txt"]
+    corpus = find_corpus(given.data / "durecdial", "durecdial")
+    files = [part for path in corpus.train for part in ("--train", path)]
+    files += ["--dev", corpus.dev]
     result = {}
     for name in given.trials:
         changes = [part.format(data=given.data) for part in f"{BASE} {TRIALS[name]}".split()]

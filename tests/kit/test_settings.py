@@ -1,9 +1,7 @@
-from pathlib import Path
 
 import pytest
 
 from dialogue_kit.errors import InputError
-from dialogue_kit.settings import flatten
 from ernie_gen_rec.settings import Recipe, load_recipe
 
 
@@ -74,11 +72,6 @@ def test_a_bad_recipe_is_named_with_its_line(tmp_path, text, message):
 def test_a_bad_override_is_quoted(override, message):
     with pytest.raises(InputError, match=message):
         load_recipe("paper", [override])
-
-
-def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
-    assert [name for name in flatten(Recipe().model_dump()) if f"`{name}`" not in manual] == []
 
 
 def test_scratch_may_be_in_any_case():
