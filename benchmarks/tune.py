@@ -40,7 +40,7 @@ def main() -> None:
     given = parser.parse_args()
     corpus = find_corpus(given.data / "durecdial", "durecdial")
     files = [part for path in corpus.train for part in ("--train", path)]
-    files += ["--dev", corpus.dev]
+    files += [part for path in corpus.dev for part in ("--dev", path)]
     result = {}
     for name in given.trials:
         changes = [part.format(data=given.data) for part in f"{BASE} {TRIALS[name]}".split()]

@@ -95,7 +95,7 @@ def submit(
         # The run's folder must not be written to until training has accepted it.
         with tempfile.TemporaryDirectory() as temporary:
             write_contest(Path(temporary))
-            train_run("demo", *_find_training(Path(temporary), (), ()), out=out)
+            train_run(*_find_training(Path(temporary), (), ()), out=out, recipe="demo")
         write_contest(out / "synthetic")
         write(out, *_find_tests(out / "synthetic", None), out)
         script = shlex.quote(str(checkout / "run_scripts" / "submit_lic2021.sh"))
@@ -116,7 +116,7 @@ def submit(
     recipe = recipe or default_recipe("lic2021")
     out = out or checkout / "runs" / f"lic2021-{Path(recipe).stem}"
     say(f"Training recipe {recipe} into {out}")
-    train_run(recipe, *corpora, out=out)
+    train_run(*corpora, out=out, recipe=recipe)
     write(out, tests, stem, out)
 
 
