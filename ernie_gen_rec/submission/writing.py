@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -14,6 +15,7 @@ from typing import Any
 from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.files import sha256
+from dialogue_kit.reports import recording
 from dialogue_kit.resuming import kept_progress
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
@@ -23,12 +25,13 @@ from ernie_gen_rec.submission.checking import check
 from ernie_gen_rec.submission.contest import SUBTASKS, Tests, read_tests
 from ernie_gen_rec.submission.lines import FALLBACK, tidied
 from ernie_gen_rec.submission.outputs import Outputs
-from ernie_gen_rec.submission.progress import reply_files
 from ernie_gen_rec.submission.words import cut_into_words
 from ernie_gen_rec.submission.workers import Chunk
 
 CHUNK_SAMPLES = 64
 _REPORT_SECONDS = 20
+# What our commands and scripts write beside a run's own files.
+_PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission*.json", "selfplay")
 
 
 def submit(
@@ -49,7 +52,7 @@ def submit(
         if not Run(folder).summary.exists():
             say(f"{folder} has not finished training; its best weights so far are used")
     tests = read_tests(files)
-    run_files = {folder: reply_files(folder) for folder in runs.values()}
+    run_files = {folder: _reply_files(folder) for folder in runs.values()}
     outputs.refuse_inside(runs.values())
     outputs.refuse_among([*files.values(), *chain.from_iterable(run_files.values())])
     sheet = _Sheet(sum(map(len, tests.values())), outputs)
@@ -68,7 +71,7 @@ def submit(
             f"Predicting {len(sheet.lines) - resumed:,} replies. Processes: {processes}."
             + (f" Resumed after {resumed:,}." if resumed else " The same command resumes.")
         )
-        with closing(workers.answered(left, overrides, processes)) as answers:
+        with closing(workers.answer_chunks(left, overrides, processes)) as answers:
             for chunk, replies in _reported(answers, resumed, len(sheet.lines)):
                 sheet.fill(chunk, replies)
                 progress.add(chunk.start, replies)
@@ -114,6 +117,18 @@ def _chunks(tests: Tests, runs: Mapping[str, Path]) -> Iterator[Chunk]:
         for at in range(0, len(questions), CHUNK_SAMPLES):
             yield Chunk(start + at, subtask, runs[subtask], questions[at : at + CHUNK_SAMPLES])
         start += len(samples)
+
+
+def _reply_files(folder: Path) -> list[Path]:
+    """A run's files, but for those that are known to have no bearing on its replies."""
+    run = Run(folder)
+    idle = {run.state, run.log, run.summary, run.visualdl, run.folder / recording.FOLDER}
+    idle.update(path for pattern in _PRODUCTS for path in run.folder.glob(pattern))
+    found = []
+    for parent, folders, names in os.walk(run.folder, followlinks=True):
+        folders[:] = [name for name in folders if Path(parent, name) not in idle]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if path not in idle and path.is_file())
 
 
 def _job(
