@@ -1,55 +1,25 @@
-"""A chat over a graph (Deng et al., Fig. 1).
+"""A chat over a graph, as in Deng et al.'s Fig. 1: judge, extract, query, generate.
 
-For each utterance: judge whether the topic has switched, extract the new entity if it has, query
-the graph for that entity's facts, and reply from them.
+This is `chat.mode=paper`. What `checked` adds to it is in `pk_chat.chat`.
 """
 
 import copy
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from dialogue_kit.records import Fact, Turn
+from dialogue_kit.metrics import facts_used
+from dialogue_kit.records import Background, Turn
 from dialogue_kit.text import check_utterance
-from pk_chat.chat.mentions import (
-    EntityFinder,
-    EntityMention,
-    find_subject,
-    find_unknown_title,
-    has_other_subject,
-    is_proper_noun,
-    is_unknown_entity,
-)
-from pk_chat.chat.questions import (
-    has_pronoun,
-    is_description,
-    is_filler,
-    is_question,
-    match_predicates,
-    prefers_chinese,
-    rank_facts,
-    remove_filler,
-    repeats_question,
-    split_clauses,
-)
-from pk_chat.chat.replies import DialogueState, ReplyWriter
-from pk_chat.chat.templates import CHINESE, ENGLISH
-from pk_chat.graph import Node, Store
+from pk_chat.graph import Linker, Node, Store
 from pk_chat.keywords import keyword_methods
 from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger
-from pk_chat.knowledge import Knowledge
-from pk_chat.matching import grams
+from pk_chat.knowledge import Knowledge, interleave
+from pk_chat.postprocessing import fill_placeholders
 from pk_chat.responder import Responder
 
-# The history, the current knowledge and a new utterance give the probability of a switch.
-Judge = Callable[[Sequence[Turn], Knowledge, str], float]
-
 _REMEMBERED_TURNS = 32
-_CLAUSES = 2
-_CHANCE_GRAMS = 1
-_NAMING_METHODS = ("rules", "bilstm_crf")
 
 
 class Answer(NamedTuple):
@@ -73,193 +43,84 @@ class Memory(NamedTuple):
 
 class Conversation:
     def __init__(self, responder: Responder, store: Store, tagger: Tagger | None = None) -> None:
-        self.responder = responder
-        finder = EntityFinder(store, keyword_methods(tagger.keywords if tagger else None))
-        # PLATO has no topic-switch head, so there only a question that names an entity switches.
-        has_judge = responder.recipe.objective.switch_weight
-        judge = responder.switch_probability if has_judge else lambda *_: 0
-        self.tracker = EntityTracker(finder, judge)
-        self._last_question = ""
+        self.responder, self.store, self.linker = responder, store, Linker(store)
+        self.methods = keyword_methods(tagger.keywords if tagger else None)
+        self.history: list[Turn] = []
+        self.memory = Memory()
 
-    @classmethod
-    def load(cls, folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
+    @staticmethod
+    def load(folder: Path, store: Store, overrides: Sequence[str] = ()) -> "Conversation":
+        """A chat in the mode that the run's recipe, or an override, names."""
         # jieba takes a few seconds to load, which should not fall on the first reply.
         tag_words("你好")
-        return cls(Responder.load(folder, overrides), store, Tagger.load(folder))
+        responder, tagger = Responder.load(folder, overrides), Tagger.load(folder)
+        if responder.recipe.chat.mode == "paper":
+            # The transformer's head judges alone, without any classifier that the run has.
+            return Conversation(Responder(responder.model), store, tagger)
+        from pk_chat.chat.checked import CheckedConversation
 
-    @property
-    def memory(self) -> Memory:
-        return Memory(self.tracker.node, self._last_question)
+        return CheckedConversation(responder, store, tagger)
 
-    def resume(self, history: Sequence[Turn], memory: Memory) -> "Conversation":
+    def answer(self, utterance: str) -> Answer:
+        check_utterance(utterance)
+        answer = self.respond(_one_line(utterance))
+        self.remember(Turn(utterance, is_bot=False))
+        self.remember(Turn(answer.reply, is_bot=True))
+        return answer
+
+    def respond(self, utterance: str) -> Answer:
+        before = self.memory.node
+        named = self.track(utterance)
+        node = self.memory.node
+        knowledge = self.query(node)
+        turns = [*self.history, Turn(utterance, is_bot=False)]
+        reply = self.responder.reply(Background(knowledge=knowledge), turns)
+        reply = fill_placeholders(reply, knowledge)
+        used = tuple(facts_used(reply, knowledge))
+        return Answer(reply, node.name if node else None, node != before, used, True, len(named))
+
+    def track(self, utterance: str) -> Sequence[Node]:
+        """Keep the entity, or extract another. Returns the nodes that the utterance named."""
+        if self.memory.node and not self.judge(utterance, self.query(self.memory.node)):
+            return ()
+        nodes = self.extract(utterance)
+        self.memory = Memory(nodes[0] if nodes else None)
+        return nodes
+
+    def judge(self, utterance: str, knowledge: Knowledge) -> bool:
+        """Whether the topic has switched (Eq. 5). PLATO has no such head, and always extracts."""
+        if not self.responder.recipe.objective.switch_weight:
+            return True
+        return self.responder.switch_probability(self.history, knowledge, utterance) >= 0.5
+
+    def extract(self, utterance: str) -> Sequence[Node]:
+        """The nodes of the first keyword that links to the graph (2.2)."""
+        keywords = (word for method in self.methods.values() for word in method(utterance))
+        return next(filter(None, map(self.linker.link, keywords)), ())
+
+    def query(self, node: Node | None) -> Knowledge:
+        """All directly connected edges (2.3), with as many values as the model can read."""
+        if node is None:
+            return ()
+        return interleave(self.store.facts(node, per_predicate=self.responder.recipe.input.facts))
+
+    def resume(self, history: Sequence[Turn], memory: Memory) -> Self:
         """Another conversation over the same graph, whose turns so far left this memory."""
         other = copy.copy(self)
-        turns = [turn if turn.is_bot else Turn(_one_line(turn.text), False) for turn in history]
-        other.tracker = self.tracker.resume(turns, memory.node)
-        other._last_question = memory.last_question
+        other.history, other.memory = [], memory
+        for turn in history[-_REMEMBERED_TURNS:]:
+            other.remember(turn)
         return other
 
     def recall(self, turn: Turn) -> None:
         """Take a turn that is already past, as `answer` did, but write no reply."""
-        if turn.is_bot:
-            self.tracker.hear(turn.text)
-        else:
-            self._resolve_question(self.tracker.follow(_one_line(turn.text)))
+        if not turn.is_bot:
+            self.track(_one_line(turn.text))
+        self.remember(turn)
 
-    def answer(self, utterance: str) -> Answer:
-        check_utterance(utterance)
-        utterance = _one_line(utterance)
-        state = self.tracker.follow(utterance)
-        question, predicates = self._resolve_question(state)
-        templates = CHINESE if prefers_chinese(utterance, state.words) else ENGLISH
-        writer = ReplyWriter(self.responder, self.tracker.history, state, templates)
-        reply, triples, generated = writer.write(question, predicates)
-        self.tracker.hear(reply)
-        entity = state.node.name if state.node else None
-        return Answer(reply, entity, state.switched, triples, generated, state.namesakes)
-
-    def _resolve_question(self, state: DialogueState) -> tuple[str, list[str] | None]:
-        """The question, and the predicates that it asks for: None if it is only a remark."""
-        if not state.facts:
-            return state.question, None
-        predicates = list(dict.fromkeys(fact.predicate for fact in state.facts))
-        question = state.question
-        if state.words and is_filler(question) and repeats_question(question):
-            question = self._last_question
-        about_a_part = has_other_subject(question, state.facts)
-        asked = [] if about_a_part else match_predicates(question, predicates)
-        asks_nothing = is_filler(question)
-        if asked or about_a_part or (is_question(question) and not asks_nothing):
-            self._last_question = question
-        elif state.switched or (state.words and asks_nothing):
-            self._last_question = ""
-            asked = [next(filter(is_description, predicates), predicates[0])]
-        elif not is_question(question):
-            return question, None
-        return question, asked
-
-
-class EntityTracker:
-    """The first three steps: judge the topic, extract the entity, and query its facts."""
-
-    def __init__(self, finder: EntityFinder, judge: Judge) -> None:
-        self.finder, self.judge = finder, judge
-        self.node: Node | None = None
-        self.history: list[Turn] = []
-
-    def resume(self, history: Sequence[Turn], node: Node | None) -> "EntityTracker":
-        other = EntityTracker(self.finder, self.judge)
-        other.node, other.history = node, list(history[-_REMEMBERED_TURNS:])
-        return other
-
-    def follow(self, utterance: str) -> DialogueState:
-        """Take the user's turn. Nothing changes if the graph cannot be read."""
-        before = self.node
-        mention = self._find_subject(utterance)
-        node = before
-        if mention and before not in mention.nodes:
-            node = self.finder.disambiguate(mention, utterance) if mention.nodes else None
-        elif mention and before and len(mention.nodes) > 1:
-            current_first = mention._replace(nodes=[before, *mention.nodes])
-            node = self.finder.disambiguate(current_first, utterance)
-        words = mention.words if mention else ""
-        question = utterance.replace(words, " ") if words else utterance
-        facts = self.query(node, question) if node else ()
-        self.node = node
-        self._remember(Turn(utterance, is_bot=False))
-        namesakes = len(mention.nodes) if mention else 0
-        return DialogueState(node, node != before, words, question, facts, namesakes)
-
-    def hear(self, reply: str) -> None:
-        """Take the bot's turn."""
-        self._remember(Turn(reply, is_bot=True))
-
-    def query(self, node: Node, question: str) -> Knowledge:
-        recent = " ".join([*(turn.text for turn in self.history[-2:]), question])
-        objects = [other.name for one in self.finder.linker.mentions(recent) for other in one.nodes]
-        return rank_facts(question, self.finder.facts(node, objects), recent)
-
-    def _remember(self, turn: Turn) -> None:
-        self.history = [*self.history[1 - _REMEMBERED_TURNS :], turn]
-
-    def _find_subject(self, utterance: str) -> EntityMention | None:
-        """What the utterance is about, or None if that is what the last one was about."""
-        facts = self.query(self.node, utterance) if self.node else ()
-        predicates = {fact.predicate for fact in facts}
-        names = [
-            one
-            for one in self.finder.find_mentions(utterance)
-            if one.words not in predicates and not _is_part_of_a_value(one, utterance, facts)
-        ]
-        # A question that names its subject needs no judge.
-        if mention := find_subject(utterance, names):
-            return mention
-        if not names and is_question(utterance) and (title := find_unknown_title(utterance, facts)):
-            return self.finder.link_keywords(utterance) or EntityMention(title)
-        if self.node and self.judge(self.history, facts, utterance) < 0.5:
-            if names:
-                return next((one for one in names if self.node in one.nodes), None)
-            unknown = self._unknown_entities(utterance, facts)
-            if not any(self._is_name(one, utterance) for one in unknown):
-                return None
-        # The topic has switched, so extract the new entity.
-        if names:
-            return next((one for one in names if self.node not in one.nodes), names[0])
-        if mention := self.finder.link_keywords(utterance):
-            return mention
-        if unknown := self._unknown_entities(utterance, facts):
-            return EntityMention(unknown[0])
-        return self._find_antecedent(utterance, facts) if self.node else None
-
-    def _is_name(self, keyword: str, utterance: str) -> bool:
-        """Whether a keyword is so plainly a name that it overrules the judge."""
-        tagger = self.finder.methods.get("bilstm_crf")
-        owns = re.search(f"{re.escape(keyword)}(的|在哪)", utterance)
-        marked = owns or (tagger and keyword in tagger(utterance))
-        return (
-            (bool(marked) and len(keyword) > 2)
-            or is_proper_noun(keyword)
-            or bool(self.finder.linker.link(keyword))
-        )
-
-    def _find_antecedent(self, utterance: str, facts: Sequence[Fact]) -> EntityMention | None:
-        """An entity of the last exchange, which the user takes up without naming it."""
-        for turn in reversed(self.history[-2:]):
-            others = [
-                mention.nodes[0]
-                for mention in self.finder.find_mentions(turn.text)
-                if mention.nodes
-                and self.node not in mention.nodes
-                and not _is_part_of_a_value(mention, turn.text, facts)
-            ]
-            # Of a list, only one whose facts the user speaks of.
-            said = grams(remove_filler(utterance))
-            if len(others) > 1:
-                known = self.finder.value_grams
-                others = [node for node in others if len(said & known(node)) > _CHANCE_GRAMS]
-            if others:
-                node = self.finder.disambiguate(EntityMention(" ", others), utterance)
-                return EntityMention("", [node])
-        return None
-
-    def _unknown_entities(self, utterance: str, facts: Sequence[Fact]) -> list[str]:
-        """What a question is about, where that is not the entity or anything known of it."""
-        predicates = [fact.predicate for fact in facts]
-        if not (is_question(utterance) or match_predicates(utterance, predicates)):
-            return []
-        methods = [self.finder.methods[m] for m in _NAMING_METHODS if m in self.finder.methods]
-        # "Is it open on Sunday?" has its subject already.
-        parts = [part for part in split_clauses(utterance)[-_CLAUSES:] if not has_pronoun(part)]
-        keywords = (word for part in reversed(parts) for method in methods for word in method(part))
-        return [keyword for keyword in keywords if is_unknown_entity(keyword, facts)]
-
-
-def _is_part_of_a_value(mention: EntityMention, text: str, facts: Sequence[Fact]) -> bool:
-    """Whether the text only quotes the name, with its neighbours, from an address or the like."""
-    start = text.find(mention.words)
-    around = text[max(start - 3, 0) : start + len(mention.words) + 3]
-    inside = start > 0 and len(around) > len(mention.words) + 2
-    return inside and any(around in fact.object for fact in facts)
+    def remember(self, turn: Turn) -> None:
+        text = turn.text if turn.is_bot else _one_line(turn.text)
+        self.history = [*self.history[1 - _REMEMBERED_TURNS :], Turn(text, turn.is_bot)]
 
 
 def _one_line(utterance: str) -> str:

@@ -14,7 +14,7 @@ from dialogue_kit.text import has_han
 from pk_chat.chat.templates import CHINESE, ENGLISH
 from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
-from pk_chat.knowledge import Knowledge, interleave, tidy
+from pk_chat.knowledge import Knowledge, tidy
 from pk_chat.postprocessing import fill_placeholders
 from pk_chat.responder import Responder
 
@@ -45,9 +45,9 @@ class GraphChats:
     """
 
     def __init__(self, blank: Conversation) -> None:
-        self._blank, self._finder = blank, blank.tracker.finder
+        self._blank = blank
         self._memories: OrderedDict[bytes, Memory] = OrderedDict()
-        name = next((node.name for node in self._finder.store.entities(1)), "")
+        name = next((node.name for node in blank.store.entities(1)), "")
         self._templates = CHINESE if has_han(name) else ENGLISH
         self.example = self._templates.openings[1].format(name=name) if name else ""
 
@@ -80,7 +80,7 @@ class GraphChats:
 
     def _neighbourhood(self, node: Node, used: Knowledge) -> dict[str, Any]:
         """The facts used, and then as many different predicates as there is room for."""
-        facts = interleave(self._finder.facts(node))
+        facts = self._blank.query(node)
         shown = list(dict.fromkeys([*used, *facts]))[:_NEIGHBOURS]
         edges = [
             {

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from pk_chat.chat.checked import CheckedConversation
 from pk_chat.conversation import Conversation
 from pk_chat.settings import load_recipe
 
@@ -31,7 +32,7 @@ Mercury,atomic number,80,element
 @pytest.fixture
 def model():
     return SimpleNamespace(
-        bundle=SimpleNamespace(recipe=load_recipe("cpu")),
+        recipe=load_recipe("cpu"),
         says=[],
         switch=0.0,
     )
@@ -52,7 +53,7 @@ def conversation(graph, model):
     graph.add(TRIPLES)
     model.candidates = lambda *_, **__: model.says
     model.switch_probability = lambda *_: model.switch
-    return Conversation(model, graph.open()).answer
+    return CheckedConversation(model, graph.open()).answer
 
 
 def test_a_conversation_follows_its_entity_and_says_what_the_graph_lacks(ask):
@@ -174,3 +175,22 @@ def test_a_remark_gets_no_invented_answer(ask_file, model):
     assert ask_file("谢谢").reply == "不客气。"
     assert ask_file("真不错").reply == "云岭古塔是一座七层砖塔。"
     assert ask_file("真不错").reply == "还想了解什么？"
+
+
+def test_the_papers_chat_obeys_its_judge_and_says_whatever_the_model_writes(sqlite_graph, model):
+    sqlite_graph.add(TRIPLES)
+    given = []
+    model.reply = lambda background, _: given.append(background.knowledge) or "门票是999元。"
+    model.switch_probability = lambda *_: model.switch
+    ask = Conversation(model, sqlite_graph.open()).answer
+    for switch, utterance, entity in [
+        (0.0, "云岭古塔的门票是多少？", "云岭古塔"),
+        (0.0, "石桥公园的门票是多少？", "云岭古塔"),
+        (1.0, "石桥公园的门票是多少？", "石桥公园"),
+        (1.0, "谢谢", None),
+    ]:
+        model.switch = switch
+        answer = ask(utterance)
+        assert (answer.entity, answer.reply, answer.generated) == (entity, "门票是999元。", True)
+    assert {fact.predicate for fact in given[0]} == {"门票", "地址", "周边景点", "简介"}
+    assert given[-1] == ()

@@ -25,7 +25,7 @@ from dialogue_kit.records import Background, Turn
 from dialogue_kit.serving.server import Server
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.scenarios import read_scenarios
-from pk_chat.conversation import Conversation
+from pk_chat.conversation import Conversation, Memory
 from pk_chat.graph import open_graph
 from pk_chat.graph.importing import import_file
 
@@ -175,8 +175,7 @@ def test_sixteen_clients_get_what_they_get_alone_beside_bad_ones(clients):
 def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
     monkeypatch.setattr(pk_chat.chat.frontends, "_REMEMBERED_HISTORIES", 3)
     generator, warm = random.Random(0), pk_chat.chat.frontends.GraphChats(blank)
-    held, history = Conversation(blank.responder, blank.tracker.finder.store), []
-    held.tracker.finder = blank.tracker.finder
+    held, history = blank.resume([], Memory()), []
     for number, line in enumerate([*QUESTIONS, *generator.choices(QUESTIONS, k=10)], 1):
         history.append(Turn(line, is_bot=False))
         expected = held.answer(line)
@@ -254,3 +253,14 @@ def test_a_scenario_in_the_request_takes_the_graphs_place(blank, clients):
     answer = clients["chat"].post("/chat", json=body).json()
     expected = blank.responder.reply(Background(situation="河边"), [Turn("云塔门票", False)])
     assert answer["reply"] == expected and "graph" not in answer
+
+
+def test_the_papers_mode_is_served_with_the_models_own_words(runs, blank):
+    paper = Conversation.load(runs["chat"], blank.store, ["chat.mode=paper"])
+    assert type(paper) is Conversation and paper.responder.classifier is None
+    history = [Turn("Heron Point Lighthouse", False), Turn("Yes.", True), Turn("Thanks!", False)]
+    reply, _ = finished(pk_chat.chat.frontends.GraphChats(paper).converse(history))
+    for turn in history[:2]:
+        paper.recall(turn)
+    answer = paper.answer("Thanks!")
+    assert answer.generated and reply.text == answer.reply != "You're welcome."
