@@ -1,0 +1,230 @@
+"""Words, clauses and stock phrases, by the lists in zh.yaml and en.yaml."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import snowballstemmer
+import yaml
+from pydantic import BaseModel, BeforeValidator
+
+from dialogue_kit.chinese import simplify
+from dialogue_kit.names import longest_first
+from dialogue_kit.text import HAN, fold, has_han, jieba_tokenizer
+
+# Stands for the entity's name in a question.
+SLOT = "\ue000"
+
+# A full stop ends a clause only after a whole word, so initials and addresses stay whole.
+_CLAUSE_END = re.compile(r"[，。！？；…～!?;]+|(?<=[a-z]{2})\.(?: |$)|,(?=[^\x00-\x7f])")
+_RUN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+|[{SLOT}、]")
+# A question mark, 呢 at the end, or a word put both ways, as in 贵不贵.
+_QUESTION_FORM = re.compile(r"[?？]|呢[。！!]?$|(.)不\1")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_AGENT_ENDING = re.compile("(?<=...)(?:er|or|e)$")
+
+# Written with spaces between them. Within one, `_` is a space, and `+` joins parts that lie apart.
+Phrases = Annotated[tuple[str, ...], BeforeValidator(str.split)]
+
+
+class Relation(BaseModel, frozen=True):
+    """What graphs call a common relation, and examples of how people ask for it."""
+
+    names: Phrases
+    asks: Phrases = ()
+
+
+class Language(BaseModel, extra="forbid"):
+    # Words that are never a name nor part of what is asked, and those that add little to it.
+    filler: Phrases
+    minor: Phrases
+    pronouns: Phrases
+    # These make a question, anywhere or as its first word.
+    asking: Phrases
+    opening: Phrases = ()
+    # By the kind of answer that they call for.
+    wants: dict[str, Phrases]
+    counting: Phrases
+    joining: Phrases
+    # These lead from an entity to others that share a value with it.
+    same: Phrases
+    other: Phrases
+    # Of two entities: what they share, and how they are related.
+    both: Phrases
+    related: Phrases
+    # With nothing but a name, these put the last question again.
+    again: Phrases
+    # What no path answers: reasons, and ranking, negating or filtering many values.
+    why: Phrases
+    beyond: Phrases
+    # Word orders that make the entity X the subject or the object of the predicate P.
+    subject_frames: list[str]
+    object_frames: list[str]
+    verb_frames: dict[str, list[str]] = {}
+    passive_frames: dict[str, list[str]] = {}
+    irregular: dict[str, str] = {}
+    relations: dict[str, Relation]
+
+
+def _load_language(code: str) -> Language:
+    text = Path(__file__).with_name(f"{code}.yaml").read_text(encoding="utf-8")
+    return Language.model_validate(yaml.safe_load(text))
+
+
+CHINESE, ENGLISH = LANGUAGES = _load_language("zh"), _load_language("en")
+
+
+@cache
+def phrases(kind: str) -> tuple[str, ...]:
+    """One list of every language, since people mix them."""
+    return tuple(one for language in LANGUAGES for one in getattr(language, kind))
+
+
+def _alternatives(words: Iterable[str]) -> str:
+    return "|".join(re.escape(word.replace("_", " ")) for word in longest_first(words))
+
+
+_FILLER = re.compile(
+    rf"{_alternatives(CHINESE.filler)}|\b(?:{_alternatives(ENGLISH.filler)})(?![\w'])|[\W_]",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(
+    rf"{_alternatives(CHINESE.asking)}|\b(?:{_alternatives(ENGLISH.asking)})\b"
+    rf"|^(?:{_alternatives(ENGLISH.opening)}) ",
+    re.IGNORECASE,
+)
+_MINOR_CHINESE = re.compile(f"(?:{_alternatives(CHINESE.filler + CHINESE.minor)})+")
+_STEMMER = snowballstemmer.stemmer("english")
+
+
+def split_clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in _CLAUSE_END.split(text) if clause.strip()]
+
+
+def question_clauses(text: str) -> list[str]:
+    """In "the tickets are cheap; where is it?", only the second."""
+    ends = [*_CLAUSE_END.findall(text), ""]
+    pairs = zip(_CLAUSE_END.split(text), ends, strict=True)
+    return [clause.strip() for clause, end in pairs if is_question(clause.strip() + end)]
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION_FORM.search(text) or _ASKING.search(simplify(text)))
+
+
+def is_filler(text: str) -> bool:
+    return not remove_filler(text)
+
+
+def remove_filler(text: str) -> str:
+    """The text in Simplified characters, with spaces for its filler."""
+    return " ".join(_FILLER.sub(" ", simplify(text)).split())
+
+
+def strip_filler(text: str) -> str:
+    """The text from the first thing in it that is not filler to the last."""
+    start, end = 0, len(text)
+    spans = [found.span() for found in _FILLER.finditer(simplify(text))]
+    for first, last in spans:
+        start = last if first == start else start
+    for first, last in reversed(spans):
+        end = first if last == end else end
+    return text[start:end]
+
+
+@lru_cache(maxsize=8192)
+def spoken_predicate(predicate: str) -> str:
+    """A predicate as a person says it: `foaf/0.1/birthPlace` and BIRTH_PLACE are `birth place`."""
+    if has_han(predicate):
+        return predicate
+    name = re.split("[/#]", predicate.rstrip("/#"))[-1]
+    return _CAMEL_HUMP.sub(" ", name).replace("_", " ").lower()
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    """So that "write", "wrote" and "writer" meet. Only English words change."""
+    if not word.isascii():
+        return word
+    return _AGENT_ENDING.sub("", _STEMMER.stemWord(ENGLISH.irregular.get(word, word)))
+
+
+def split_units(text: str) -> list[str]:
+    """What overlap is counted in: Chinese characters, and the stems of other words."""
+    runs = _RUN.findall(simplify(fold(text)))
+    return [unit for run in runs for unit in (run if has_han(run) else [stem(run)])]
+
+
+@cache
+def _parts(phrase: str) -> list[list[str]]:
+    return [split_units(part) for part in phrase.split("+")]
+
+
+@cache
+def _minor_english() -> frozenset[str]:
+    words = ENGLISH.filler + ENGLISH.minor
+    return frozenset({*words, *(f"{word}s" for word in words if len(word) > 3)})
+
+
+def is_minor(word: str) -> bool:
+    """Whether a folded word says little of what is asked."""
+    return word in (SLOT, "、") or word in _minor_english() or bool(_MINOR_CHINESE.fullmatch(word))
+
+
+class Wording(NamedTuple):
+    """A text as folded words, and as `split_units`. `owners` has each unit's word."""
+
+    words: tuple[str, ...]
+    units: tuple[str, ...]
+    owners: tuple[int, ...]
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def of(text: str) -> "Wording":
+        words = [
+            word
+            for run in _RUN.findall(simplify(fold(text)))
+            for word in (jieba_tokenizer().cut(run, HMM=False) if has_han(run) else [run])
+        ]
+        pieces = [list(word) if has_han(word) else [stem(word)] for word in words]
+        units = tuple(unit for piece in pieces for unit in piece)
+        owners = tuple(place for place, piece in enumerate(pieces) for _ in piece)
+        return Wording(tuple(words), units, owners)
+
+    @property
+    def content(self) -> list[str]:
+        return [word for word in self.words if not is_minor(word)]
+
+    def find(self, phrase: str) -> list[int]:
+        """The places of the units that say a phrase, or none."""
+        found: list[int] = []
+        for part in _parts(phrase):
+            if part[0] not in self.units:
+                return []
+            starts = range(len(self.units) - len(part) + 1)
+            start = next((at for at in starts if list(self.units[at : at + len(part)]) == part), -1)
+            if start < 0:
+                return []
+            found += range(start, start + len(part))
+        return found
+
+    def holds(self, some: Iterable[str]) -> bool:
+        return any(map(self.find, some))
+
+    def places(self, kind: str) -> list[int]:
+        """The places of the words that are in one of the languages' lists."""
+        listed = phrases(kind)
+        return [place for place, word in enumerate(self.words) if word in listed]
+
+    def wants(self) -> str:
+        """The kind of answer that a question calls for, or blank."""
+        kinds = (item for language in LANGUAGES for item in language.wants.items())
+        return next((kind for kind, some in kinds if self.holds(some)), "")
+
+
+def has_pronoun(text: str) -> bool:
+    wording = Wording.of(text)
+    # jieba joins some to their neighbours, as in 他家.
+    return bool(wording.places("pronouns")) or any(word[0] in "它他她" for word in wording.words)

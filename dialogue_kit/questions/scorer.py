@@ -1,0 +1,253 @@
+"""One log-linear scorer over (entity, path) candidates, against "none of them".
+
+A candidate's logit is a weighted sum of its `features`, and that of "none" is 0. The weights are in
+weights.yaml, one set with a sentence encoder and one without; benchmarks/calibrate.py fits them.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+from dialogue_kit.questions.language import LANGUAGES, SLOT, Wording, is_minor, phrases, split_units
+from dialogue_kit.questions.overlap import (
+    find_role,
+    label_of,
+    measure_overlap,
+    relations_asked,
+    share_of_words,
+)
+from dialogue_kit.text import has_han
+
+# Texts give their unit vectors: [texts, width].
+Encode = Callable[[Sequence[str]], np.ndarray]
+Features = dict[str, float]
+
+# The encoder reads this many predicates and words for one question. Overlap reads all.
+_ENCODED_PREDICATES = 100
+_ENCODED_WORDS = 40
+# Between these cosines, a word goes from unrelated to a predicate to a synonym of it.
+_UNRELATED, _SYNONYM = 0.2, 0.8
+_VALUE_CHARACTERS = 200
+
+
+class Hop(NamedTuple):
+    """`reverse`: from the object of a fact to its subject."""
+
+    predicate: str
+    reverse: bool = False
+
+
+class Naming(NamedTuple):
+    """Reasons to doubt that a question is about an entity, each from 0 to 1."""
+
+    # By how much the question's longest name is longer.
+    shorter_name: float = 0
+    inexact_name: float = 0
+    common_word: float = 0
+    # It is only an object, and the question also names an entity that has facts.
+    beside_entity: float = 0
+
+
+class Candidate(NamedTuple):
+    """question: with `SLOT` for the entity's name. values: some that the path leads to."""
+
+    question: str
+    path: tuple[Hop, ...]
+    values: tuple[str, ...] = ()
+    naming: Naming = Naming()
+
+
+class Match(NamedTuple):
+    """A predicate against a question. `words` and `cosines` have a figure for each of its words."""
+
+    sentence_cosine: float
+    cosines: np.ndarray
+    words: np.ndarray
+
+
+class Scorer:
+    def __init__(self, encode: Encode | None = None) -> None:
+        self.encode = encode
+        self.weights = _load_weights()["encoder" if encode else "overlap"]
+
+    def logits(self, candidates: Sequence[Candidate]) -> np.ndarray:
+        """[candidates]. One above 0 is likelier than "none"."""
+        rows = self.features(candidates)
+        return np.array([sum(self.weights.get(k, 0) * x for k, x in row.items()) for row in rows])
+
+    def choose(self, question: str, predicates: Sequence[str]) -> str | None:
+        """The predicate of one entity that a question asks for, if any."""
+        logits = self.logits([Candidate(question, (Hop(name),)) for name in predicates])
+        return predicates[logits.argmax()] if logits.max(initial=0) > 0 else None
+
+    def features(self, candidates: Sequence[Candidate]) -> list[Features]:
+        asked: dict[str, dict[str, None]] = {}
+        for question, path, *_ in candidates:
+            asked.setdefault(question, {}).update(dict.fromkeys(hop.predicate for hop in path))
+        matches = {question: self.match(question, list(some)) for question, some in asked.items()}
+        readers = {question: _Question(question, some) for question, some in matches.items()}
+        return [readers[one.question].features(one) for one in candidates]
+
+    def match(self, question: str, predicates: Sequence[str]) -> dict[str, Match]:
+        wording = Wording.of(question)
+        overlaps = {name: measure_overlap(question, name) for name in predicates}
+        cosines = {name: np.zeros(1 + len(wording.words)) for name in predicates}
+        if self.encode:
+            ranked = sorted(overlaps, key=lambda name: -overlaps[name].words.sum())
+            names = ranked[:_ENCODED_PREDICATES]
+            places = [at for at, word in enumerate(wording.words) if not is_minor(word)]
+            places = places[-_ENCODED_WORDS:]
+            said = [_join(wording), *(wording.words[at] for at in places)]
+            vectors = self._centre([*said, *(_join(label_of(name)) for name in names)])
+            for name, row in zip(names, vectors[len(said) :] @ vectors[: len(said)].T, strict=True):
+                cosines[name][[0, *(at + 1 for at in places)]] = row
+        matches = {}
+        for name, row in cosines.items():
+            meant = np.clip((row[1:] - _UNRELATED) / (_SYNONYM - _UNRELATED), 0, 1)
+            matches[name] = Match(row[0], row[1:], np.maximum(overlaps[name].words, meant))
+        return matches
+
+    def _centre(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors without what all short texts of a language share, which is much."""
+        assert self.encode
+        vectors = self.encode(texts) - self._means[[int(not has_han(text)) for text in texts]]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    @cached_property
+    def _means(self) -> np.ndarray:
+        assert self.encode
+        names = [
+            [relation.names[0].replace("_", " ") for relation in language.relations.values()]
+            for language in LANGUAGES
+        ]
+        return np.array([self.encode(some).mean(axis=0) for some in names])
+
+
+class _Question:
+    """What the candidates of one question share. Each array has a figure for each word."""
+
+    def __init__(self, text: str, matches: dict[str, Match]) -> None:
+        self.text, self.matches, self.wording = text, matches, Wording.of(text)
+        words = self.wording.words
+        # One Chinese character is seldom a word of its own.
+        self.weights = np.array([0 if is_minor(w) else min(len(w) / 2, 1) for w in words])
+        table = np.array([match.words for match in matches.values()])
+        self.explicable, self.total = table.max(axis=0), table.sum(axis=0)
+        units = np.zeros(len(self.wording.units))
+        for places in itertools.chain(*relations_asked(text).values()):
+            units[places] = 1
+        self.relational = share_of_words(self.wording, units)
+        self.same, self.other = self.wording.places("same"), self.wording.places("other")
+        self.wants, self.counts = self.wording.wants(), self.wording.holds(phrases("counting"))
+        slots = [at for at, word in enumerate(words) if word == SLOT]
+        self.slot = next(iter(slots or self.wording.places("pronouns")), None)
+
+    def features(self, candidate: Candidate) -> Features:
+        first, last = candidate.path[0], candidate.path[-1]
+        explained = np.max([self.matches[hop.predicate].words for hop in candidate.path], axis=0)
+        row = {"bias": 1.0, **candidate.naming._asdict()}
+        hops = [self._hop_features(hop.predicate) for hop in candidate.path]
+        if len(hops) == 1:
+            row |= hops[0]
+        else:
+            row |= {name: (hops[0][name] + hops[1][name]) / 2 for name in hops[0]}
+            row |= self._two_hop_features(first, last)
+            if last == Hop(first.predicate, not first.reverse):
+                explained[self.same] = 1
+        role = find_role(self.text, first.predicate) * (-1 if first.reverse else 1)
+        row |= {"reverse": first.reverse, "right_way": role > 0, "wrong_way": role < 0}
+        row |= self._value_features(candidate.values, last, explained)
+        return row | self._residue_features(explained, row["said"])
+
+    def _hop_features(self, predicate: str) -> Features:
+        overlap, match = measure_overlap(self.text, predicate), self.matches[predicate]
+        return {
+            "said": overlap.said,
+            "pairs": overlap.pairs,
+            "whole": overlap.whole,
+            "example": overlap.example * (1 - overlap.said),
+            "any_overlap": overlap.words.max(initial=0),
+            "sentence_cosine": match.sentence_cosine,
+            "word_cosine": match.cosines.max(initial=0),
+        }
+
+    def _two_hop_features(self, first: Hop, second: Hop) -> Features:
+        """Each hop needs a word of its own, and the first hop's is the nearer to the name."""
+        returns = second == Hop(first.predicate, not first.reverse)
+        near, far = (self._distinctive(hop.predicate) for hop in (first, second))
+        pairs = np.minimum.outer(near, far)
+        # Neighbours that say one predicate are one phrase: "ticket price".
+        places = np.arange(len(near))
+        apart = np.abs(places[:, None] - places) > (first.predicate == second.predicate)
+        pairs = np.where(apart, pairs, 0)
+        order = 0.0
+        if self.slot is not None and pairs.any():
+            distances = np.abs(np.cumsum(self.weights + 0.2) - np.cumsum(self.weights + 0.2)[self.slot])
+            one, other = np.unravel_index((pairs + 0.01 * np.add.outer(near, far) * apart).argmax(), pairs.shape)
+            order = np.sign(distances[other] - distances[one]) * pairs[one, other]
+        return {
+            "two_hops": 1,
+            "weaker_hop": pairs.max(initial=0),
+            "hop_order": 0 if returns else order,
+            "second_reverse": second.reverse and not returns,
+            "returns": returns,
+            "returns_same": returns and bool(self.same),
+            "returns_other": returns and bool(self.other),
+        }
+
+    def _distinctive(self, predicate: str) -> np.ndarray:
+        """A word that suits every predicate, as "book" does a book's, picks out none."""
+        own = self.matches[predicate].words
+        rivals = (self.total - own) / max(len(self.matches) - 1, 1)
+        return np.maximum(own - rivals, measure_overlap(self.text, predicate).words)
+
+    def _value_features(self, values: Sequence[str], last: Hop, explained: np.ndarray) -> Features:
+        if not values:
+            return {}
+        text = " ".join(values)[:_VALUE_CHARACTERS]
+        is_number = np.mean([any(map(str.isdigit, value)) for value in values]) > 0.5
+        is_count = self.counts and (last.reverse or len(values) > 1)
+        wants_number = self.wants in ("time", "number")
+        known = _units_of(text)
+        held = share_of_words(self.wording, np.array([u in known for u in self.wording.units]))
+        return {
+            "type_fits": wants_number and is_number,
+            "type_clashes": not (is_number or is_count) if wants_number else is_number and self.wants == "person",
+            "value_said": min((self.weights * held * (1 - explained)).sum(), 1),
+        }
+
+    def _residue_features(self, explained: np.ndarray, said: float) -> Features:
+        """What the question says that the path does not explain."""
+        left = self.weights * (1 - explained)
+        # A word just before the predicate's may make it another: parking fee, 厕所在哪.
+        qualifier = (left[:-1] * explained[1:]).max(initial=0)
+        return {
+            "explained": min((self.weights * explained).sum(), 3),
+            "unexplained": np.log1p(left.sum()),
+            "unexplained_unnamed": min(left.sum(), 1) * (1 - said),
+            "qualified": qualifier,
+            "qualified_unnamed": qualifier * (1 - said),
+            "missed_predicate": (self.weights * (self.explicable - explained)).max(initial=0),
+            "missed_relation": (left * self.relational).max(initial=0),
+            "missed_same": left[self.same].max(initial=0),
+        }
+
+
+@cache
+def _load_weights() -> dict[str, Features]:
+    return yaml.safe_load(Path(__file__).with_name("weights.yaml").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=1024)
+def _units_of(text: str) -> frozenset[str]:
+    return frozenset(split_units(text))
+
+
+def _join(wording: Wording) -> str:
+    words = [word for word in wording.words if word != SLOT]
+    return ("" if any(map(has_han, words)) else " ").join(words)
