@@ -6,8 +6,8 @@ import pytest
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Fact
-from pk_chat.graph import Linker
-from pk_chat.graph.store import MAX_NAMESAKES, MAX_NODE_PREDICATES
+from pk_chat.graph import Linker, staging
+from pk_chat.graph.store import MAX_NAMESAKES
 
 PREFIXES = (
     "@prefix : <http://example.org/> . @prefix r: <http://www.w3.org/2000/01/rdf-schema#> .\n"
@@ -51,13 +51,13 @@ def test_facts_agree_with_brute_force(graph):
         assert store.facts(node, per_predicate=2, objects=objects) == sorted(expected)
 
 
-def test_predicates_are_capped_but_a_named_object_is_still_found(graph):
-    count = MAX_NODE_PREDICATES + 5
+def test_no_limit_hides_a_predicate(graph):
+    count = 205
     graph.add(table(("hub", f"p{number}", str(number)) for number in range(count)))
     store = graph.open()
     (hub,) = store.entities(5)
-    assert len(store.facts(hub, per_predicate=1)) == MAX_NODE_PREDICATES
-    assert len(store.facts(hub, per_predicate=1, objects=list(map(str, range(count))))) == count
+    assert len(store.facts(hub, per_predicate=1)) == len(store.predicates(hub)) == count
+    assert len(store.facts(hub, per_predicate=0, objects=list(map(str, range(count))))) == count
 
 
 def test_importing_twice_changes_nothing_and_a_new_fact_changes_the_fingerprint(graph):
@@ -122,3 +122,25 @@ def test_a_graph_without_facts_is_refused(graph):
     graph.add(PREFIXES + ':a r:label "Abbey" .', "labels.ttl")
     with pytest.raises(InputError, match=r"is empty|no node has"):
         graph.open()
+
+
+def test_a_replacement_is_seen_by_an_open_store(graph):
+    graph.add(table([("Mill", "fee", "4"), ("Weir", "near", "Mill")]))
+    store = graph.open()
+    linker, before = Linker(store), store.fingerprint()
+    (mill,) = linker.link("mill")
+    with pytest.raises(InputError, match="holds no triples"):
+        graph.add(PREFIXES + ':a r:label "Abbey" .', "labels.ttl", replace=True)
+    assert store.facts(mill, per_predicate=5) == [("Mill", "fee", "4")]
+    counts = graph.add(table([("Tower", "fee", "6"), ("Mill", "fee", "5")]), replace=True)
+    assert (counts["added"], counts["triples"]) == (2, 2)
+    assert [edge.fact for edge in store.edges(mill)] == [("Mill", "fee", "5")]
+    assert [bool(linker.link(name, objects=True)) for name in ("tower", "weir", "4")] == [1, 0, 0]
+    assert store.fingerprint() != before
+
+
+def test_spellings_of_a_name_are_one_entity_across_imports_and_batches(graph, monkeypatch):
+    monkeypatch.setattr(staging, "_MAX_REMEMBERED_CHARACTERS", 0)
+    graph.add(table([("Old Mill", "a", "1"), ("Weir", "a", "1"), ("old mill", "b", "2")]))
+    assert graph.add(table([("OLD  MILL", "c", "3"), ("old mill", "b", "2")]))["added"] == 1
+    assert [node[1:] for node in Linker(graph.open()).link("old mill")] == [("Old Mill", 3)]
