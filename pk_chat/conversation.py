@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from dialogue_kit.metrics import facts_used
+from dialogue_kit.nn.sentence_encoder import find_encoder
+from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Background, Turn
 from dialogue_kit.text import check_utterance
 from pk_chat.graph import Linker, Node, Store
@@ -59,7 +61,8 @@ class Conversation:
             return Conversation(Responder(responder.model), store, tagger)
         from pk_chat.chat.checked import CheckedConversation
 
-        return CheckedConversation(responder, store, tagger)
+        encoder = find_encoder()
+        return CheckedConversation(responder, store, Scorer(encoder.encode if encoder else None), tagger)
 
     def answer(self, utterance: str) -> Answer:
         check_utterance(utterance)
@@ -102,7 +105,8 @@ class Conversation:
         """All directly connected edges (2.3), with as many values as the model can read."""
         if node is None:
             return ()
-        return interleave(self.store.facts(node, per_predicate=self.responder.recipe.input.facts))
+        edges = self.store.edges(node, per_predicate=self.responder.recipe.input.facts)
+        return interleave(edge.fact for edge in edges)
 
     def resume(self, history: Sequence[Turn], memory: Memory) -> Self:
         """Another conversation over the same graph, whose turns so far left this memory."""

@@ -10,6 +10,9 @@ minor: >-
   monday tuesday wednesday thursday friday saturday sunday weekday weekend holiday today tomorrow tonight christmas
   january february march april june july august september october november december summer winter
   adult kid student senior roughly exactly usually currently euro dollar pound number time
+classes: >-
+  thing item entity work title book novel story article paper song track tune album record music film movie picture game
+  company firm organisation person man woman town village building sight drug product
 pronouns: it its he his him she her they their them there
 asking: what whats where when who whom whose which why how tell_me give_me show_me look_up like_to_know i_need
 opening: is are does do did can could has was were list name describe
@@ -19,22 +22,27 @@ wants:
   person: who whom
   place: where
 counting: how_many number_of count
+listing: and
 joining: and or than versus vs
 same: same share shared together co alongside fellow
 other: also other else another
+comparing: than or compare compared versus vs
 both: both together common same share
 related: related relation relationship connected connection linked between
 again: what_about how_about and
 why: why
 beyond: >-
   most least best worst first last latest earliest oldest newest youngest biggest largest smallest tallest
-  highest lowest longest shortest cheapest nearest closest not never t except without before after since
-  over under average total sum top
-subject_frames: [P of X, P for X, X s P]
-object_frames: [P is X, P was X, whose P, X the P of, X a P of, X as P, X as the P, X as its P]
-# For a predicate that is a verb, such as "cites" or "located in", and one that ends in "by".
-verb_frames: {subject: [X P], object: [P X, P in X, P to X, P at X, P on X, P for X, P from X]}
-passive_frames: {subject: [P X, X P by, P of X, X s P], object: [by X, did X P, does X P, has X P]}
+  highest lowest longest shortest cheapest nearest closest not never t except without average sum top
+bounds: before after since until over under above below than between
+orders:
+  noun:
+    subject: [P of X, P for X, X s P]
+    object: [whose P, X the P of, X a P of, X as P, X as the P, X as its P]
+  verb: {subject: [does X P, did X P], object: [P X]}
+  preposition: {subject: [X P], object: ["P {} X"]}
+  passive: {subject: [X P by, P of X, X s P, who P X], object: [by X, did X P, does X P, has X P]}
+onward_frames: [U of the P of, U of X s P, X s P s U, U the P of X]
 irregular:
   {wrote: write, written: write, built: build, made: make, taught: teach, sang: sing, sung: sing,
    won: win, led: lead, drew: draw, drawn: draw, sold: sell, bought: buy, spoke: speak, spoken: speak,
@@ -42,8 +50,9 @@ irregular:
    died: die, death: die, born: birth, children: child, people: person, wives: wife, ate: eat}
 relations:
   address:
-    names: address location located_in located_at place city country
-    asks: where situated get_there get_to
+    names: address location located_in located_at
+    also_named: place city country region headquarters
+    asks: where street situated get_there get_to
   price:
     names: price cost fee admission ticket
     asks: how_much expensive cheap pay free
@@ -60,14 +69,16 @@ relations:
     names: near nearby close_to next_to
     asks: around close_by
   description:
-    names: description information introduction abstract definition summary caption comment
+    names: description introduction abstract definition summary
+    also_named: information caption comment
     asks: describe mean define summarise summarize
   website:
     names: website web_site homepage home_page url
     asks: web site link online web_page
   date:
-    names: year date inception founded built opened completed established published
-    asks: when how_old older long_ago
+    names: year date
+    also_named: inception founded built opened completed established published released
+    asks: when how_old older long_ago come_out came_out
   birth_date:
     names: birthday birth_date date_of_birth born born_on age
     asks: when+born how_old older younger
@@ -105,10 +116,15 @@ relations:
     asks: how_long longer
   size:
     names: area size
-    asks: big large
+    asks: how_big how_large big large
   population:
     names: population
     asks: how_many_people inhabitants people_live
+  head:
+    names: ceo chief_executive boss leader
+  material:
+    names: material
+    asks: made_of made_from
   rating:
     names: rating score
   kind:
@@ -126,6 +142,8 @@ relations:
   full_name:
     names: full_name official_name
     asks: formal_name officially
+  postcode:
+    names: postcode postal_code zip_code zip
   identifier:
     names: code id identifier
   reason:

@@ -33,13 +33,28 @@ class Relation(BaseModel, frozen=True):
     """What graphs call a common relation, and examples of how people ask for it."""
 
     names: Phrases
+    # Names that do not ask for it: "when" asks for `founded`, and "founded" for no other date.
+    also_named: Phrases = ()
     asks: Phrases = ()
+
+
+class WordOrders(BaseModel):
+    """Those that make the entity X the subject of the predicate P, and those that make it the object.
+
+    `U` is any unexplained words, `$` the end, and `{}` the predicate's own preposition.
+    """
+
+    subject: list[str]
+    object: list[str]
 
 
 class Language(BaseModel, extra="forbid"):
     # Words that are never a name nor part of what is asked, and those that add little to it.
     filler: Phrases
     minor: Phrases
+    # Nouns for a kind of thing. A graph seldom says which kind an entity is.
+    classes: Phrases
+    determiners: Phrases = ()
     pronouns: Phrases
     # These make a question, anywhere or as its first word.
     asking: Phrases
@@ -47,11 +62,16 @@ class Language(BaseModel, extra="forbid"):
     # By the kind of answer that they call for.
     wants: dict[str, Phrases]
     counting: Phrases
+    # These stand between two things asked for, and between two names.
+    listing: Phrases
     joining: Phrases
+    # After a name, these make it the name of something else.
+    institutions: Phrases = ()
     # These lead from an entity to others that share a value with it.
     same: Phrases
     other: Phrases
-    # Of two entities: what they share, and how they are related.
+    # Of two entities: which is the greater, what they share, and how they are related.
+    comparing: Phrases
     both: Phrases
     related: Phrases
     # With nothing but a name, these put the last question again.
@@ -59,11 +79,12 @@ class Language(BaseModel, extra="forbid"):
     # What no path answers: reasons, and ranking, negating or filtering many values.
     why: Phrases
     beyond: Phrases
-    # Word orders that make the entity X the subject or the object of the predicate P.
-    subject_frames: list[str]
-    object_frames: list[str]
-    verb_frames: dict[str, list[str]] = {}
-    passive_frames: dict[str, list[str]] = {}
+    # These filter too, where the question has a number.
+    bounds: Phrases
+    # By the predicate's form: a noun, a verb, or one that ends in a preposition or in "by".
+    orders: dict[str, WordOrders]
+    # Word orders in which P leads on to U, a word that no hop explains.
+    onward_frames: list[str]
     irregular: dict[str, str] = {}
     relations: dict[str, Relation]
 
@@ -95,7 +116,12 @@ _ASKING = re.compile(
     rf"|^(?:{_alternatives(ENGLISH.opening)}) ",
     re.IGNORECASE,
 )
-_MINOR_CHINESE = re.compile(f"(?:{_alternatives(CHINESE.filler + CHINESE.minor)})+")
+# jieba joins a determiner to its measure word, as in 哪首.
+_MINOR_CHINESE = re.compile(
+    f"(?:{_alternatives(CHINESE.filler)})+"
+    f"|(?:{_alternatives(CHINESE.determiners)})*(?:{_alternatives(CHINESE.minor)})"
+)
+_PART_END = re.compile(rf"[，,]|{_alternatives(CHINESE.listing)}|\b(?:{_alternatives(ENGLISH.listing)})\b")
 _STEMMER = snowballstemmer.stemmer("english")
 
 
@@ -108,6 +134,18 @@ def question_clauses(text: str) -> list[str]:
     ends = [*_CLAUSE_END.findall(text), ""]
     pairs = zip(_CLAUSE_END.split(text), ends, strict=True)
     return [clause.strip() for clause, end in pairs if is_question(clause.strip() + end)]
+
+
+def focus_question(text: str) -> str:
+    """Its question clauses, unless they are only a tag, as in "the author, do you know?"."""
+    asked = "，".join(question_clauses(text))
+    wording = Wording.of(asked)
+    return asked if wording.content or wording.wants() else text
+
+
+def split_question(text: str) -> list[str]:
+    """The parts that may each ask for a fact, as in "its phone and address"."""
+    return [part for part in _PART_END.split(focus_question(text)) if part.strip()]
 
 
 def is_question(text: str) -> bool:
@@ -165,12 +203,21 @@ def _parts(phrase: str) -> list[list[str]]:
 @cache
 def _minor_english() -> frozenset[str]:
     words = ENGLISH.filler + ENGLISH.minor
-    return frozenset({*words, *(f"{word}s" for word in words if len(word) > 3)})
+    return frozenset({*words, *(f"{word}s" for word in words if len(word) > 2)})
 
 
 def is_minor(word: str) -> bool:
     """Whether a folded word says little of what is asked."""
     return word in (SLOT, "、") or word in _minor_english() or bool(_MINOR_CHINESE.fullmatch(word))
+
+
+@cache
+def _class_stems() -> frozenset[str]:
+    return frozenset(map(stem, phrases("classes")))
+
+
+def is_class(word: str) -> bool:
+    return stem(word) in _class_stems()
 
 
 class Wording(NamedTuple):

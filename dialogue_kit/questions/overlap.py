@@ -1,17 +1,19 @@
 """How much of a predicate a question says: by its name, a synonym, or an example of asking."""
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
 
 from dialogue_kit.questions.language import (
-    ENGLISH,
     LANGUAGES,
     SLOT,
+    Relation,
     Wording,
     is_minor,
+    is_question,
     phrases,
     spoken_predicate,
 )
@@ -26,13 +28,12 @@ _PREPOSITIONS = ("in", "to", "at", "on", "for", "from")
 class Overlap(NamedTuple):
     """Each is from 0 to 1.
 
-    said, pairs, whole: the share of the name's units in the question, of its pairs, and all of it.
+    said, whole: the share of the name's units that the question has, and whether they are in a row.
     example: how well a synonym or an example of its relation is said.
     words: [words], how much of each of the question's is explained by either.
     """
 
     said: float
-    pairs: float
     whole: float
     example: float
     words: np.ndarray
@@ -52,7 +53,7 @@ def relations_of(predicate: str) -> dict[str, float]:
     size = len(_naming_units(label))
     for language in LANGUAGES:
         for name, relation in language.relations.items():
-            if said := max(len(label.find(one)) for one in relation.names):
+            if said := max(len(label.find(one)) for one in _naming_phrases(relation)):
                 shares[name] = max(shares.get(name, 0), min(said / size, 1))
     # "date of birth" is no mere date.
     return {name: share for name, share in shares.items() if share == max(shares.values())}
@@ -88,12 +89,14 @@ def measure_overlap(question: str, predicate: str) -> Overlap:
     own = _naming_units(label)
     whole = wording.find("_".join(own)) if own else []
     table = np.zeros((len(own) + 1, len(wording.units)))  # a spare row, for a name with no units
+    # 开门 asks for the hours, so it does not say half of 门票.
+    is_other = relation_of(predicate) not in ("", *relations_asked(question))
+    taken = mark_relations(question) * is_other
     for place, (unit, owner) in enumerate(zip(wording.units, wording.owners, strict=True)):
-        if place in whole or not is_minor(wording.words[owner]):
+        word = wording.words[owner]
+        if place in whole or not (is_minor(word) or (taken[owner] == 1 and word not in label.words)):
             table[:-1, place] = [_resemblance(unit, other) for other in own]
     said = table.max(axis=1, initial=0).sum() / max(len(own), 1)
-    heard = set(zip(wording.units, wording.units[1:], strict=False))
-    pairs = [pair in heard for pair in zip(own, own[1:], strict=False)]
     explained, example = table.max(axis=0), 0.0
     for relation, share in relations_of(predicate).items():
         for places in relations_asked(question).get(relation, ()):
@@ -102,7 +105,32 @@ def measure_overlap(question: str, predicate: str) -> Overlap:
                 example = max(example, share)
             explained[places] = 1
     words = share_of_words(wording, explained)
-    return Overlap(said, np.mean(pairs) if pairs else said, float(bool(whole)), example, words)
+    return Overlap(said, float(bool(whole)), example, words)
+
+
+def says_predicate(question: str, predicates: Iterable[str]) -> bool:
+    """Whether a question has the words for one of the predicates, or for any common relation."""
+    overlaps = (measure_overlap(question, predicate) for predicate in predicates)
+    return bool(relations_asked(question)) or any(one.said > 0.5 for one in overlaps)
+
+
+def find_residue(text: str, predicates: Iterable[str]) -> list[str]:
+    """The words of a text that are not minor, nor those of a predicate or a common relation."""
+    shares = [measure_overlap(text, predicate).words for predicate in set(predicates)]
+    explained = np.max([mark_relations(text), *shares], axis=0)
+    pairs = zip(Wording.of(text).words, explained, strict=True)
+    return [word for word, share in pairs if share <= 0.5 and not is_minor(word)]
+
+
+@lru_cache(maxsize=4096)
+def mark_relations(question: str, but: str = "") -> np.ndarray:
+    """[words]: how much of each asks for some common relation, `but` one."""
+    wording = Wording.of(question)
+    units = np.zeros(len(wording.units))
+    for relation, found in relations_asked(question).items():
+        if relation != but:
+            units[np.concatenate(found)] = 1
+    return share_of_words(wording, units)
 
 
 def share_of_words(wording: Wording, units: np.ndarray) -> np.ndarray:
@@ -113,35 +141,48 @@ def share_of_words(wording: Wording, units: np.ndarray) -> np.ndarray:
 
 def find_role(question: str, predicate: str) -> int:
     """1 if the word order makes the entity the predicate's subject, -1 if its object, else 0."""
-    wording, label = Wording.of(question), label_of(predicate)
-    explained, pronouns = measure_overlap(question, predicate).words, phrases("pronouns")
-    symbols: list[str] = []
-    for word, share in zip(wording.words, explained, strict=True):
-        symbol = "P" if share >= 0.5 and not is_minor(word) else word
-        if word == SLOT or (word in pronouns and SLOT not in question):
-            symbol = "X"
-        if symbols[-1:] != [symbol]:
-            symbols.append(symbol)
-    text, last = f" {' '.join(symbols)} $ ", "".join(label.words[-1:])
-    frames = {
-        "subject": [frame for language in LANGUAGES for frame in language.subject_frames],
-        "object": [frame for language in LANGUAGES for frame in language.object_frames],
-    }
+    overlap, label = measure_overlap(question, predicate), label_of(predicate).words
+    kinds, last = ["noun"], "".join(label[-1:])
     if last == "by":
-        frames = ENGLISH.passive_frames
-    elif last in _PREPOSITIONS or (last.endswith(("ed", "es")) and last in wording.words):
-        frames = ENGLISH.verb_frames
-    is_subject, is_object = (
-        any(_fits(frame, text) for frame in frames[role]) for role in ("subject", "object")
-    )
+        kinds = ["passive"]
+    elif last in _PREPOSITIONS:
+        kinds = ["preposition"] if overlap.whole else []
+    elif len(label) == 1 and last.endswith(("s", "ed")) and overlap.whole:
+        kinds.append("verb")
+    text = _outline(question, overlap.words)
+    orders = [one.orders[kind] for one in LANGUAGES for kind in kinds if kind in one.orders]
+    is_subject = any(_fits(frame, text) for order in orders for frame in order.subject)
+    is_object = any(_fits(one.format(last), text) for order in orders for one in order.object)
     return is_subject - is_object
 
 
-def _fits(frame: str, text: str) -> bool:
-    """A `*` in a frame stands for any words."""
-    start, _, end = frame.partition(" * ")
-    _, found, rest = text.partition(f" {start} ")
-    return bool(found) and (not end or f" {end} " in rest)
+def leads_onward(question: str, explained: np.ndarray) -> bool:
+    """Whether the question asks something further of what is `explained`: "the U of its P"."""
+    text = _outline(question, explained)
+    return any(_fits(frame, text) for language in LANGUAGES for frame in language.onward_frames)
+
+
+def _outline(question: str, explained: np.ndarray) -> str:
+    """Its minor words, with X for the entity, P for what is explained, and U for the rest."""
+    symbols: list[str] = []
+    for word, share in zip(Wording.of(question).words, explained, strict=True):
+        symbol = word if is_minor(word) else "P" if share >= 0.5 else "U"
+        if word == SLOT or (word in phrases("pronouns") and SLOT not in question):
+            symbol = "X"
+        if symbols[-1:] != [symbol]:
+            symbols.append(symbol)
+    return f" {' '.join(symbols)} $ "
+
+
+@cache
+def _naming_phrases(relation: Relation) -> list[str]:
+    """Its names, and the ways to ask that are words of their own: 坐落于 is an address."""
+    asks = [one for one in relation.asks if len(one) > 1 and not is_question(one.replace("_", " "))]
+    return [*relation.names, *relation.also_named, *asks]
+
+
+def _fits(frame: str, outline: str) -> bool:
+    return f" {frame} " in outline
 
 
 def _naming_units(label: Wording) -> list[str]:

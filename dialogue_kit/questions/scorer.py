@@ -1,24 +1,35 @@
 """One log-linear scorer over (entity, path) candidates, against "none of them".
 
 A candidate's logit is a weighted sum of its `features`, and that of "none" is 0. The weights are in
-weights.yaml, one set with a sentence encoder and one without; benchmarks/calibrate.py fits them.
+weights.yaml, by language, with a sentence encoder and without; benchmarks/calibrate.py fits them.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import yaml
 
-from dialogue_kit.questions.language import LANGUAGES, SLOT, Wording, is_minor, phrases, split_units
+from dialogue_kit.questions.language import (
+    LANGUAGES,
+    SLOT,
+    Wording,
+    focus_question,
+    is_class,
+    is_minor,
+    phrases,
+    split_question,
+    split_units,
+)
 from dialogue_kit.questions.overlap import (
     find_role,
     label_of,
+    leads_onward,
+    mark_relations,
     measure_overlap,
-    relations_asked,
+    says_predicate,
     share_of_words,
 )
 from dialogue_kit.text import has_han
@@ -26,12 +37,17 @@ from dialogue_kit.text import has_han
 # Texts give their unit vectors: [texts, width].
 Encode = Callable[[Sequence[str]], np.ndarray]
 Features = dict[str, float]
+T = TypeVar("T")
 
 # The encoder reads this many predicates and words for one question. Overlap reads all.
 _ENCODED_PREDICATES = 100
 _ENCODED_WORDS = 40
 # Between these cosines, a word goes from unrelated to a predicate to a synonym of it.
 _UNRELATED, _SYNONYM = 0.2, 0.8
+# A minor word that asks for a relation, as "where" does, needs this much explaining.
+_MINOR_WEIGHT = 0.5
+_MAX_PARTS = 4
+_FAINT = 0.1
 _VALUE_CHARACTERS = 200
 
 
@@ -51,6 +67,8 @@ class Naming(NamedTuple):
     common_word: float = 0
     # It is only an object, and the question also names an entity that has facts.
     beside_entity: float = 0
+    # Other edges spell the name as the question does, and this one does not: apple and Apple.
+    other_spelling: float = 0
 
 
 class Candidate(NamedTuple):
@@ -63,11 +81,12 @@ class Candidate(NamedTuple):
 
 
 class Match(NamedTuple):
-    """A predicate against a question. `words` and `cosines` have a figure for each of its words."""
+    """A predicate against a question. `words`: how well it explains each of the question's."""
 
     sentence_cosine: float
-    cosines: np.ndarray
     words: np.ndarray
+    # The mean, over the words of the predicate's name, of each one's best cosine in the question.
+    heard: float
 
 
 class Scorer:
@@ -77,39 +96,54 @@ class Scorer:
 
     def logits(self, candidates: Sequence[Candidate]) -> np.ndarray:
         """[candidates]. One above 0 is likelier than "none"."""
-        rows = self.features(candidates)
-        return np.array([sum(self.weights.get(k, 0) * x for k, x in row.items()) for row in rows])
+        logits = []
+        for candidate, row in zip(candidates, self.features(candidates), strict=True):
+            weights = self.weights[language_of(candidate)]
+            logits.append(sum(weights.get(name, 0) * value for name, value in row.items()))
+        return np.array(logits)
 
-    def choose(self, question: str, predicates: Sequence[str]) -> str | None:
-        """The predicate of one entity that a question asks for, if any."""
-        logits = self.logits([Candidate(question, (Hop(name),)) for name in predicates])
-        return predicates[logits.argmax()] if logits.max(initial=0) > 0 else None
+    def choose(self, question: str, predicates: Sequence[str]) -> list[str]:
+        """The predicates of one entity that a question asks for, in its order."""
+
+        def best(text: str) -> list[str]:
+            logits = self.logits([Candidate(text, (Hop(name),)) for name in predicates])
+            return [predicates[logits.argmax()]] if logits.max(initial=0) > 0 else []
+
+        return read_parts(question, predicates, best)
 
     def features(self, candidates: Sequence[Candidate]) -> list[Features]:
         asked: dict[str, dict[str, None]] = {}
         for question, path, *_ in candidates:
             asked.setdefault(question, {}).update(dict.fromkeys(hop.predicate for hop in path))
         matches = {question: self.match(question, list(some)) for question, some in asked.items()}
-        readers = {question: _Question(question, some) for question, some in matches.items()}
+        readers = {
+            text: _Question(text, some, {one.path[0] for one in candidates if one.question == text and not one.naming.other_spelling})
+            for text, some in matches.items()
+        }
         return [readers[one.question].features(one) for one in candidates]
 
     def match(self, question: str, predicates: Sequence[str]) -> dict[str, Match]:
         wording = Wording.of(question)
         overlaps = {name: measure_overlap(question, name) for name in predicates}
         cosines = {name: np.zeros(1 + len(wording.words)) for name in predicates}
+        heard = dict.fromkeys(predicates, 0.0)
         if self.encode:
             ranked = sorted(overlaps, key=lambda name: -overlaps[name].words.sum())
             names = ranked[:_ENCODED_PREDICATES]
-            places = [at for at, word in enumerate(wording.words) if not is_minor(word)]
-            places = places[-_ENCODED_WORDS:]
-            said = [_join(wording), *(wording.words[at] for at in places)]
-            vectors = self._centre([*said, *(_join(label_of(name)) for name in names)])
-            for name, row in zip(names, vectors[len(said) :] @ vectors[: len(said)].T, strict=True):
-                cosines[name][[0, *(at + 1 for at in places)]] = row
+            places = np.flatnonzero(_weigh_words(question))[-_ENCODED_WORDS:]
+            kept = [w for at, w in enumerate(wording.words) if at in places or is_minor(w)]
+            said = [_join(kept), *(wording.words[at] for at in places)]
+            labels = {name: [_join(label_of(name).words), *label_of(name).content] for name in names}
+            vectors = self._centre([*said, *(text for some in labels.values() for text in some)])
+            table = vectors[len(said) :] @ vectors[: len(said)].T  # [label texts, said]
+            ends = np.cumsum([len(some) for some in labels.values()])
+            for name, rows in zip(names, np.split(table, ends), strict=False):
+                cosines[name][[0, *(at + 1 for at in places)]] = rows[0]
+                heard[name] = rows[len(rows) > 1 :].max(axis=1).mean()
         matches = {}
         for name, row in cosines.items():
             meant = np.clip((row[1:] - _UNRELATED) / (_SYNONYM - _UNRELATED), 0, 1)
-            matches[name] = Match(row[0], row[1:], np.maximum(overlaps[name].words, meant))
+            matches[name] = Match(row[0], np.maximum(overlaps[name].words, meant), heard[name])
         return matches
 
     def _centre(self, texts: Sequence[str]) -> np.ndarray:
@@ -131,17 +165,16 @@ class Scorer:
 class _Question:
     """What the candidates of one question share. Each array has a figure for each word."""
 
-    def __init__(self, text: str, matches: dict[str, Match]) -> None:
+    def __init__(self, text: str, matches: dict[str, Match], firsts: set[Hop]) -> None:
+        self.firsts = firsts
         self.text, self.matches, self.wording = text, matches, Wording.of(text)
         words = self.wording.words
-        # One Chinese character is seldom a word of its own.
-        self.weights = np.array([0 if is_minor(w) else min(len(w) / 2, 1) for w in words])
+        self.weights, self.has_class = _weigh_words(text), any(map(is_class, words))
         table = np.array([match.words for match in matches.values()])
         self.explicable, self.total = table.max(axis=0), table.sum(axis=0)
-        units = np.zeros(len(self.wording.units))
-        for places in itertools.chain(*relations_asked(text).values()):
-            units[places] = 1
-        self.relational = share_of_words(self.wording, units)
+        # "Describe" may lead in to any question.
+        self.relational = mark_relations(text, but="description")
+        self.weights = np.maximum(self.weights, _MINOR_WEIGHT * self.relational)
         self.same, self.other = self.wording.places("same"), self.wording.places("other")
         self.wants, self.counts = self.wording.wants(), self.wording.holds(phrases("counting"))
         slots = [at for at, word in enumerate(words) if word == SLOT]
@@ -160,20 +193,27 @@ class _Question:
             if last == Hop(first.predicate, not first.reverse):
                 explained[self.same] = 1
         role = find_role(self.text, first.predicate) * (-1 if first.reverse else 1)
-        row |= {"reverse": first.reverse, "right_way": role > 0, "wrong_way": role < 0}
+        # In "co-authors of X", X is an author too.
+        row |= {"reverse": first.reverse, "wrong_way": role < 0 and not row.get("returns_same")}
+        if first.reverse and len(hops) == 1:
+            # "Which books are about X?" names no predicate, and X may have only one.
+            is_open = not (self.wants or (self.relational * (1 - explained)).any())
+            is_open &= not candidate.naming.other_spelling
+            row["asks_for_class"] = self.has_class
+            row["open_and_sole"] = is_open / max(len(self.firsts), 1)
         row |= self._value_features(candidate.values, last, explained)
-        return row | self._residue_features(explained, row["said"])
+        row |= self._residue_features(explained, row["said"])
+        return row | {"third_hop": (len(hops) - 1) * row["missed_relation"]}
 
     def _hop_features(self, predicate: str) -> Features:
         overlap, match = measure_overlap(self.text, predicate), self.matches[predicate]
         return {
             "said": overlap.said,
-            "pairs": overlap.pairs,
             "whole": overlap.whole,
             "example": overlap.example * (1 - overlap.said),
             "any_overlap": overlap.words.max(initial=0),
             "sentence_cosine": match.sentence_cosine,
-            "word_cosine": match.cosines.max(initial=0),
+            "heard": match.heard,
         }
 
     def _two_hop_features(self, first: Hop, second: Hop) -> Features:
@@ -193,6 +233,7 @@ class _Question:
         return {
             "two_hops": 1,
             "weaker_hop": pairs.max(initial=0),
+            "blind_hop": pairs.max(initial=0) < _FAINT and not (returns and self.same),
             "hop_order": 0 if returns else order,
             "second_reverse": second.reverse and not returns,
             "returns": returns,
@@ -217,7 +258,8 @@ class _Question:
         held = share_of_words(self.wording, np.array([u in known for u in self.wording.units]))
         return {
             "type_fits": wants_number and is_number,
-            "type_clashes": not (is_number or is_count) if wants_number else is_number and self.wants == "person",
+            "type_lacks_number": wants_number and not (is_number or is_count),
+            "type_is_number": self.wants in ("person", "place") and sum(map(str.isdigit, text)) > len(text) / 3,
             "value_said": min((self.weights * held * (1 - explained)).sum(), 1),
         }
 
@@ -227,19 +269,33 @@ class _Question:
         # A word just before the predicate's may make it another: parking fee, 厕所在哪.
         qualifier = (left[:-1] * explained[1:]).max(initial=0)
         return {
-            "explained": min((self.weights * explained).sum(), 3),
+            "explained_share": (self.weights * explained).sum() / max(self.weights.sum(), 1),
             "unexplained": np.log1p(left.sum()),
             "unexplained_unnamed": min(left.sum(), 1) * (1 - said),
             "qualified": qualifier,
             "qualified_unnamed": qualifier * (1 - said),
             "missed_predicate": (self.weights * (self.explicable - explained)).max(initial=0),
             "missed_relation": (left * self.relational).max(initial=0),
+            "leads_onward": leads_onward(self.text, explained),
             "missed_same": left[self.same].max(initial=0),
         }
 
 
+def read_parts(question: str, predicates: Sequence[str], best: Callable[[str], list[T]]) -> list[T]:
+    """What `best` finds for each part of "its phone and address", or else for the whole."""
+    parts = [part for part in split_question(question) if says_predicate(part, predicates)]
+    found = [one for part in parts[-_MAX_PARTS:] for one in best(part)] if len(parts) > 1 else []
+    distinct = list(dict.fromkeys(found))
+    return distinct if len(distinct) > 1 else best(focus_question(question)) or distinct
+
+
+def language_of(candidate: Candidate) -> str:
+    """Overlap in characters and in words needs different weights. Any other language gets "en"."""
+    return "zh" if has_han(candidate.question) else "en"
+
+
 @cache
-def _load_weights() -> dict[str, Features]:
+def _load_weights() -> dict[str, dict[str, Features]]:
     return yaml.safe_load(Path(__file__).with_name("weights.yaml").read_text(encoding="utf-8"))
 
 
@@ -248,6 +304,18 @@ def _units_of(text: str) -> frozenset[str]:
     return frozenset(split_units(text))
 
 
-def _join(wording: Wording) -> str:
-    words = [word for word in wording.words if word != SLOT]
+@lru_cache(maxsize=1024)
+def _weigh_words(question: str) -> np.ndarray:
+    """[words]: how much each needs explaining. One Chinese character is seldom a whole word."""
+    pairs = zip(Wording.of(question).words, mark_relations(question), strict=True)
+    return np.array(
+        [
+            0 if is_minor(word) or (is_class(word) and not relational) else min(len(word) / 2, 1)
+            for word, relational in pairs
+        ]
+    )
+
+
+def _join(words: Sequence[str]) -> str:
+    words = [word for word in words if word != SLOT]
     return ("" if any(map(has_han, words)) else " ").join(words)

@@ -2,17 +2,34 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from dialogue_kit.metrics import Evidence, facts_used, stutters
 from dialogue_kit.names import longest_first
+from dialogue_kit.questions.language import (
+    SLOT,
+    Wording,
+    is_filler,
+    is_question,
+    remove_filler,
+    spoken_predicate,
+)
+from dialogue_kit.questions.overlap import find_residue, relations_asked
+from dialogue_kit.questions.scorer import Hop
 from dialogue_kit.records import Fact, Turn
-from pk_chat.chat.mentions import MAX_VALUES, residual_words
-from pk_chat.chat.questions import find_quotation, is_description, is_filler, is_question
-from pk_chat.chat.templates import Templates, answer_courtesy, first_sentence, verbalize
-from pk_chat.graph import Node
-from pk_chat.knowledge import Knowledge
-from pk_chat.matching import all_grams, share_said, spoken_predicate
+from pk_chat.chat.paths import MAX_VALUES, PathFinder, Reading
+from pk_chat.chat.statements import Reply, StatementWriter, join_replies
+from pk_chat.chat.templates import (
+    SHORT_VALUE,
+    Templates,
+    answer_courtesy,
+    first_sentence,
+    is_description,
+    verbalize,
+)
+from pk_chat.chat.tracking import Subject
+from pk_chat.graph import Linker, Node
+from pk_chat.knowledge import Knowledge, interleave
+from pk_chat.matching import all_grams, grams, share_said
 from pk_chat.postprocessing import fill_placeholders, respell
 from pk_chat.responder import Responder
 
@@ -24,100 +41,118 @@ _SAMPLES = 8
 _VALUES_GENERATED = 3
 _FACTS_FOR_A_REMARK = 16
 _PREDICATES_OFFERED = 8
+_EXAMPLES = 3
 _JOINING = re.compile("[和有为哟]|就|还|叫")
 # Beside a number, any other mark could change it.
 _SIGN = re.compile(r"[^\w\s，。！、：,.!:]")
+_SENTENCE = re.compile(r".+?(?:[。！？]|[.!?](?= )|$)", re.DOTALL)
 _SHARE_FROM_FACTS = 0.75
 
 
-class DialogueState(NamedTuple):
-    """What an utterance is about.
-
-    words: those that named the entity. If `node` is None, the graph lacks it.
-    question: the utterance without them. facts: the entity's, ranked against that.
-    """
-
-    node: Node | None
-    switched: bool
-    words: str
-    question: str
-    facts: Knowledge
-    namesakes: int
-
-
-class Reply(NamedTuple):
-    text: str
-    triples: Knowledge = ()
-    generated: bool = False
-
-
 class ReplyWriter:
-    """Writes the reply to the last turn of `history`, which is about `state`."""
+    """Writes the reply to the last turn of `history`, which is about `subject`."""
 
     def __init__(
         self,
         responder: Responder,
+        paths: PathFinder,
         history: Sequence[Turn],
-        state: DialogueState,
+        subject: Subject,
         templates: Templates,
     ) -> None:
-        self.responder, self.history = responder, history
-        self.state, self.templates = state, templates
+        self.responder, self.store, self.history = responder, paths.store, history
+        self.subject, self.templates = subject, templates
+        self.statements = StatementWriter(paths, subject, history[-1].text, templates)
 
-    def write(self, question: str, predicates: Sequence[str] | None) -> Reply:
-        """predicates: those that the question asks for, or None if it is only a remark."""
-        state, templates = self.state, self.templates
-        if state.node is None:
-            if state.words:
-                return Reply(templates.no_entity.format(name=state.words))
-            return Reply(templates.no_topic if is_question(question) else templates.invitation)
-        if not state.facts:
-            return Reply(templates.no_fact)
-        if predicates is None:
-            return self._answer_remark()
-        if predicates:
-            return self._state_facts(state.node, predicates)
-        if quoted := find_quotation(question, state.facts):
-            whole = [f for f in state.facts if f[:2] == quoted[:2] and quoted.object in f.object]
-            return Reply(quoted.object, tuple(whole))
-        offered = sorted({spoken_predicate(f.predicate) for f in state.facts})[:_PREDICATES_OFFERED]
-        known = templates.known.format(predicates=templates.comma.join(offered))
-        return Reply(known if is_filler(question) else templates.no_fact + templates.space + known)
+    def write(self, question: str, readings: Sequence[Reading], *, switched: bool) -> Reply:
+        """question: with `SLOT` for the subject's name. readings: what it asks for, if anything."""
+        node, templates = self.subject.node, self.templates
+        if asks_for_help(question, templates):
+            return self._give_examples(node)
+        if node is None:
+            return self._decline_entity(question)
+        if reply := self.statements.relate(node, question, readings):
+            return reply
+        if readings:
+            return join_replies([self._answer(one, switched) for one in readings], templates)
+        edges = self.store.edges(node, per_predicate=MAX_VALUES)
+        facts = interleave(edge.fact for edge in edges if edge.direction == "out")
+        wording, asked = Wording.of(question), set(relations_asked(question))
+        is_vague = asked <= {"description"} and not find_residue(question, ())
+        is_vague &= wording.wants() in ("", "person")
+        if edges and (SLOT in question or switched) and (is_vague or not is_question(question)):
+            first = min(edges, key=lambda edge: not is_description(edge.fact.predicate))
+            hop = Hop(first.fact.predicate, first.direction == "in")
+            if hop.reverse:
+                return self.statements.state_path(node, (hop,))
+            return self._state_facts(node, hop.predicate, guessed=switched)
+        if not (is_question(question) or asked):
+            return self._answer_remark(question, facts[:_FACTS_FOR_A_REMARK])
+        if reply := _quote(question, facts):
+            return reply
+        offered = sorted({spoken_predicate(edge.fact.predicate) for edge in edges})
+        known = templates.known.format(predicates=templates.comma.join(offered[:_PREDICATES_OFFERED]))
+        if self.statements.is_beyond(question, ()):
+            return Reply(templates.beyond)
+        return Reply(known if is_vague else templates.no_fact + templates.space + known)
 
-    def _state_facts(self, node: Node, predicates: Sequence[str]) -> Reply:
-        """A sentence for each predicate: the model's if it holds the values, else a plain one."""
-        state = self.state
+    def _answer(self, reading: Reading, switched: bool) -> Reply:
+        question, path = reading.candidate[:2]
+        if reply := self.statements.answer(reading):
+            return reply
         # Where the entity is a guess, the reply names it, so that a wrong guess shows.
-        guessed = state.switched or residual_words(state.question, state.facts)
-        name = node.name if state.words or guessed else ""
-        used: list[Fact] = []
-        sentences, generated = [], True
-        for predicate in predicates:
-            facts = tuple(fact for fact in state.facts if fact.predicate == predicate)
-            facts = facts[: 1 if is_description(predicate) else None]
-            said = tuple(fact._replace(object=first_sentence(fact.object)) for fact in facts)
-            plain, faithful = verbalize(said, self.templates, name), []
-            if len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS:
-                candidates = self._generate(said, len(plain) + _SPARE_TOKENS)
-                faithful = [one for one in candidates if _states_facts(one, said, state.words)]
-            if guessed:
-                faithful = [one for one in faithful if name.lower() in one.lower()]
-            spellings = [name, *(fact.object for fact in said)]
-            sentences.append(respell(faithful[0], spellings) if faithful else plain)
-            if len(facts) >= MAX_VALUES:
-                sentences.append(self.templates.and_more)
-            used += facts
-            generated &= bool(faithful)
-        return Reply(self.templates.space.join(sentences), tuple(used), generated)
+        guessed = switched or bool(find_residue(question, [path[0].predicate]))
+        return self._state_facts(reading.node, path[0].predicate, guessed=guessed)
 
-    def _answer_remark(self) -> Reply:
+    def _state_facts(self, node: Node, predicate: str, *, guessed: bool) -> Reply:
+        """One predicate's values: in the model's sentence if it holds them, else a plain one."""
+        words, templates = self.subject.mention.words, self.templates
+        name = node.name if words or guessed else ""
+        edges = self.store.edges(node, predicate=predicate, direction="out", per_predicate=MAX_VALUES + 1)
+        facts = tuple(edge.fact for edge in edges)[: 1 if is_description(predicate) else MAX_VALUES]
+        said = tuple(fact._replace(object=first_sentence(fact.object)) for fact in facts)
+        plain = verbalize(said, templates, name)
+        if len(edges) > MAX_VALUES:
+            return Reply(plain + templates.space + templates.and_more, facts)
+        if len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS:
+            values = [fact.object.rstrip("。.") for fact in said]
+            for candidate in self._generate(said, len(plain) + _SPARE_TOKENS):
+                reply = respell(candidate, [name, *(fact.object for fact in said)])
+                is_exact = all(value in reply for value in values) and _is_spaced(reply, values)
+                if is_exact and _states_facts(reply, said, words) and (name in reply or not guessed):
+                    return Reply(reply, facts, generated=True)
+        return Reply(plain, facts)
+
+    def _decline_entity(self, question: str) -> Reply:
+        templates, name = self.templates, self.subject.mention.words
+        if not name:
+            if Wording.of(question).places("beyond") and is_question(question):
+                return Reply(templates.beyond)
+            return Reply(templates.no_topic if is_question(question) else templates.invitation)
+        reply = templates.no_entity.format(name=name)
+        if near := [node.name for node in Linker(self.store).near(name)]:
+            reply += templates.space + templates.near.format(names=templates.comma.join(near))
+        return Reply(reply)
+
+    def _give_examples(self, node: Node | None) -> Reply:
+        """Questions that this graph answers: about the entity in hand, or about a few others."""
+        nodes = [node] if node and not node.is_only_object else list(self.store.entities(_EXAMPLES))
+        facts = [self.store.facts(one, per_predicate=1) for one in nodes]
+        # Each entity takes another predicate.
+        chosen = facts[0] if len(facts) == 1 else [f[at % len(f)] for at, f in enumerate(facts) if f]
+        questions = [
+            self.templates.named[0].format(name=name, predicate=spoken_predicate(predicate))
+            for name, predicate, _ in chosen[:_EXAMPLES]
+        ]
+        return Reply(self.templates.examples.format(questions=self.templates.space.join(questions)))
+
+    def _answer_remark(self, remark: str, facts: Knowledge) -> Reply:
         """The reply to thanks, a greeting or a comment."""
-        if polite := answer_courtesy(self.state.question, self.templates):
+        if polite := answer_courtesy(remark, self.templates):
             return Reply(polite)
-        facts = self.state.facts[:_FACTS_FOR_A_REMARK]
         earlier = {turn.text for turn in self.history}
         for candidate in self._generate(facts, _REMARK_TOKENS):
-            reply = fill_placeholders(candidate, facts)
+            reply = respell(fill_placeholders(candidate, facts), [fact.object for fact in facts])
             used = facts_used(reply, facts)
             if _is_supported(reply, used) and reply not in earlier:
                 return Reply(reply, tuple(used), generated=True)
@@ -125,6 +160,34 @@ class ReplyWriter:
 
     def _generate(self, facts: Knowledge, max_tokens: int) -> list[str]:
         return self.responder.candidates(self.history[-3:], facts, max_tokens, samples=_SAMPLES)
+
+
+def asks_for_help(question: str, templates: Templates) -> bool:
+    """Whether it asks what can be asked, and little else."""
+    wording = Wording.of(question)
+    if SLOT in question and not wording.content:
+        return False
+    for places in filter(None, map(wording.find, templates.help)):
+        own = {wording.words[wording.owners[place]] for place in places}
+        if set(find_residue(question, ())) <= own | set(templates.help_words):
+            return True
+    return False
+
+
+def _quote(question: str, facts: Sequence[Fact]) -> Reply | None:
+    """The sentence of a long value that holds most of what a question is about, if any does."""
+    wanted = grams(remove_filler(question))
+    best, most = None, max(1, len(wanted) // 2)
+    for fact in facts:
+        for sentence in _SENTENCE.findall(fact.object) if len(fact.object) > SHORT_VALUE else ():
+            if (shared := len(wanted & grams(sentence))) > most:
+                best, most = Reply(sentence.strip(), (fact,)), shared
+    return best
+
+
+def _is_spaced(reply: str, values: Sequence[str]) -> bool:
+    """Whether no value runs into a word beside it, as in "is212 metres"."""
+    return all(re.search(rf"(?<![A-Za-z]){re.escape(v)}(?![A-Za-z])", reply) for v in values)
 
 
 def _states_facts(reply: str, facts: Sequence[Fact], name: str) -> bool:

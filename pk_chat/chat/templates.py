@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -10,21 +10,21 @@ from typing import NamedTuple
 import yaml
 from pydantic import TypeAdapter
 
+from dialogue_kit.names import replace_names
+from dialogue_kit.questions.language import Wording, spoken_predicate
+from dialogue_kit.questions.overlap import relation_of, relations_of
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.text import HAN, has_han
-from pk_chat.chat.questions import SHORT_VALUE, is_description, relation_of
 from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.knowledge import Knowledge, interleave
-from pk_chat.matching import spoken_predicate
+
+# A longer value is prose, of which a reply gives one sentence.
+SHORT_VALUE = 80
 
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
-_COURTESIES = (
-    r"谢|\b(thank|cheers)",
-    r"再见|拜拜|\b(good)?bye\b",
-    r"[你您]好|嗨|\b(hi|hello|hey)\b",
-)
 _VERB = re.compile(r"(is|was|has|had) ")
-_PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)")
+_PLURALS = {"is": "are", "was": "were", "has": "have", "had": "had"}
+_PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)|(in|at|on) .*")
 
 
 class Templates(NamedTuple):
@@ -38,8 +38,22 @@ class Templates(NamedTuple):
     lead_ins: tuple[str, ...]
     # What the user may say that asks nothing, each with its answer.
     small_talk: tuple[tuple[str, str], ...]
-    # To thanks, a farewell and a greeting.
-    courtesies: tuple[str, str, str]
+    # Questions for each common relation, where {} is the entity or the pronoun.
+    questions: dict[str, tuple[str, ...]]
+    # The answers to thanks, a farewell and a greeting, each with words that call for it.
+    courtesies: dict[str, tuple[str, ...]]
+    # Ways to ask what can be asked, and other words that such a question may have.
+    help: tuple[str, ...]
+    help_words: tuple[str, ...]
+    examples: str
+    near: str
+    both: str
+    no_fact_of: str
+    beyond: str
+    count: str
+    greatest: str
+    unrelated: str
+    nothing_shared: str
     no_fact: str
     no_entity: str
     no_topic: str
@@ -59,10 +73,20 @@ def _load_templates(language: str) -> Templates:
 CHINESE, ENGLISH = _load_templates("zh"), _load_templates("en")
 
 
+def choose_templates(utterance: str, names: Iterable[str]) -> Templates:
+    """In the language that the user speaks or, if they gave only a name, in that name's."""
+    rest = replace_names(utterance, dict.fromkeys(names, ""))
+    return CHINESE if has_han(rest if any(map(str.isalpha, rest)) else utterance) else ENGLISH
+
+
 def answer_courtesy(utterance: str, templates: Templates) -> str:
     """The answer to thanks, a farewell or a greeting; blank for anything else."""
-    pairs = zip(_COURTESIES, templates.courtesies, strict=True)
-    return next((answer for cue, answer in pairs if re.search(cue, utterance.lower())), "")
+    wording = Wording.of(utterance)
+    return next((reply for reply, said in templates.courtesies.items() if wording.holds(said)), "")
+
+
+def is_description(predicate: str) -> bool:
+    return relations_of(predicate).get("description") == 1
 
 
 def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> str:
@@ -79,6 +103,19 @@ def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> st
     if _PREPOSITION.fullmatch(predicate):
         return f"{name or 'It'} is {predicate} {value}."
     return f"The {predicate} of {name} is {value}." if name else f"Its {predicate} is {value}."
+
+
+def verbalize_reverse(facts: Sequence[Fact], templates: Templates) -> str:
+    """A sentence that gives the subjects which have one value of one predicate."""
+    subjects = templates.comma.join(fact.subject for fact in facts)
+    predicate, value = spoken_predicate(facts[0].predicate), first_sentence(facts[0].object)
+    if templates is CHINESE:
+        return f"{subjects}的{predicate}是{value.removesuffix('。')}。"
+    if len(facts) > 1 and (verb := _VERB.match(predicate)):
+        return f"{subjects} {_PLURALS[verb[1]]} {predicate[verb.end() :]} {value}."
+    if len(facts) > 1 and _PREPOSITION.fullmatch(predicate):
+        return f"{subjects} are {predicate} {value}."
+    return verbalize(facts[:1], templates, subjects)
 
 
 def first_sentence(value: str) -> str:
@@ -125,7 +162,8 @@ class _DialogueGenerator:
             before = entity
             if exchange and random.random() < 0.25:
                 entity = self._entity()
-            is_new = not exchange or entity[0].subject != before[0].subject
+            is_new = not exchange or entity[0].subject.lower() != before[0].subject.lower()
+            entity = entity if is_new else before
             small_talk_rate = 0.15 if not is_new else 0.0 if exchange else 0.05
             if random.random() < small_talk_rate:
                 (question, answer), given = random.choice(templates.small_talk), entity
@@ -148,7 +186,7 @@ class _DialogueGenerator:
         narrowed = random.random() < 0.5
         if kind < 0.1 and len(predicates) > 1:
             lacking = self._any_fact().predicate if kind < 0.05 else self._word()
-            kinds = {relation_of(one) for one in predicates} - {None}
+            kinds = {relation_of(one) for one in predicates} - {""}
             if lacking not in predicates and relation_of(lacking) not in kinds:
                 return last, self._question(lacking, named), templates.no_fact, entity
         if is_new and kind > 0.85:
@@ -167,8 +205,7 @@ class _DialogueGenerator:
 
     def _question(self, predicate: str, name: str) -> str:
         random, templates = self.random, self.templates
-        relation = relation_of(predicate)
-        own = [q for q in (relation.questions if relation else ()) if has_han(q) == self.chinese]
+        own = templates.questions.get(relation_of(predicate))
         if own and random.random() < 0.6:
             question = random.choice(own).format(name or templates.pronoun)
         else:
@@ -181,11 +218,14 @@ class _DialogueGenerator:
         return question
 
     def _entity(self) -> Knowledge:
-        """A real entity or, so that a model must read and cannot recall, a made-up one."""
+        """Facts under a swapped or made-up name, so that a model must read and cannot recall."""
         random = self.random
         facts = list(random.choice(self.entities))
         facts = random.sample(facts, min(len(facts), _FACTS))
-        name = facts[0].subject
+        name = random.choice(self.entities)[0].subject
+        facts = [
+            Fact(name, predicate, value.replace(subject, name)) for subject, predicate, value in facts
+        ]
         if random.random() < 0.4:
             name = ("" if self.chinese else " ").join(self._word() for _ in range(2))
             renamed = {fact.predicate: self._word().lower() for fact in facts[::2]}

@@ -30,7 +30,45 @@ small_talk:
   - ["I see.", "What else would you like to know?"]
   - ["That sounds good", "What else would you like to know?"]
   - ["Bye", "Goodbye!"]
-courtesies: ["You're welcome.", "Goodbye!", "Hello!"]
+questions:
+  address: ["Where is {}?", "Where can I find {}?"]
+  price: ["How much does {} cost?", "Is {} expensive?"]
+  phone: ["How can I call {}?"]
+  hours: ["When is {} open?", "What time does {} close?"]
+  duration: ["How long does {} take?"]
+  neighbours: ["What is near {}?"]
+  description: ["Can you describe {}?"]
+  website: ["What is the website of {}?", "Where can I find {} online?"]
+  date: ["When is {} from?", "What year is {} from?"]
+  birth_date: ["When was {} born?"]
+  birthplace: ["Where was {} born?"]
+  maker: ["Who made {}?"]
+  workplace: ["Where does {} work?"]
+  height: ["How tall is {}?"]
+  length: ["How long is {}?"]
+  size: ["How big is {}?"]
+  population: ["How many people live in {}?"]
+  rating: ["How is {} rated?"]
+  kind: ["What kind of thing is {}?"]
+  latitude: ["What is the latitude of {}?"]
+  longitude: ["What is the longitude of {}?"]
+  abbreviation: ["What is {} called for short?"]
+  identifier: ["What is the code for {}?"]
+courtesies:
+  "You're welcome.": [thank, cheers]
+  Goodbye!: [bye, goodbye]
+  Hello!: [hi, hello, hey]
+help: [can i ask, should i ask, what can you do, can you answer, what do you know, an example, some examples, how does this work, help]
+help_words: [question, questions, things, graph, here, chat]
+examples: "You could ask: {questions}"
+both: "{} and {}"
+no_fact_of: "The graph does not have that for {name}."
+near: "Did you mean {names}?"
+beyond: "I cannot answer that. I can look facts up, follow links and count, but not rank, filter or explain."
+count: "The graph has {count}."
+greatest: "The {predicate} of {name} is the greater."
+unrelated: "The graph has no link between {names}."
+nothing_shared: "The graph has none that {names} share."
 no_fact: "The graph does not have that fact."
 no_entity: "The graph has nothing on \"{name}\"."
 no_topic: "I could not find what you are asking about in the graph. What is its name?"

@@ -15,11 +15,12 @@ from paddle import Tensor, nn
 
 from dialogue_kit.console import say
 from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.questions.language import focus_question, has_pronoun
+from dialogue_kit.questions.overlap import measure_overlap, relation_of
 from dialogue_kit.recipes import Training
 from dialogue_kit.records import Turn
 from dialogue_kit.runs import Run
-from pk_chat.chat.mentions import is_unknown_entity
-from pk_chat.chat.questions import has_pronoun, match_predicates, relation_name
+from pk_chat.chat.detection import is_unknown_entity
 from pk_chat.chat.side_models import reservoir_sample, train_side_model
 from pk_chat.dataset import Corpus
 from pk_chat.inputs import SwitchLabel
@@ -73,7 +74,7 @@ def switch_features(history: Sequence[Turn], knowledge: Knowledge, utterance: st
     features.append(
         any(is_unknown_entity(keyword, knowledge) for keyword in rule_keywords(utterance))
     )
-    features.append(any(relation_name(fact.predicate) == "neighbours" for fact in knowledge))
+    features.append(any(relation_of(fact.predicate) == "neighbours" for fact in knowledge))
     return np.array(features, "float32")
 
 
@@ -85,17 +86,19 @@ def _turn_features(text: str, knowledge: Knowledge) -> list[float]:
     links = [
         f
         for f in knowledge
-        if NAME_LIKE.fullmatch(f.object) and relation_name(f.predicate) not in _LITERAL_RELATIONS
+        if NAME_LIKE.fullmatch(f.object) and relation_of(f.predicate) not in _LITERAL_RELATIONS
     ]
     named = [fact for fact in links if fact.object in rest]
     values = "\n".join(fact.object for fact in knowledge)
     stretches = (text[at : at + _QUOTATION] for at in range(len(text) - _QUOTATION + 1))
-    asked = match_predicates(rest, sorted({fact.predicate for fact in knowledge}))
+    question = focus_question(rest)
+    overlaps = {fact.predicate: measure_overlap(question, fact.predicate) for fact in knowledge}
+    asked = {name for name, one in overlaps.items() if one.said > 0.5 or one.example >= 0.5}
     asks_for_link = any(fact.predicate in asked for fact in links)
     return [
         len(named) == 1,
         len(named) > 1,
-        any(relation_name(fact.predicate) == "neighbours" for fact in named),
+        any(relation_of(fact.predicate) == "neighbours" for fact in named),
         any(stretch in values for stretch in stretches),
         asks_for_link,
         bool(asked) and not asks_for_link,

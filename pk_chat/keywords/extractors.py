@@ -7,8 +7,9 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
+from dialogue_kit.chinese import simplify
+from dialogue_kit.questions.language import is_filler, split_clauses, strip_filler
 from dialogue_kit.text import jieba_tokenizer
-from pk_chat.chat.questions import is_filler, split_clauses, strip_filler
 
 # Rules, from the shape of a question. The patterns are model-written.
 _QUOTED = re.compile(r"[《“「『\"]([^《》“”「」『』\"]+)[》”」』\"]")
@@ -45,7 +46,8 @@ def rule_keywords(text: str) -> list[str]:
     for clause in reversed(split_clauses(text)):
         found += _CAPITALISED.findall(clause)
         patterns = _ENGLISH if clause.isascii() or "’" in clause else _CHINESE
-        found += [match[1] for pattern in patterns if (match := pattern.fullmatch(clause))]
+        matches = (pattern.fullmatch(simplify(clause)) for pattern in patterns)
+        found += [clause[match.start(1) : match.end(1)] for match in matches if match]
     keywords = (strip_filler(re.sub("['’]s$", "", keyword)) for keyword in found)
     return list(dict.fromkeys(keyword for keyword in keywords if len(keyword) > 1))
 

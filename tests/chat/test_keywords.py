@@ -5,8 +5,8 @@ import paddle
 import pytest
 from chat_tools import randomize
 
+from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
-from pk_chat.chat.questions import match_predicates
 from pk_chat.chat.templates import generate_examples
 from pk_chat.dataset import Corpus, Entities
 from pk_chat.keywords import keyword_methods
@@ -99,4 +99,4 @@ def test_a_question_picks_the_predicates_that_it_asks_for(question, expected):
     predicates = ["门票", "地址", "电话", "开放时间", "建议游玩时间"]
     if question.isascii():
         predicates = ["birthPlace", "birthDate", "WING_SPAN", "http://xmlns.com/foaf/0.1/homepage"]
-    assert match_predicates(question, predicates) == expected
+    assert Scorer().choose(question, predicates) == expected

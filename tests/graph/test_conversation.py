@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from dialogue_kit.nn.sentence_encoder import find_encoder
+from dialogue_kit.questions.scorer import Scorer
 from pk_chat.chat.checked import CheckedConversation
 from pk_chat.conversation import Conversation
 from pk_chat.settings import load_recipe
@@ -29,6 +31,15 @@ Mercury,atomic number,80,element
 """
 
 
+@pytest.fixture(scope="module", params=["overlap", "encoder"])
+def scorer(request):
+    if request.param == "overlap":
+        return Scorer()
+    if not (encoder := find_encoder()):
+        pytest.skip("the sentence encoder could not be downloaded")
+    return Scorer(encoder.encode)
+
+
 @pytest.fixture
 def model():
     return SimpleNamespace(
@@ -39,21 +50,21 @@ def model():
 
 
 @pytest.fixture
-def ask(graph, model):
-    return conversation(graph, model)
+def ask(graph, model, scorer):
+    return conversation(graph, model, scorer)
 
 
 @pytest.fixture
-def ask_file(sqlite_graph, model):
+def ask_file(sqlite_graph, model, scorer):
     """For what does not depend on the store."""
-    return conversation(sqlite_graph, model)
+    return conversation(sqlite_graph, model, scorer)
 
 
-def conversation(graph, model):
+def conversation(graph, model, scorer):
     graph.add(TRIPLES)
     model.candidates = lambda *_, **__: model.says
     model.switch_probability = lambda *_: model.switch
-    return CheckedConversation(model, graph.open()).answer
+    return CheckedConversation(model, graph.open(), scorer).answer
 
 
 def test_a_conversation_follows_its_entity_and_says_what_the_graph_lacks(ask):
