@@ -3,7 +3,7 @@
     python benchmarks/tracking.py RUN DIALOGUES --graph G --out FILE
 
 The dialogues are replayed with their own bot turns. Labels only score, with one exception: the
-topic-switch head and its baselines are told the entity that was in use before each utterance.
+topic-switch judges are told the entity that was in use before each utterance.
 """
 
 import argparse
@@ -18,28 +18,28 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.files import write_json
 from dialogue_kit.metrics.bootstrap import interval
 from dialogue_kit.metrics.protocols import pooled_f1
-from pk_chat.chat.mentions import EntityFinder
-from pk_chat.chat.questions import SHORT_VALUE, match_predicates
+from dialogue_kit.questions.language import SLOT
+from pk_chat.chat.templates import SHORT_VALUE
 from pk_chat.dataset import entity_changes
 from pk_chat.graph import open_graph
 
 
-def switch_scores(dialogues, blank, transformer):
-    finder, judge = blank.finder, blank.judge
-    names = "judge", "transformer_alone", "names_in_utterance", "names_in_last_two_turns"
+def switch_scores(dialogues, tracker, transformer):
+    finder, judge = tracker.finder, tracker.judge
+    names = "chat", "judge", "transformer_alone", "names_in_utterance", "names_in_last_two_turns"
     counts = {name: [] for name in names}
     for dialogue in dialogues:
         rows = {name: np.zeros(3, int) for name in counts}
         for at, entity, switches in entity_changes(dialogue.turns):
-            tracker, text = blank.resume([], None), dialogue.turns[at].text
-            tracker.history = list(dialogue.turns[:at])
-            facts = tracker.query(finder.linker.exact(entity)[0], text)
+            history, text = dialogue.turns[:at], dialogue.turns[at].text
+            node = finder.linker.exact(entity)[0]
+            facts = tracker.query(history, node, text)
             named = [
                 any(one.nodes[0].name != entity for one in finder.linker.mentions(turn.text))
                 for turn in dialogue.turns[at - 1 : at + 1]
             ]
-            judged = [one(tracker.history, facts, text) >= 0.5 for one in (judge, transformer)]
-            guesses = *judged, named[-1], any(named)
+            judged = [one(history, facts, text) >= 0.5 for one in (judge, transformer)]
+            guesses = tracker.follow(history, node, text).node != node, *judged, named[-1], any(named)
             for name, guess in zip(counts, guesses, strict=True):
                 rows[name] += guess and switches, guess, switches
         for name, row in rows.items():
@@ -58,7 +58,7 @@ def switch_scores(dialogues, blank, transformer):
     return scores
 
 
-def predicate_scores(dialogues, finder):
+def predicate_scores(dialogues, finder, scorer):
     """People's own questions, answered by one short fact: is its predicate the one picked?"""
     marks = []
     for dialogue in dialogues:
@@ -67,7 +67,7 @@ def predicate_scores(dialogues, finder):
             if asked and len(reply.facts[0].object) <= SHORT_VALUE:
                 entity, predicate, _ = reply.facts[0]
                 known = {fact.predicate for fact in finder.facts(finder.linker.exact(entity)[0])}
-                picked = match_predicates(question.text.replace(entity, " "), sorted(known))
+                picked = scorer.choose(question.text.replace(entity, SLOT), sorted(known))
                 marks.append((picked == [predicate], predicate in picked))
     alone, among = np.mean(marks, axis=0)
     return {"alone": alone, "among_those_picked": among, "questions": len(marks)}
@@ -87,12 +87,13 @@ def tracked_share(dialogues, entities_of):
     }
 
 
-def with_tracker(blank):
+def with_tracker(tracker):
     def entities(turns):
-        tracker = blank.resume([], None)
-        for turn in turns:
-            yield tracker.node and tracker.node.name
-            (tracker.hear if turn.is_bot else tracker.follow)(turn.text)
+        node = None
+        for at, turn in enumerate(turns):
+            yield node and node.name
+            if not turn.is_bot:
+                node = tracker.follow(turns[:at], node, turn.text).node
 
     return entities
 
@@ -117,31 +118,33 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     runtime.start()
-    from pk_chat.conversation import Conversation, EntityTracker
+    from pk_chat.chat.tracking import EntityTracker
+    from pk_chat.conversation import Conversation
     from pk_chat.responder import Responder
 
     dialogues = list(read_dialogues(given.dialogues))
     with open_graph(given.graph) as store:
         conversation = Conversation.load(given.run, store)
-        tracker, transformer = conversation.tracker, Responder(conversation.responder.bundle)
+        tracker, transformer = conversation.tracker, Responder(conversation.responder.model)
         finder = tracker.finder
 
         def last_name(text):
             return next((one.nodes[0].name for one in finder.linker.mentions(text)[::-1]), None)
 
         def by_method(name):
-            alone = EntityFinder(store, {name: finder.methods[name]})
-            return lambda text: (
-                (found := alone.link_keywords(text)) and found.nodes and found.nodes[0].name
-            )
+            def find(text):
+                linked = filter(None, map(finder.linker.link, finder.methods[name](text)))
+                return next((nodes[0].name for nodes in linked), None)
+
+            return find
 
         followers = {"chat": with_tracker(tracker), "last_name": with_last(last_name)}
-        followers["chat_without_judge"] = with_tracker(EntityTracker(finder, lambda *_: 0))
+        followers["chat_without_judge"] = with_tracker(EntityTracker(finder, tracker.paths, lambda *_: 0))
         followers |= {name: with_last(by_method(name)) for name in finder.methods}
         result = {
             "dialogues": given.dialogues.name,
             "topic_switch": switch_scores(dialogues, tracker, transformer.switch_probability),
-            "asked_predicate": predicate_scores(dialogues, finder),
+            "asked_predicate": predicate_scores(dialogues, finder, tracker.paths.scorer),
             "tracked_entity": {
                 name: tracked_share(dialogues, one) for name, one in followers.items()
             },

@@ -1,7 +1,10 @@
 """Prepare, train, load and evaluate: once, for any model."""
 
+import itertools
+import signal
 import tempfile
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,27 +15,27 @@ import paddle
 from dialogue_kit import runtime
 from dialogue_kit.backbones import find_backbone
 from dialogue_kit.console import say
+from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.nn import kernels
-from dialogue_kit.nn.checkpoints import load_pretrained, load_tensors
+from dialogue_kit.nn.checkpoints import load_grown, load_pretrained, load_tensors
 from dialogue_kit.nn.model import Config, DialogueModel
 from dialogue_kit.prediction import predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
-from dialogue_kit.responder import ModelResponder
-from dialogue_kit.runs import Run
+from dialogue_kit.responder import ModelResponder, input_kinds
+from dialogue_kit.runs import Run, fingerprint
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.dataset import Dataset
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch, process_count
-from dialogue_kit.training.trainer import Trainer, plan_stages
-from dialogue_kit.vocabulary import Vocabulary
+from dialogue_kit.training.distributed import Group, launch, on_first_process, process_count
+from dialogue_kit.training.trainer import Trainer, on_stop, plan_stages
 
 M = TypeVar("M", bound=DialogueModel)
 R = TypeVar("R", bound=Recipe)
 C = TypeVar("C")
+_DIALOGUES_SURVEYED = 2000
 
 
 class Datasets(NamedTuple):
@@ -52,10 +55,16 @@ class Pipeline(ABC, Generic[M, R, C]):
     recipe: R
     corpora: C
     run: Run
+    # A trained run to fine-tune, in place of the recipe's backbone. It is only read.
+    start: Path | None = None
 
     @abstractmethod
     def fingerprint(self) -> Mapping[str, Any]:
         """The data's hashes, by role."""
+
+    @abstractmethod
+    def training_files(self) -> Sequence[Path]:
+        """Empty if the run learns from more than files."""
 
     @abstractmethod
     def texts(self, labels: dict[str, list[str]]) -> Iterable[str]:
@@ -68,12 +77,10 @@ class Pipeline(ABC, Generic[M, R, C]):
         """Refuse to reopen a run whose side models do not fit the recipe."""
 
     @abstractmethod
-    def clear_side_models(self) -> None: ...
-
-    @abstractmethod
     def train_side_models(self, processes: int) -> bool:
         """Train what the run keeps beside its main model. Returns whether any was due."""
 
+    @on_first_process
     def train(self, *, overwrite: bool = False) -> None:
         """The same call resumes an unfinished run, and leaves a finished one."""
         runtime.start()
@@ -83,11 +90,14 @@ class Pipeline(ABC, Generic[M, R, C]):
                 f"{self.model_class.__name__}.recipe_class must be {type(recipe).__name__},"
                 " or the run could not be opened again"
             )
-        data, name = self.fingerprint(), _extension_name(self.model_class)
+        data, name = dict(self.fingerprint()), _extension_name(self.model_class)
+        if self.start:
+            data |= self._check_start(Run(self.start))
         processes = process_count(recipe.training.processes, recipe.training.batch_size)
         half = kernels.half_precision() if recipe.training.mixed_precision else None
-        with run.claimed():
+        with on_stop(signal.default_int_handler), run.claimed():
             if run.begun and not overwrite:
+                run.check_weights()
                 self.check_side_models()
                 run.reopen(package, recipe, data, name)
             if due := overwrite or not run.summary.exists():
@@ -96,32 +106,63 @@ class Pipeline(ABC, Generic[M, R, C]):
             if overwrite or not run.begun:
                 # Before anything is cleared, so that bad data costs no run.
                 config = self._prepare()
-                run.clear()
-                self.clear_side_models()
+                details = {"model": name, "data": data, "inputs": config.inputs}
+                run.set_aside()
                 _save_config(config, run)
-                run.begin(package, recipe, data, name)
+                run.begin(package, recipe, details)
             if not run.summary.exists():
                 launch(self._train_process, processes)
             due |= self.train_side_models(processes)
+            run.discard_replaced()
         say(f"trained {run.folder}" if due else f"{run.folder} is already trained")
 
     def _prepare(self) -> Config:
         say("reading the corpora")
         recipe, expansion = self.recipe, self.recipe.vocabulary
         labels: dict[str, list[str]] = {}
-        backbone = find_backbone(recipe.model, self.model_class.scratch_vocabulary)
-        vocabulary = backbone.vocabulary.expanded(
+        if self.start:
+            base = read_config(self.model_class, Run(self.start), recipe)
+        else:
+            backbone = find_backbone(recipe.model, self.model_class.scratch_vocabulary)
+            base = Config(recipe, backbone.architecture, backbone.vocabulary)
+        vocabulary = base.vocabulary.expanded(
             self.texts(labels), min_count=expansion.min_count, limit=expansion.new_tokens
         )
-        architecture = backbone.architecture | {"vocab_size": len(vocabulary)}
-        return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels))
+        for kind, known in base.labels.items():
+            labels[kind] = list(dict.fromkeys([*known, *labels[kind]]))
+        # What a run of format 1 was trained on is not known.
+        inputs = (
+            sorted({*base.inputs, *self._input_kinds()}) if base.inputs or not self.start else []
+        )
+        architecture = {**base.architecture, "vocab_size": len(vocabulary)}
+        return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels, inputs))
+
+    def _check_start(self, start: Run) -> dict[str, Any]:
+        """Refuse a run that cannot be fine-tuned by this recipe, and otherwise fingerprint it."""
+        if start.folder.resolve().is_relative_to(self.run.folder.resolve()):
+            raise InputError(f"{start.folder} would be changed; give --from another --out")
+        kind = self.model_class
+        old = start.trained_recipe(kind.package, kind.recipe_class, (), _extension_name(kind))
+        for name, value in old.model.model_dump(exclude={"dropout", "attention_dropout"}).items():
+            if getattr(self.recipe.model, name) != value:
+                raise InputError(f"{start.folder} has model.{name}={value}, which cannot change")
+        return fingerprint({"from": [start.weights]})
+
+    def _input_kinds(self) -> list[str]:
+        """The languages and kinds of background that the run learns from."""
+        kinds: set[str] = set()
+        for path in self.training_files():
+            some = list(itertools.islice(read_dialogues(path), _DIALOGUES_SURVEYED))
+            counts = Counter(
+                kind for one in some for kind in input_kinds(one.background, one.turns)
+            )
+            kinds.update(kind for kind, count in counts.items() if count >= len(some) / 100)
+        return sorted(kinds)
 
     def _train_process(self) -> None:
         group, recipe, run = Group(), self.recipe, self.run
-        model, notes = build_model(self.model_class, run, recipe), []
-        if not run.state.exists() and (backbone := find_backbone(recipe.model)).weights:
-            account = load_pretrained(model.transformer, backbone.weights, len(backbone.vocabulary))
-            notes.append(f"{recipe.model.backbone}: {account}")
+        model = build_model(self.model_class, run, recipe)
+        notes = [] if run.state.exists() else self._load_first_weights(model)
         train, dev, external, remarks = self.datasets(model)
         sizes = f"{len(train.lengths):,} rows, {len(model.vocabulary):,} tokens in the vocabulary"
         if group.rank == 0:
@@ -129,20 +170,39 @@ class Pipeline(ABC, Generic[M, R, C]):
         stages = plan_stages(recipe.training, train, external)
         Trainer(model, stages, dev, run, recipe.training, group, seed=recipe.seed).train()
 
+    def _load_first_weights(self, model: M) -> list[str]:
+        if self.start:
+            load_grown(Run(self.start).weights, dict(model.named_parameters()))
+            return [f"starting from the weights of {self.start}"]
+        if not (backbone := find_backbone(self.recipe.model)).weights:
+            return []
+        account = load_pretrained(model.transformer, backbone.weights, len(backbone.vocabulary))
+        return [f"{self.recipe.model.backbone}: {account}"]
+
+
+def read_config(model_class: type[DialogueModel], run: Run, recipe: Recipe) -> Config:
+    return Config(
+        recipe,
+        read_json(run.architecture),
+        model_class.scratch_vocabulary.load(run.vocabulary),
+        read_json(run.labels) if model_class.has_labels else {},
+        read_json(run.manifest).get("inputs", ()),
+    )
+
 
 def build_model(model_class: type[M], run: Run, recipe: Recipe) -> M:
     """The run's model, with the random weights that its seed gives."""
     runtime.start()
-    vocabulary: Vocabulary = model_class.scratch_vocabulary.load(run.vocabulary)
-    labels = read_json(run.labels) if model_class.has_labels else {}
     paddle.seed(recipe.seed)
-    return model_class(Config(recipe, read_json(run.architecture), vocabulary, labels))
+    return model_class(read_config(model_class, run, recipe))
 
 
 def load_model(model_class: type[M], folder: Path, overrides: Sequence[str] = ()) -> M:
     """A run's best weights, without dropout. Overrides may change only how it is used."""
     run, name = Run(folder), _extension_name(model_class)
     recipe = run.trained_recipe(model_class.package, model_class.recipe_class, overrides, name)
+    if not run.summary.exists():
+        say(f"warning: {folder} has not finished training; these are its best weights so far")
     return load_weights(model_class, run, recipe)
 
 
@@ -161,14 +221,17 @@ def evaluate(
     replies: Path | None = None,
     recorder: Recorder | None = None,
 ) -> dict[str, Any]:
-    """Score the replies in a file, or fresh ones, and measure perplexity on the references."""
+    """Score the replies in a file, or fresh ones, and measure perplexity on the references.
+
+    With a `recorder`, replies that are not the run's get none of the model's own scores.
+    """
     protocol = protocol or responder.protocol
     texts, samples = replies_to_score(responder, path, replies)
     scores = evaluate_replies(texts, samples, protocol)
     scores["perplexity"] = responder.perplexity(path)
     scores |= responder.own_scores(texts, samples, protocol)
     if recorder:
-        recorder.keep(
+        scores = recorder.keep(
             responder,
             responder.model.recipe,
             path,
@@ -199,7 +262,8 @@ def run_demo(
     write_corpus(corpus, folder / "synthetic")
     test, replies = folder / "synthetic" / "test.txt", folder / "test_replies.txt"
     recorder, responder = Recorder(folder), load(folder)
-    predict(responder, test, replies)
+    origin = recorder.origin(responder.model.recipe, test)
+    predict(responder, test, replies, origin=origin, overwrite=True)
     show_replies(test, replies, 5, responder.readable)
     scores = {"data": "synthetic"} | evaluate(responder, test, replies=replies, recorder=recorder)
     write_json(folder / "scores.json", scores)

@@ -15,12 +15,16 @@ from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
+from dialogue_kit.outputs import Output
+from dialogue_kit.runs import Run
+from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.settings import load_recipe
 
 if TYPE_CHECKING:
     from ernie_gen_rec.responder import Responder
 
+_RECIPES = "paper, pretrained, cpu, lic2021, short, demo or a YAML file"
 _SCENARIOS = Argument(metavar="FILE", help="a corpus, or a YAML scenario")
 Corpus = Literal["durecdial", "duconv"]
 SubtaskFile = Annotated[Path, Option(metavar="FILE", help="its test file")]
@@ -39,21 +43,28 @@ def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
 
 @program.command
 def train(
-    recipe: Annotated[str, Option(help="paper, cpu, lic2021, short, demo or a YAML file")],
     train: Annotated[tuple[Path, ...], files("the target corpus")],
     dev: shared.DevFiles,
     out: shared.OutRun,
+    recipe: Annotated[str | None, Option(help=_RECIPES)] = None,
     external: Annotated[tuple[Path, ...], files("a corpus for the first stage")] = (),
+    start_from: shared.StartFrom = None,
     overwrite: shared.Overwrite = False,
     settings: Settings = (),
 ) -> None:
     """Train a run, or resume it."""
+    if start_from:
+        recipe = recipe or Run(start_from).recipe_file(PACKAGE)
+    if not recipe:
+        raise InputError(f"give --recipe ({_RECIPES}), or --from RUN")
     loaded = load_recipe(recipe, settings)
     runtime.start()
     from ernie_gen_rec.preparation import Corpora
     from ernie_gen_rec.train import train as train_run
 
-    train_run(loaded, Corpora(train, dev, external), out, overwrite=overwrite)
+    train_run(
+        loaded, Corpora(train, dev, external), out, overwrite=overwrite, start_from=start_from
+    )
 
 
 @program.command
@@ -62,10 +73,15 @@ def predict(
     file: shared.CorpusFile,
     out: shared.OutReplies,
     show: shared.Show = 0,
+    overwrite: shared.OverwriteFile = False,
     settings: Settings = (),
 ) -> None:
     """Write one reply a line, in input order."""
-    prediction.predict(_load_responder(run, settings), file, out)
+    from dialogue_kit.reports.recording import Recorder
+
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    origin = recorder.origin(responder.recipe, file)
+    prediction.predict(responder, file, out, origin=origin, overwrite=overwrite)
     prediction.show_replies(file, out, show)
 
 
@@ -176,13 +192,15 @@ def serve(
 ) -> None:
     """Answer in a browser, over HTTP and over TCP."""
     from dialogue_kit.serving.server import Server
+    from dialogue_kit.serving.service import fingerprint_run
 
     scenarios = list(read_scenarios(file)) if file else []
     with Server(host, port, tcp_port) as server:
         responder = _load_responder(run, settings)
         from ernie_gen_rec.chat import service_of
 
-        server.run(service_of(responder, scenarios))
+        fingerprint = fingerprint_run(run, *settings)
+        server.run(service_of(responder, scenarios)._replace(fingerprint=fingerprint))
 
 
 @program.command
@@ -210,6 +228,7 @@ def selfplay(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="for the transcripts (default: in RUN/selfplay)")
     ] = None,
+    overwrite: shared.OverwriteFile = False,
     as_json: AsJson = False,
     settings: Settings = (),
 ) -> None:
@@ -222,10 +241,12 @@ def selfplay(
     recipe, is_planned = responder.recipe, responder.is_planned
     # Other games get another file.
     games = zlib.crc32(repr((sha256(file), limit, recipe)).encode())
+    # The default name is the run's own.
+    overwrite = overwrite or out is None
     out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
-    prediction.check_output(out, file)
+    output = Output(out, "file of transcripts", [file], overwrite=overwrite)
     scenarios = itertools.islice(read_scenarios(file), limit or count)
-    scores = play(responder, scenarios, out, seed=recipe.seed)
+    scores = play(responder, scenarios, output, seed=recipe.seed)
     print_result(scores | {"planning": is_planned}, as_json=as_json)
 
 

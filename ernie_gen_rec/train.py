@@ -1,6 +1,6 @@
 """Training the recommender: on external corpora, on the target corpus (4.4), then its planner."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +20,11 @@ def train(
     folder: Path,
     *,
     overwrite: bool = False,
+    start_from: Path | None = None,
     model: type[Recommender] = Recommender,
 ) -> None:
     """Train into `folder`. The same call resumes an unfinished run and leaves a finished one."""
-    _Pipeline(model, recipe, corpora, Run(folder)).train(overwrite=overwrite)
+    _Pipeline(model, recipe, corpora, Run(folder), start_from).train(overwrite=overwrite)
 
 
 class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
@@ -33,6 +34,9 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
             {"train": files.train, "external": files.external, "dev": files.dev_files}
         )
 
+    def training_files(self) -> Sequence[Path]:
+        return [*self.corpora.train, *self.corpora.external]
+
     def texts(self, labels: dict[str, list[str]]) -> Iterator[str]:
         return self.corpora.texts(labels)
 
@@ -40,7 +44,8 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
         corpora, config, spans = self.corpora, model.config, self._spans(model)
         target = DialogueDataset(read_files(corpora.train), config, spans, training=True)
         dev = DialogueDataset(read_files(corpora.dev_files), config, training=False)
-        external, notes = None, []
+        cuts = ", ".join(f"{name} {share:.0%}" for name, share in target.cut_shares().items())
+        external, notes = None, [f"tokens cut to fit a row: {cuts}"]
         if corpora.external:
             some = corpora.external_sample(
                 self.recipe.training.external_dialogues, self.recipe.seed
@@ -55,9 +60,6 @@ class _Pipeline(Pipeline[Recommender, Recipe, Corpora]):
 
     def check_side_models(self) -> None:
         self._planner.check_settings()
-
-    def clear_side_models(self) -> None:
-        self._planner.clear()
 
     def train_side_models(self, processes: int) -> bool:
         return self._planner.train(processes)

@@ -12,6 +12,8 @@ from dialogue_kit.cli import parsing as shared
 from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, printable
 from dialogue_kit.files import read_lines
+from dialogue_kit.runs import Run
+from pk_chat import PACKAGE
 from pk_chat.chat.mentions import look_up
 from pk_chat.graph import open_graph
 from pk_chat.postprocessing import Filling, readable
@@ -57,16 +59,25 @@ def train(
     graph: Annotated[str | None, _GRAPH] = None,
     name_property: NameProperty = "name",
     out: shared.OutRun = Path("runs/pk_chat"),
+    start_from: shared.StartFrom = None,
     overwrite: shared.Overwrite = False,
     settings: Settings = (),
 ) -> None:
     """Train a run, or resume it."""
+    if start_from:
+        recipe = recipe or Run(start_from).recipe_file(PACKAGE)
     loaded = load_recipe(recipe or ("cpu" if train else "graph"), settings)
     runtime.start()
     from pk_chat.corpora import Corpora
     from pk_chat.train import train as train_run
 
-    train_run(loaded, Corpora(train, dev, graph, name_property), out, overwrite=overwrite)
+    train_run(
+        loaded,
+        Corpora(train, dev, graph, name_property),
+        out,
+        overwrite=overwrite,
+        start_from=start_from,
+    )
 
 
 @program.command
@@ -78,11 +89,16 @@ def predict(
     fill: Annotated[
         bool, Option("--fill", help="fill in placeholders, which references keep")
     ] = False,
+    overwrite: shared.OverwriteFile = False,
     settings: Settings = (),
 ) -> None:
     """Write one reply a line, in input order."""
-    responder = _load_responder(run, settings)
-    prediction.predict(Filling(responder) if fill else responder, file, out)
+    from dialogue_kit.reports.recording import Recorder
+
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    origin = recorder.origin(responder.model.recipe, file) + ("-filled" if fill else "")
+    writer = Filling(responder) if fill else responder
+    prediction.predict(writer, file, out, origin=origin, overwrite=overwrite)
     prediction.show_replies(file, out, show, readable)
 
 
@@ -140,6 +156,7 @@ def serve(
 ) -> None:
     """Answer in a browser and over HTTP."""
     from dialogue_kit.serving.server import Server
+    from dialogue_kit.serving.service import fingerprint_run
 
     with Server(host, port) as server, ExitStack() as stack:
         blank = None
@@ -149,14 +166,15 @@ def serve(
         responder = blank.responder if blank else _load_responder(run, settings)
         from pk_chat.chat.frontends import service_of
 
-        server.run(service_of(responder, blank))
+        fingerprint = fingerprint_run(run, *settings, store.fingerprint() if graph else "")
+        server.run(service_of(responder, blank)._replace(fingerprint=fingerprint))
 
 
 @graph_commands.command
 def import_(
     paths: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="tables, JSON, RDF, GraphML, corpora or folders of them"),
+        Argument(metavar="FILE", help="tables, JSON, RDF, GraphML, corpora or folders of them"),
     ],
     graph: Annotated[str, _GRAPH],
     columns: Annotated[

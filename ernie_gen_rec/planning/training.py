@@ -1,7 +1,6 @@
 """Training a run's planner, once its model is trained."""
 
 import itertools
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +17,7 @@ from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.text import has_han, unsegment
 from dialogue_kit.training.dataset import DiskDataset, label_used_facts
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch
+from dialogue_kit.training.distributed import Group, launch
 from dialogue_kit.training.trainer import Trainer, plan_stages
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.dataset import drop_unused_facts, map_texts, rename
@@ -59,11 +57,6 @@ class PlannerTraining:
     @property
     def files(self) -> PlannerFiles:
         return PlannerFiles(self.run.folder)
-
-    def clear(self) -> None:
-        """A planner belongs to the weights that it was trained on."""
-        if self.files.manifest.exists():
-            shutil.rmtree(self.files.folder)
 
     def check_settings(self) -> None:
         if not (self.recipe.planning.enabled and self.files.manifest.exists()):

@@ -33,6 +33,7 @@ _NAME_WORDS = 10
 _LAST_CHARACTER = "\uffff"
 _VALUES = 12
 _CLAUSES = 2
+_BARE_WORDS = 2
 _NAMING_METHODS = ("rules", "bilstm_crf")
 _PROPER_NOUNS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
 # In jieba's dictionary, a word with this count is an everyday one.
@@ -133,7 +134,8 @@ class EntityFinder:
                 if not ((asks or is_alone) and is_left and _may_be_name(keyword, facts)):
                     continue
                 is_subject = says_predicate(rest, predicates) and not find_residue(rest, predicates)
-                if is_alone or is_subject or not _is_quoted(keyword, facts):
+                is_bare = is_alone and len(Wording.of(keyword).words) <= _BARE_WORDS
+                if is_bare or is_subject or not _is_quoted(keyword, facts):
                     owns = is_subject and (f"{SLOT}的" in rest or not _is_everyday_noun(keyword))
                     yield keyword, owns or is_proper_noun(keyword)
 

@@ -1,17 +1,25 @@
 """A conversation behind the server, where each request brings all its turns, or in a terminal."""
 
 import hashlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
+from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Background, Turn
-from dialogue_kit.serving.service import Opening, Reply, RequestError, Service, Steps
+from dialogue_kit.serving.service import (
+    GraphOverview,
+    Opening,
+    Reply,
+    RequestError,
+    Service,
+    Steps,
+)
 from dialogue_kit.terminal import converse, fact_line
 from dialogue_kit.text import has_han
-from pk_chat.chat.templates import CHINESE, ENGLISH
+from pk_chat.chat.templates import CHINESE, ENGLISH, is_description
 from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
 from pk_chat.knowledge import Knowledge, tidy
@@ -20,7 +28,11 @@ from pk_chat.responder import Responder
 
 _REMEMBERED_HISTORIES = 4096
 _NEIGHBOURS = 8
-_SHOWN_VALUE = 200
+_SHOWN_VALUE = 5_000
+# For the first screen.
+_COUNTED_ENTITIES = 100_000
+_SAMPLED_ENTITIES = 50
+_SHOWN_PREDICATES = 10
 
 
 def service_of(responder: Responder, blank: Conversation | None = None) -> Service:
@@ -34,7 +46,7 @@ def service_of(responder: Responder, blank: Conversation | None = None) -> Servi
         reply = fill_placeholders(responder.reply(background, history), knowledge)
         return Reply(reply, facts_used(reply, knowledge), {})
 
-    opening = Opening(Background(), first_words=chats.example if chats else "")
+    opening = Opening(Background(), overview=chats.overview() if chats else None)
     return Service("pk-chat", [opening], responder, converse)
 
 
@@ -49,7 +61,27 @@ class GraphChats:
         self._memories: OrderedDict[bytes, Memory] = OrderedDict()
         name = next((node.name for node in blank.store.entities(1)), "")
         self._templates = CHINESE if has_han(name) else ENGLISH
-        self.example = self._templates.openings[1].format(name=name) if name else ""
+
+    def overview(self) -> GraphOverview:
+        """The graph's size, its commonest predicates, and questions that it can answer."""
+        store = self._blank.store
+        nodes = list(store.entities(_COUNTED_ENTITIES + 1))
+        counted = nodes[:_COUNTED_ENTITIES]
+        sample = [
+            (node.name, {spoken_predicate(f.predicate) for f in store.facts(node, per_predicate=1)})
+            for node in nodes[:_SAMPLED_ENTITIES]
+        ]
+        counts = Counter(one for _, predicates in sample for one in sorted(predicates))
+        common = [
+            one for one, _ in counts.most_common(_SHOWN_PREDICATES) if not is_description(one)
+        ]
+        questions = [self._templates.openings[1].format(name=name) for name, _ in sample[:1]]
+        for place, predicate in enumerate(common[:2], 1):
+            names = [name for name, predicates in sample if predicate in predicates]
+            name = names[place % len(names)]
+            questions.append(self._templates.named[0].format(name=name, predicate=predicate))
+        facts = sum(node.degree for node in counted)
+        return GraphOverview(len(counted), facts, common, questions, len(nodes) > len(counted))
 
     def converse(self, history: Sequence[Turn]) -> Steps[Reply]:
         if not history:
@@ -81,16 +113,23 @@ class GraphChats:
     def _neighbourhood(self, node: Node, used: Knowledge) -> dict[str, Any]:
         """The facts used, and then as many different predicates as there is room for."""
         facts = self._blank.query(node)
-        shown = list(dict.fromkeys([*used, *facts]))[:_NEIGHBOURS]
+        # A second hop's facts do not touch the node.
+        own = [fact for fact in used if fact in facts or node.name in (fact.subject, fact.object)]
+        shown = list(dict.fromkeys([*own, *facts]))[:_NEIGHBOURS]
         edges = [
             {
-                "predicate": fact.predicate,
-                "object": fact.object[:_SHOWN_VALUE],
+                "predicate": fact.predicate if fact.subject == node.name else f"← {fact.predicate}",
+                "object": _shorten(fact.object if fact.subject == node.name else fact.subject),
                 "fact": used.index(fact) if fact in used else None,
             }
             for fact in sorted(shown)
         ]
-        return {"entity": node.name, "edges": edges, "more": max(node.degree - len(edges), 0)}
+        total = sum(one.count for one in self._blank.store.predicates(node))
+        return {"entity": node.name, "edges": edges, "more": max(total - len(edges), 0)}
+
+
+def _shorten(value: str) -> str:
+    return f"{value[:_SHOWN_VALUE]}…" if len(value) > _SHOWN_VALUE else value
 
 
 def _prefix_digests(history: Sequence[Turn]) -> list[bytes]:

@@ -89,7 +89,7 @@ def test_predict_keeps_placeholders_for_scoring_and_fills_them_for_people(
         "context": ["摘要？", "[ABSTRACT]"],
     }
     (tmp_path / "in.txt").write_text(json.dumps(record))
-    monkeypatch.setattr("pk_chat.responder.choose", lambda *_: "看：[ABSTRACT]")
+    monkeypatch.setattr("pk_chat.responder.Responder.choose", lambda *_: "看：[ABSTRACT]")
     for flags, expected in (((), "看：[ABSTRACT]\n"), (("--fill",), "看：We sample Basalt.\n")):
         run(
             "predict", demo, tmp_path / "in.txt", "--out", tmp_path / "out.txt", "--show", 1, *flags
@@ -175,10 +175,12 @@ def test_held_out_entities_are_in_dev_and_not_in_training(tmp_path):
     corpora = Corpora(graph=str(tmp_path / "g.db"))
     recipe = load_recipe("demo", ["mixing.graph_dialogues=300"])
     for (material,), expected in (
-        (corpora.training_material(recipe), False),
-        (corpora.dev_material(), True),
+        (corpora.training_corpora(recipe), False),
+        (corpora.dev_corpora(), True),
     ):
-        names = {ask.knowledge[0].subject.lower() for one in material.scenes for ask in one.asks}
+        names = {
+            ask.knowledge[0].subject.lower() for one in material.examples for ask in one.targets
+        }
         assert {is_held_out(name) for name in names if name[-1].isdigit()} == {expected}
 
 

@@ -12,11 +12,11 @@ from safetensors.numpy import load_file
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
+from dialogue_kit.records import Background, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training import trainer
-from dialogue_kit.training.group import Group
-from dialogue_kit.training.launch import launch
+from dialogue_kit.training.distributed import Group, launch
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe
@@ -39,7 +39,7 @@ SHORT = ["model.width=16", "training.steps=3", "training.evaluations=1", "planni
 # Runs the command, and dies as by `kill -9` half-way through writing the nth checkpoint.
 KILLED_WHILE_SAVING = """
 import os, signal, sys
-from dialogue_kit import checkpoints
+from dialogue_kit.nn import checkpoints
 from ernie_gen_rec.cli import main
 
 save, left = checkpoints.save_file, [int(sys.argv[1])]
@@ -108,15 +108,15 @@ def test_training_runs_both_stages_and_keeps_the_best_dev_checkpoint(unbroken):
 def test_a_worse_later_checkpoint_does_not_replace_the_best(files, tmp_path, monkeypatch):
     losses, total_losses, kept = iter([2, 1, 3]), trainer.total_losses, []
 
-    def scripted(task, rows):
-        kept.append(task.model.ernie.mlm_bias.numpy())
-        totals = total_losses(task, rows)
+    def scripted(model, rows):
+        kept.append(model.transformer.head_bias.numpy())
+        totals = total_losses(model, rows)
         totals[:, 0] = next(losses), 1
         return totals
 
     monkeypatch.setattr(trainer, "total_losses", scripted)
     run = trained(Corpora(files.train, files.dev), tmp_path, *SHORT, "training.evaluations=3")
-    assert [(load_file(run.weights)["ernie.mlm_bias"] == bias).all() for bias in kept] == [
+    assert [(load_file(run.weights)["transformer.head_bias"] == bias).all() for bias in kept] == [
         False,
         True,
         False,
@@ -144,8 +144,8 @@ def stopped(arguments, how):
         [sys.executable, "-m", "ernie_gen_rec", *arguments],
         stderr=subprocess.PIPE,
         text=True,
-        # A shell's background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # A shell's background job inherits an ignored SIGINT, and one under nohup SIGHUP.
+        preexec_fn=lambda: [signal.signal(one, signal.SIG_DFL) for one in (1, 2)],
     )
     seen = ""
     while "dev:" not in seen and (line := process.stderr.readline()):
@@ -156,16 +156,17 @@ def stopped(arguments, how):
     return process.returncode, seen
 
 
-def test_ctrl_c_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path):
-    status, output = stopped(command(files, tmp_path), signal.SIGINT)
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_saves_and_resumes_to_the_same_weights(files, unbroken, tmp_path, how):
+    status, output = stopped(command(files, tmp_path), how)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
     assert not Run(tmp_path).summary.exists()
     assert_same_weights(trained(files, tmp_path, *SETTINGS), unbroken)
 
 
-def test_two_processes_resume_after_ctrl_c_and_a_kill(files, tmp_path):
+def test_two_processes_resume_after_sigterm_and_a_kill(files, tmp_path):
     settings = ("training.processes=2", "training.save_seconds=0", "training.steps=80")
-    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGINT)
+    status, output = stopped(command(files, tmp_path / "broken", *settings), signal.SIGTERM)
     assert status == 130 and "the same command resumes" in output and "Traceback" not in output
     assert (
         "resuming after step"
@@ -196,7 +197,7 @@ def test_two_processes_make_the_update_of_one_with_both_halves_of_the_batch(
     two = load_file(trained(corpora, tmp_path / "two", *settings, "training.processes=2").state)
     for name in one:
         # A key bias shifts all scores alike. Its gradient is rounding noise, which Adam magnifies.
-        if not name.endswith(("attn.k.bias", "key.bias")):
+        if not name.endswith("key.bias"):
             np.testing.assert_allclose(two[name], one[name], rtol=1e-2, atol=2e-5, err_msg=name)
 
 
@@ -215,7 +216,10 @@ def test_nan_stops_with_one_message(files, tmp_path, processes):
 
 def test_a_time_budget_ends_training(files, tmp_path, monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(trainer, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+    # The wall clock runs a thousand times as fast, as it would for a job that is mostly paused.
+    wall = iter(range(0, 10**9, 1000))
+    clock = {"thread_time": lambda: next(ticks), "monotonic": lambda: next(wall)}
+    monkeypatch.setattr(trainer, "time", type("Clock", (), clock))
     run = trained(files, tmp_path, "model.width=16", "training.epochs=null", "training.minutes=0.2")
     assert json.loads(run.summary.read_text())["seconds"] == 12
     # Every step and evaluation takes a second, so only the first and last evaluations are afforded.
@@ -283,6 +287,52 @@ def test_a_run_is_never_overwritten_unasked(files, tmp_path):
     )
 
 
+def test_overwriting_keeps_the_old_run_until_the_new_one_is_trained(files, unbroken, tmp_path):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    (run.folder / "scores.json").write_text("{}")
+    for _ in range(2):
+        with pytest.raises(InputError, match="NaN"):
+            trained(files, run.folder, *SETTINGS, "training.learning_rate=1e30", overwrite=True)
+        kept = Run(run.folder / "replaced-run")
+        assert_same_weights(kept, unbroken)
+    assert Responder.load(kept.folder) and (kept.folder / "scores.json").exists()
+    trained(files, run.folder, *SHORT, overwrite=True)
+    assert not kept.folder.exists() and not (run.folder / "scores.json").exists()
+
+
+def test_missing_weights_and_a_cut_recipe_are_named_by_every_command(files, unbroken, tmp_path):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    whole = run.recipe.read_text()
+    for end in (whole.index("objective:"), whole.index("  vote:"), len(whole) - 2):
+        run.recipe.write_text(whole[:end])
+        with pytest.raises(InputError, match=r"recipe\.yaml"):
+            Responder.load(run.folder)
+    run.recipe.write_text(whole)
+    run.weights.unlink()
+    for use in (Responder.load, lambda folder: trained(files, folder, *SETTINGS)):
+        with pytest.raises(InputError, match="missing from a finished run"):
+            use(run.folder)
+
+
+def test_an_unfinished_run_and_unfamiliar_input_are_reported_once(
+    files, unbroken, tmp_path, capsys
+):
+    run = Run(shutil.copytree(unbroken.folder, tmp_path / "run"))
+    responder, familiar = Responder.load(run.folder), next(read_dialogues(files.dev)).background
+    responder.reply(familiar, [Turn("你好", False)])
+    assert not capsys.readouterr().err
+    for _ in range(2):
+        responder.reply(Background(profile=(("", "I fish"),)), [Turn("How are you today?", False)])
+    warnings = capsys.readouterr().err.splitlines()
+    assert [line.split(",")[0] for line in warnings] == [
+        "warning: this input has profile",
+        "warning: this input has text that is not Chinese",
+    ]
+    run.summary.unlink()
+    Responder.load(run.folder)
+    assert "has not finished training" in capsys.readouterr().err
+
+
 def test_a_folder_of_other_files_or_a_run_in_training_is_refused(files, tmp_path):
     with Run(tmp_path / "busy").claimed(), pytest.raises(InputError, match="another command"):
         trained(files, tmp_path / "busy", *SHORT)
@@ -296,7 +346,7 @@ def test_a_damaged_or_newer_run_is_named_as_such(unbroken, tmp_path):
     with pytest.raises(InputError, match="damaged"):
         Responder.load(run.folder)
     run.manifest.write_text(
-        run.manifest.read_text().replace('"format_version": 1', '"format_version": 99')
+        run.manifest.read_text().replace('"format_version": 2', '"format_version": 99')
     )
     with pytest.raises(InputError, match="format 99"):
         Responder.load(run.folder)

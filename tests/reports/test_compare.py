@@ -118,6 +118,26 @@ def test_other_settings_and_outside_replies_get_rows_of_their_own(run, data, tmp
     assert rows["toy"]["scores"] == own and rows["toy"]["given_replies"]["matched"] > 0
 
 
+def test_outside_replies_are_printed_without_the_runs_numbers(run, data, tmp_path, capsys):
+    (kept,) = run.glob("evaluations/*.txt")
+    (tmp_path / "edited.txt").write_text("改" + kept.read_text())
+    for file in (kept, tmp_path / "edited.txt"):
+        call(ernie, "evaluate", run, data / "test.txt", "--replies", file, "--json")
+        assert ("perplexity" in json.loads(capsys.readouterr().out)) == (file == kept)
+
+
+@pytest.mark.parametrize("command", [("predict",), ("selfplay", "--limit", 1)])
+def test_a_corpus_is_replaced_only_on_request(run, data, tmp_path, command):
+    corpus = shutil.copy(data / "train.txt", tmp_path / "train.txt")
+    words = (*command, run, data / "test.txt", "--out", corpus)
+    with pytest.raises(SystemExit, match="1"):
+        call(ernie, *words)
+    assert corpus.read_text() == (data / "train.txt").read_text()
+    call(ernie, *words, "--overwrite")
+    call(ernie, *words)
+    assert corpus.read_text() != (data / "train.txt").read_text()
+
+
 def test_scores_of_replaced_weights_are_never_shown(run, data, capsys, compare):
     (run / "scores.json").write_text(json.dumps(compare(run)[1]["toy"]["scores"]))
     assert list(compare(run)[1]) == ["toy"]
@@ -215,7 +235,7 @@ class Page(HTMLParser):
 
 def test_names_and_replies_stay_text(run, tmp_path, capsys):
     name, reply = "<img src=x>|a_b&\\input{c}%\x1b[2J", "<script>alert(1)</script>"
-    (path,) = (run / "evaluations").iterdir()
+    (path,) = run.glob("evaluations/*.json")
     record = json.loads(path.read_text())
     record["examples"][0]["reply"] = reply
     path.write_text(json.dumps(record))
@@ -230,7 +250,8 @@ def test_names_and_replies_stay_text(run, tmp_path, capsys):
     assert all(target.startswith("#") for target in page.attributes["xlink:href"])
     assert not {"src", "href"} & page.attributes.keys() and "url(" not in html.read_text()
     lines = [re.sub(r"\\.", "", line) for line in markdown.read_text().splitlines()]
-    assert len({line.count("|") for line in lines if line.startswith("|")}) == 1
+    grids = [block for block in "\n".join(lines).split("\n\n") if block.startswith("|")]
+    assert {len({line.count("|") for line in grid.splitlines()}) for grid in grids} == {1}
     assert not any("<" in line for line in lines)
     assert r"a\_b\&\textbackslash{}input\{c\}\%" in latex.read_text()
 
@@ -254,9 +275,9 @@ def test_a_name_is_shown_as_it_is_in_the_terminal_and_the_plots(run, tmp_path, c
     ("arguments", "record", "message"),
     [
         ("compare {data}", None, "not a run"),
-        ("compare {run} --html {run}/run.json", None, "a file of its own"),
+        ("compare {run} --html {run}/run.json", None, "a file of their own"),
         ("compare {run} --samples 99", None, "from 0 to 12"),
-        ("compare {run}", '{"format_version": 2}', "upgrade the package"),
+        ("compare {run}", '{"format_version": 3}', "upgrade the package"),
         ("compare {run}", '{"format_version": 1}', "damaged at weights"),
         ("retrieve --train {data}/dev.txt --test {data}/test.txt --out {run}", None, "a run of"),
     ],
