@@ -14,6 +14,7 @@ classes: >-
   thing item entity work title book novel story article paper song track tune album record music film movie picture game
   company firm organisation person man woman town village building sight drug product
 pronouns: it its he his him she her they their them there
+choosing: what which who whom whose how_many list name show any
 asking: what whats where when who whom whose which why how tell_me give_me show_me look_up like_to_know i_need
 opening: is are does do did can could has was were list name describe
 wants:

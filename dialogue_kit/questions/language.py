@@ -59,6 +59,8 @@ class Language(BaseModel, extra="forbid"):
     # These make a question, anywhere or as its first word.
     asking: Phrases
     opening: Phrases = ()
+    # These ask for entities, and not for a yes or a no.
+    choosing: Phrases
     # By the kind of answer that they call for.
     wants: dict[str, Phrases]
     counting: Phrases

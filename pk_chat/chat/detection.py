@@ -34,6 +34,7 @@ _LAST_CHARACTER = "\uffff"
 _VALUES = 12
 _CLAUSES = 2
 _BARE_WORDS = 2
+_FEW_WORDS = 4
 _NAMING_METHODS = ("rules", "bilstm_crf")
 _PROPER_NOUNS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
 # In jieba's dictionary, a word with this count is an everyday one.
@@ -66,8 +67,10 @@ class EntityMention(NamedTuple):
     @property
     def is_name(self) -> bool:
         """Whether it is plain, or else looks like a name."""
+        if self.common or not self.is_only_object:
+            return not self.common
         is_phrase = " " in self.words and len(Wording.of(self.words).content) > 1
-        return not self.common and (not self.is_only_object or is_phrase or is_proper_noun(self.words))
+        return (is_phrase or is_proper_noun(self.words)) and not any(map(str.isdigit, self.words))
 
     def covers(self, other: "EntityMention") -> bool:
         return self.start <= other.start and other.end <= self.end
@@ -104,7 +107,8 @@ class EntityFinder:
             if any(one.covers(mention) and one.is_plain for one in sure):
                 continue
             nodes = self._link(keyword)
-            if nodes and not _is_common_word(text, mention.start, mention.end, nodes[0]):
+            is_new = not any(one.nodes[0] in nodes and one.is_plain for one in sure)
+            if nodes and is_new and not _is_common_word(text, mention.start, mention.end, nodes[0]):
                 found.append(self._extend(text, mention._replace(nodes=nodes)))
         linked = [one for one in found if one.nodes]
         if any(one.is_name for one in linked):
@@ -120,24 +124,28 @@ class EntityFinder:
         """Subjects that are not the entity of `facts`, each with whether it is plainly a name."""
         predicates = list(dict.fromkeys(fact.predicate for fact in facts))
         methods = [self.methods[name] for name in _NAMING_METHODS if name in self.methods]
-        asks = is_question(text) or says_predicate(text, predicates)
+        is_brief = len(Wording.of(text).content) <= _FEW_WORDS
+        asks = is_question(text) or (is_brief and says_predicate(text, predicates))
         # "Is it open on Sunday?" has its subject already.
         clauses = [one for one in split_clauses(text)[-_CLAUSES:] if not has_pronoun(one)]
         for clause in reversed(clauses):
             keywords = [word for method in methods for word in method(clause)]
-            if len(Wording.of(clause).content) < 4 and is_proper_noun(clause):
-                keywords.append(strip_filler(clause))
-            for keyword in keywords:
+            if is_brief and is_proper_noun(clause):
+                keywords.append(clause)
+            residue = find_residue(clause, predicates)
+            for keyword in (_trim(one, residue) for one in keywords):
+                if not _may_be_name(keyword, facts):
+                    continue
                 rest = clause.replace(keyword, SLOT)
                 is_alone = not Wording.of(text.replace(keyword, SLOT)).content
-                is_left = any(word in simplify(fold(keyword)) for word in find_residue(clause, predicates))
-                if not ((asks or is_alone) and is_left and _may_be_name(keyword, facts)):
-                    continue
+                is_bare = is_alone and (is_proper_noun(keyword) or len(residue) <= _BARE_WORDS)
                 is_subject = says_predicate(rest, predicates) and not find_residue(rest, predicates)
-                is_bare = is_alone and len(Wording.of(keyword).words) <= _BARE_WORDS
-                if is_bare or is_subject or not _is_quoted(keyword, facts):
+                if is_bare or (asks and (is_subject or not _is_quoted(keyword, facts))):
                     owns = is_subject and (f"{SLOT}的" in rest or not _is_everyday_noun(keyword))
-                    yield keyword, owns or is_proper_noun(keyword)
+                    yield keyword, owns or is_proper_noun(keyword) or (is_bare and self._is_near(keyword))
+
+    def _is_near(self, keyword: str) -> bool:
+        return not _is_everyday_noun(keyword) and bool(self.linker.near(keyword))
 
     def _find_short_names(self, text: str, whole: Sequence[EntityMention]) -> list[EntityMention]:
         """Names without the note in brackets that tells namesakes apart: Mercury (planet)."""
@@ -234,6 +242,19 @@ def _hides(longer: EntityMention, mention: EntityMention) -> bool:
     return longer.exact or not mention.exact or not mention.nodes
 
 
+def _trim(keyword: str, residue: Sequence[str]) -> str:
+    """From its first word of the `residue` to the last; in Chinese, only until another word."""
+    tokens = list(jieba_tokenizer().tokenize(keyword, HMM=False))
+    marks = [any(word in residue for word in Wording.of(token).words) for token, _, _ in tokens]
+    if not any(marks):
+        return ""
+    first, last = marks.index(True), len(marks) - 1 - marks[::-1].index(True)
+    if has_han(keyword):
+        breaks = (at for at in range(first, last) if has_han(tokens[at][0]) and not marks[at])
+        last = next(breaks, last + 1) - 1
+    return keyword[tokens[first][1] : tokens[last][2]]
+
+
 def _may_be_name(words: str, facts: Sequence[Fact]) -> bool:
     if any(words.casefold() in fact.subject.casefold() for fact in facts[:1]):
         return False
@@ -241,8 +262,11 @@ def _may_be_name(words: str, facts: Sequence[Fact]) -> bool:
     if not content_words(" ".join(rest)):
         return False
     # A name that jieba does not know falls apart, but some character of it is a noun.
-    nouns = [word for word, tag in tag_words("".join(rest)) if tag[0] in "njlie"]
-    return not has_han(words) or any(len(word) > 1 or len(words) > 2 for word in nouns)
+    tagged = tag_words("".join(rest))
+    nouns = [word for word, tag in tagged if tag[0] in "njlie"]
+    ends_in_verb = tagged[-1][1] == "v" and len(tagged[-1][0]) > 1
+    is_noun = any(len(word) > 1 or len(words) > 2 for word in nouns) and not ends_in_verb
+    return not has_han(words) or is_noun
 
 
 def _is_quoted(words: str, facts: Iterable[Fact]) -> bool:
@@ -263,7 +287,8 @@ def _is_common_word(text: str, start: int, end: int, node: Node) -> bool:
     if all(map(is_minor, Wording.of(words).words)):
         return True
     if has_han(words):
-        is_frequent = jieba_tokenizer().FREQ.get(words, 0) >= _COMMON_COUNT
+        is_whole = not node.is_only_object and name_key(words) == name_key(node.name)
+        is_frequent = jieba_tokenizer().FREQ.get(words, 0) >= _COMMON_COUNT and not is_whole
         return len(words) < 2 or (is_frequent and not is_proper_noun(words))
     is_lowered = words.islower() and (words != node.name or node.is_only_object)
     return is_lowered and len(Wording.of(words).content) < 2 and words.replace(" ", "").isalpha()

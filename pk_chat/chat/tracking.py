@@ -8,6 +8,7 @@ from dialogue_kit.questions.language import (
     Wording,
     has_pronoun,
     is_question,
+    phrases,
     question_clauses,
     remove_filler,
 )
@@ -55,7 +56,8 @@ class EntityTracker:
             if one.words not in predicates and not is_part_of_a_value(one, utterance, facts)
         ]
         # A question that names its subject needs no judge.
-        if subject := self._find_named(utterance, _in_question(utterance, mentions), node):
+        asked = [one for one in _in_question(utterance, mentions) if _may_lead(one, utterance, facts)]
+        if subject := self._find_named(utterance, asked, node):
             return subject
         names = [one for one in mentions if one.is_plain]
         unknown = [] if names else list(self.finder.find_unknown(utterance, facts))
@@ -65,11 +67,14 @@ class EntityTracker:
             return Subject(node, next((one for one in names if node in one.nodes), EntityMention("")))
         # The topic has switched, so extract the new entity.
         guesses = [one for one in mentions if not (one.exact or one.common)]
+        antecedent = node and self._find_antecedent(history, node, utterance, facts)
+        if antecedent and not is_question(utterance):
+            guesses = []
         if pool := [one for one in names if node not in one.nodes] or names or guesses:
             return self._choose(utterance, pool[:1], node)
         if unknown:
             return self._name_subject(utterance, unknown[0][0], mentions, node)
-        return Subject(node and (self._find_antecedent(history, node, utterance, facts) or node))
+        return Subject(antecedent or node)
 
     def query(self, history: Sequence[Turn], node: Node | None, utterance: str) -> Knowledge:
         """The facts that the judge reads: first those asked for, and those lately spoken of."""
@@ -191,6 +196,17 @@ def _in_question(text: str, mentions: Sequence[EntityMention]) -> list[EntityMen
             return inside
     is_brief = is_question(masked) or len(Wording.of(masked).content) <= _FEW_WORDS
     return list(mentions) if is_brief and sum(one.is_plain for one in mentions) < 2 else []
+
+
+def _may_lead(mention: EntityMention, text: str, facts: Knowledge) -> bool:
+    """A value of the entity becomes the subject only where it is asked about: "who else ...?"."""
+    is_value = any(mention.words in fact.object for fact in facts)
+    if mention.is_plain or not (is_value or mention.is_only_object) or not facts:
+        return True
+    wording = Wording.of(mention.mask(text))
+    if mention.is_name and (is_question(text) or not wording.content):
+        return not is_value or not wording.content or bool(wording.wants()) or wording.holds(phrases("choosing"))
+    return is_question(text) and wording.holds(phrases("choosing"))
 
 
 def _others(mention: EntityMention, mentions: Sequence[EntityMention]) -> list[EntityMention]:
