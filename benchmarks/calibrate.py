@@ -39,7 +39,7 @@ LANGUAGES = ("zh", "en")
 # These can only speak for a candidate, and the other features only against it.
 EVIDENCE = {
     *("said", "whole", "example", "any_overlap", "sentence_cosine", "heard", "explained_share"),
-    *("weaker_hop", "hop_order", "returns_same", "returns_other", "type_fits"),
+    *("weaker_hop", "both_said", "hop_order", "returns_same", "returns_other", "type_fits"),
     *("value_said", "asks_for_class", "open_and_sole"),
 }
 # These all but rule a candidate out, though too few examples show it.

@@ -225,6 +225,7 @@ class _Question:
         places = np.arange(len(near))
         apart = np.abs(places[:, None] - places) > (first.predicate == second.predicate)
         pairs = np.where(apart, pairs, 0)
+        said = [measure_overlap(self.text, hop.predicate).words for hop in (first, second)]
         order = 0.0
         if self.slot is not None and pairs.any():
             distances = np.abs(np.cumsum(self.weights + 0.2) - np.cumsum(self.weights + 0.2)[self.slot])
@@ -233,6 +234,7 @@ class _Question:
         return {
             "two_hops": 1,
             "weaker_hop": pairs.max(initial=0),
+            "both_said": np.where(apart, np.minimum.outer(*said), 0).max(initial=0) == 1,
             "blind_hop": pairs.max(initial=0) < _FAINT and not (returns and self.same),
             "hop_order": 0 if returns else order,
             "second_reverse": second.reverse and not returns,

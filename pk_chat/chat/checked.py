@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dialogue_kit.questions.language import SLOT, Wording, is_question, phrases
+from dialogue_kit.questions.overlap import says_predicate
 from dialogue_kit.questions.scorer import Hop, Scorer, read_parts
 from dialogue_kit.records import Turn
 from pk_chat.chat.detection import EntityFinder, EntityMention
@@ -54,13 +55,14 @@ class CheckedConversation(Conversation):
         is_bare = SLOT in question and not (wording.content or wording.wants())
         if is_bare and wording.holds(phrases("again")):
             question = self.memory.last_question or question
-        readings = self._read(question, subject.mention._replace(nodes=[subject.node]))
+        mention = subject.mention._replace(nodes=[subject.node])
+        readings = [] if subject.is_part else self._read(question, mention, subject.others)
         last_question = self.memory.last_question
         if readings or is_bare or (wording.content and is_question(question)):
             last_question = question
         return subject, question, readings, Memory(subject.node, last_question)
 
-    def _read(self, question: str, mention: EntityMention) -> list[Reading]:
+    def _read(self, question: str, mention: EntityMention, others: Sequence[EntityMention]) -> list[Reading]:
         """The best reading of each thing that a question asks, if it is likelier than none."""
         readings: dict[tuple[Hop, ...], Reading] = {}
 
@@ -71,6 +73,10 @@ class CheckedConversation(Conversation):
             return list(found)
 
         predicates = [one.name for one in self.store.predicates(mention.nodes[0])]
+        # Another entity's name is no word for a predicate to explain.
+        for other in others:
+            if other.is_name and not says_predicate(other.words, predicates):
+                question = question.replace(other.words, " ")
         return [readings[path] for path in read_parts(question, predicates, best)]
 
 

@@ -130,22 +130,22 @@ class EntityFinder:
         clauses = [one for one in split_clauses(text)[-_CLAUSES:] if not has_pronoun(one)]
         for clause in reversed(clauses):
             keywords = [word for method in methods for word in method(clause)]
-            if is_brief and is_proper_noun(clause):
-                keywords.append(clause)
             residue = find_residue(clause, predicates)
+            # What no word of the asking explains is the subject, unless it is one stray word.
+            may_ask = has_han(clause) or len(residue) > 1 or Wording.of(clause).wants() == "person"
+            if is_brief and (may_ask or is_proper_noun(clause)):
+                keywords.append(clause)
             for keyword in (_trim(one, residue) for one in keywords):
                 if not _may_be_name(keyword, facts):
                     continue
                 rest = clause.replace(keyword, SLOT)
                 is_alone = not Wording.of(text.replace(keyword, SLOT)).content
-                is_bare = is_alone and (is_proper_noun(keyword) or len(residue) <= _BARE_WORDS)
+                is_noun = has_han(keyword) and len(residue) <= _BARE_WORDS and _ends_in_noun(keyword)
+                is_bare = is_alone and (is_proper_noun(keyword) or is_noun or (not has_han(keyword) and asks))
                 is_subject = says_predicate(rest, predicates) and not find_residue(rest, predicates)
                 if is_bare or (asks and (is_subject or not _is_quoted(keyword, facts))):
-                    owns = is_subject and (f"{SLOT}的" in rest or not _is_everyday_noun(keyword))
-                    yield keyword, owns or is_proper_noun(keyword) or (is_bare and self._is_near(keyword))
-
-    def _is_near(self, keyword: str) -> bool:
-        return not _is_everyday_noun(keyword) and bool(self.linker.near(keyword))
+                    owns = is_subject and (f"{SLOT}的" in rest or not is_everyday_noun(keyword))
+                    yield keyword, owns or is_bare or is_proper_noun(keyword)
 
     def _find_short_names(self, text: str, whole: Sequence[EntityMention]) -> list[EntityMention]:
         """Names without the note in brackets that tells namesakes apart: Mercury (planet)."""
@@ -273,7 +273,11 @@ def _is_quoted(words: str, facts: Iterable[Fact]) -> bool:
     return any(words.strip().lower() in part.lower() for fact in facts for part in fact)
 
 
-def _is_everyday_noun(words: str) -> bool:
+def _ends_in_noun(words: str) -> bool:
+    return tag_words(simplify(words))[-1][1].startswith("n")
+
+
+def is_everyday_noun(words: str) -> bool:
     """As 厕所 is: a part of the entity, more likely than another one."""
     tagged = tag_words(simplify(words))
     return has_han(words) and len(tagged) == 1 and tagged[0][1] not in _PROPER_NOUNS

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dialogue_kit.questions.language import SLOT, Wording, focus_question
+from dialogue_kit.questions.overlap import relations_asked
 from dialogue_kit.questions.scorer import Candidate, Hop, Naming, Scorer
 from dialogue_kit.text import has_han
 from pk_chat.chat.detection import EntityMention
@@ -62,7 +63,7 @@ class PathFinder:
                 doubts = naming._replace(other_spelling=bool(alike or mention.words in spelt) and hop not in alike)
                 candidate = Candidate(question, (hop,), _sample_names(ends), doubts)
                 readings.append(Reading(mention, node, candidate))
-                if len(wording.content) > 1 or wording.places("other"):
+                if len(wording.content) + len(relations_asked(question)) > 1 or wording.places("other"):
                     evidence = matches[hop.predicate].words.max(initial=0) - sum(doubts)
                     onward.append((evidence, readings[-1], ends))
         for _, reading, ends in sorted(onward, key=lambda one: -one[0])[:_EXTENDED_HOPS]:

@@ -16,6 +16,7 @@ from dialogue_kit.questions.language import (
 from dialogue_kit.questions.overlap import find_residue, relations_asked
 from dialogue_kit.questions.scorer import Hop
 from dialogue_kit.records import Fact, Turn
+from pk_chat.chat.detection import is_proper_noun
 from pk_chat.chat.paths import MAX_VALUES, PathFinder, Reading
 from pk_chat.chat.statements import Reply, StatementWriter, join_replies
 from pk_chat.chat.templates import (
@@ -77,6 +78,8 @@ class ReplyWriter:
             return join_replies([self._answer(one, switched) for one in readings], templates)
         edges = self.store.edges(node, per_predicate=MAX_VALUES)
         facts = interleave(edge.fact for edge in edges if edge.direction == "out")
+        offered = sorted({spoken_predicate(edge.fact.predicate) for edge in edges})
+        known = templates.known.format(predicates=templates.comma.join(offered[:_PREDICATES_OFFERED]))
         wording, asked = Wording.of(question), set(relations_asked(question))
         is_vague = asked <= {"description"} and not find_residue(question, ())
         is_vague &= wording.wants() in ("", "person")
@@ -85,13 +88,14 @@ class ReplyWriter:
             hop = Hop(first.fact.predicate, first.direction == "in")
             if hop.reverse:
                 return self.statements.state_path(node, (hop,))
-            return self._state_facts(node, hop.predicate, guessed=switched)
+            reply = self._state_facts(node, hop.predicate, guessed=switched)
+            if is_description(hop.predicate):
+                return reply
+            return reply._replace(text=reply.text + templates.space + known)
         if not (is_question(question) or asked):
             return self._answer_remark(question, facts[:_FACTS_FOR_A_REMARK])
         if reply := _quote(question, facts):
             return reply
-        offered = sorted({spoken_predicate(edge.fact.predicate) for edge in edges})
-        known = templates.known.format(predicates=templates.comma.join(offered[:_PREDICATES_OFFERED]))
         if self.statements.is_beyond(question, ()):
             return Reply(templates.beyond)
         return Reply(known if is_vague else templates.no_fact + templates.space + known)
@@ -118,16 +122,19 @@ class ReplyWriter:
             values = [fact.object.rstrip("。.") for fact in said]
             for candidate in self._generate(said, len(plain) + _SPARE_TOKENS):
                 reply = respell(candidate, [name, *(fact.object for fact in said)])
-                is_exact = all(value in reply for value in values) and _is_spaced(reply, values)
+                labels = [node.name, spoken_predicate(predicate)]
+                is_exact = all(value in reply for value in values)
+                is_exact &= _is_spaced(reply, [*values, *labels] if templates.space else values)
                 if is_exact and _states_facts(reply, said, words) and (name in reply or not guessed):
                     return Reply(reply, facts, generated=True)
         return Reply(plain, facts)
 
     def _decline_entity(self, question: str) -> Reply:
         templates, name = self.templates, self.subject.mention.words
+        utterance = self.history[-1].text
+        if Wording.of(utterance).places("beyond") and is_question(utterance) and not is_proper_noun(name):
+            return Reply(templates.beyond)
         if not name:
-            if Wording.of(question).places("beyond") and is_question(question):
-                return Reply(templates.beyond)
             return Reply(templates.no_topic if is_question(question) else templates.invitation)
         reply = templates.no_entity.format(name=name)
         if near := [node.name for node in Linker(self.store).near(name)]:
@@ -137,7 +144,10 @@ class ReplyWriter:
     def _give_examples(self, node: Node | None) -> Reply:
         """Questions that this graph answers: about the entity in hand, or about a few others."""
         nodes = [node] if node and not node.is_only_object else list(self.store.entities(_EXAMPLES))
-        facts = [self.store.facts(one, per_predicate=1) for one in nodes]
+        facts = [
+            [fact for fact in some if not is_description(fact.predicate)] or some
+            for some in (self.store.facts(one, per_predicate=1) for one in nodes)
+        ]
         # Each entity takes another predicate.
         chosen = facts[0] if len(facts) == 1 else [f[at % len(f)] for at, f in enumerate(facts) if f]
         questions = [
@@ -185,9 +195,13 @@ def _quote(question: str, facts: Sequence[Fact]) -> Reply | None:
     return best
 
 
-def _is_spaced(reply: str, values: Sequence[str]) -> bool:
-    """Whether no value runs into a word beside it, as in "is212 metres"."""
-    return all(re.search(rf"(?<![A-Za-z]){re.escape(v)}(?![A-Za-z])", reply) for v in values)
+def _is_spaced(reply: str, parts: Sequence[str]) -> bool:
+    """Whether none of the parts runs into a word beside it, as in "is212 metres"."""
+    return all(
+        re.search(rf"(?<![A-Za-z]){re.escape(part)}(?![A-Za-z])", reply)
+        for part in parts
+        if part in reply
+    )
 
 
 def _states_facts(reply: str, facts: Sequence[Fact], name: str) -> bool:
@@ -201,7 +215,7 @@ def _states_facts(reply: str, facts: Sequence[Fact], name: str) -> bool:
     for part in longest_first([*values, *labels]):
         spelled = r"\s*".join(map(re.escape, part.split()))
         rest, said[part] = re.subn(rf"(?<![\d.]){spelled}", " ", rest, flags=re.IGNORECASE)
-    once = all(said.get(value) == 1 for value in values)
+    once = all(said.get(value) == 1 for value in values) and max(said.values()) == 1
     return once and not _SIGN.search(rest) and is_filler(_JOINING.sub("", rest))
 
 

@@ -64,8 +64,10 @@ class StatementWriter:
             chains = [chain for chain in chains if any(edge.node.id in near for edge in chain)]
             if not chains:
                 return Reply(self.templates.no_fact)
-        has_numbers = any(map(str.isdigit, chains[0][-1].node.name)) and not path[-1].reverse
-        if wording.holds(phrases("counting")) and not has_numbers and (len(chains) > 1 or not is_own):
+        # "How many staff?" asks for the value, where that is a number.
+        has_numbers = any(c.isdigit() for chain in chains for c in chain[-1].node.name)
+        is_countable = path[-1].reverse or (len(chains) > 1 and not has_numbers)
+        if wording.holds(phrases("counting")) and is_countable:
             if not is_complete and (len(path) > 1 or others):
                 return Reply(self.templates.beyond)
             ends = {chain[-1].node.id for chain in chains}

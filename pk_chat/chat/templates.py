@@ -22,7 +22,7 @@ from pk_chat.knowledge import Knowledge, interleave
 SHORT_VALUE = 80
 
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
-_VERB = re.compile(r"(is|was|has|had) ")
+_VERB = re.compile(r"(is|was|has|had|[a-z]+[^su]s(?= (?:in|for|at|to|with|on)$)) ")
 _PLURALS = {"is": "are", "was": "were", "has": "have", "had": "had"}
 _PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)|(in|at|on) .*")
 
@@ -100,6 +100,8 @@ def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> st
     value = ", ".join(values).removesuffix(".")
     if _VERB.match(predicate):
         return f"{name or 'It'} {predicate} {value}."
+    if re.fullmatch("[a-z]{3,}[^e]ed", predicate) and value[:4].isdigit():
+        return f"{name or 'It'} was {predicate} in {value}."
     if _PREPOSITION.fullmatch(predicate):
         return f"{name or 'It'} is {predicate} {value}."
     return f"The {predicate} of {name} is {value}." if name else f"Its {predicate} is {value}."
@@ -112,7 +114,8 @@ def verbalize_reverse(facts: Sequence[Fact], templates: Templates) -> str:
     if templates is CHINESE:
         return f"{subjects}的{predicate}是{value.removesuffix('。')}。"
     if len(facts) > 1 and (verb := _VERB.match(predicate)):
-        return f"{subjects} {_PLURALS[verb[1]]} {predicate[verb.end() :]} {value}."
+        plural = _PLURALS.get(verb[1], verb[1].removesuffix("s"))
+        return f"{subjects} {plural} {predicate[verb.end() :]} {value}."
     if len(facts) > 1 and _PREPOSITION.fullmatch(predicate):
         return f"{subjects} are {predicate} {value}."
     return verbalize(facts[:1], templates, subjects)

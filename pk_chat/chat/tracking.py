@@ -7,15 +7,16 @@ from dialogue_kit.questions.language import (
     SLOT,
     Wording,
     has_pronoun,
+    is_class,
     is_question,
     phrases,
     question_clauses,
     remove_filler,
 )
-from dialogue_kit.questions.overlap import measure_overlap
+from dialogue_kit.questions.overlap import find_residue, measure_overlap
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact, Turn
-from pk_chat.chat.detection import EntityFinder, EntityMention, is_part_of_a_value
+from pk_chat.chat.detection import EntityFinder, EntityMention, is_everyday_noun, is_part_of_a_value
 from pk_chat.chat.paths import PathFinder
 from pk_chat.graph import Node, Store
 from pk_chat.keywords import keyword_methods
@@ -40,6 +41,8 @@ class Subject(NamedTuple):
     mention: EntityMention = EntityMention("")
     others: Sequence[EntityMention] = ()
     joined: Sequence[EntityMention] = ()
+    # The question is about a part of the entity, as 厕所在哪 is, so its own facts are no answer.
+    is_part: bool = False
 
 
 class EntityTracker:
@@ -63,8 +66,12 @@ class EntityTracker:
         unknown = [] if names else list(self.finder.find_unknown(utterance, facts))
         if name := next((words for words, is_name in unknown if is_name), ""):
             return self._name_subject(utterance, name, mentions, node)
+        if node and unknown and is_everyday_noun(part := unknown[0][0]):
+            return Subject(node, is_part=not find_residue(utterance.replace(part, SLOT), predicates))
         if node and self.judge(history, facts, utterance) < 0.5:
-            return Subject(node, next((one for one in names if node in one.nodes), EntityMention("")))
+            if own := next((one for one in names if node in one.nodes), None):
+                return Subject(node, own)
+            return Subject(self._find_referent(history, node, utterance) or node)
         # The topic has switched, so extract the new entity.
         guesses = [one for one in mentions if not (one.exact or one.common)]
         antecedent = node and self._find_antecedent(history, node, utterance, facts)
@@ -74,7 +81,7 @@ class EntityTracker:
             return self._choose(utterance, pool[:1], node)
         if unknown:
             return self._name_subject(utterance, unknown[0][0], mentions, node)
-        return Subject(antecedent or node)
+        return Subject(antecedent or (node and self._find_referent(history, node, utterance)) or node)
 
     def query(self, history: Sequence[Turn], node: Node | None, utterance: str) -> Knowledge:
         """The facts that the judge reads: first those asked for, and those lately spoken of."""
@@ -97,7 +104,11 @@ class EntityTracker:
             return None
         if any(one.is_plain for one in mentions):
             return self._choose(utterance, mentions, node)
-        current = [EntityMention("", nodes=[node])] if node else []
+        # "Which sights are free?" is not about the current one.
+        wording = Wording.of(utterance)
+        is_search = wording.holds(phrases("choosing")) and any(map(is_class, wording.words))
+        is_search &= not has_pronoun(utterance)
+        current = [EntityMention("", nodes=[node])] if node and not is_search else []
         linked = [one for one in mentions if one.nodes]
         readings = self.paths.rank(utterance, [*current, *linked])
         if readings and readings[0].logit > 0 and readings[0].mention.words:
@@ -158,6 +169,24 @@ class EntityTracker:
                 return self._most_spoken_of(others, utterance)
         return None
 
+    def _find_referent(self, history: Sequence[Turn], node: Node, utterance: str) -> Node | None:
+        """The one value of the last reply, if a pronoun fits only that: "where was he born?"."""
+        if not (history and has_pronoun(utterance) and is_question(utterance)):
+            return None
+        edges = self.paths.store.edges(node)
+        said = {edge.node for edge in edges if edge.node.name in history[-1].text} - {node}
+        if len(said) != 1:
+            return None
+        own, other = (
+            [one for one in self.paths.rank(utterance, [EntityMention("", nodes=[one])]) if one.logit > 0]
+            for one in (node, *said)
+        )
+        # "What else did he design?" is not asking for the designer again.
+        asks_for_more = Wording.of(utterance).places("other") and Wording.of(utterance).wants() != "person"
+        if own and not (asks_for_more and other and other[0].candidate.path[0].reverse):
+            return None
+        return other[0].node if other else None
+
     def _most_spoken_of(self, nodes: Sequence[Node], text: str) -> Node:
         return max(nodes, key=lambda node: self._shared(node, text))
 
@@ -170,7 +199,7 @@ def look_up(text: str, store: Store) -> tuple[str | None, Knowledge]:
     """The name of a text's entity, and its facts ranked against the text. Needs no model."""
     paths = PathFinder(store, Scorer())
     tracker = EntityTracker(EntityFinder(store, keyword_methods()), paths, lambda *_: 1)
-    node, mention, others, _ = tracker.follow((), None, text)
+    node, mention, others, *_ = tracker.follow((), None, text)
     if node is None:
         return None, ()
     named = [other.name for one in others for other in one.nodes]
@@ -205,7 +234,8 @@ def _may_lead(mention: EntityMention, text: str, facts: Knowledge) -> bool:
         return True
     wording = Wording.of(mention.mask(text))
     if mention.is_name and (is_question(text) or not wording.content):
-        return not is_value or not wording.content or bool(wording.wants()) or wording.holds(phrases("choosing"))
+        is_bare = not wording.content and len(Wording.of(mention.words).words) <= _FEW_WORDS
+        return not is_value or is_bare or bool(wording.wants()) or wording.holds(phrases("choosing"))
     return is_question(text) and wording.holds(phrases("choosing"))
 
 
