@@ -42,8 +42,9 @@ EVIDENCE = {
     *("weaker_hop", "both_said", "hop_order", "returns_same", "returns_other", "type_fits"),
     *("value_said", "asks_for_class", "open_and_sole"),
 }
-# These all but rule a candidate out, though too few examples show it.
+# These all but settle a candidate, though too few examples show it.
 AT_MOST = {"wrong_way": -8, "blind_hop": -5}
+AT_LEAST = {"open_and_sole": 4.5}
 
 
 class Question(NamedTuple):
@@ -65,7 +66,9 @@ class Choice(NamedTuple):
 
 def read_examples() -> tuple[list, list[Question]]:
     # BaseLoader leaves dates and numbers as text.
-    examples = yaml.load(Path(__file__).with_name("calibration.yaml").read_text("utf-8"), yaml.BaseLoader)
+    examples = yaml.load(
+        Path(__file__).with_name("calibration.yaml").read_text("utf-8"), yaml.BaseLoader
+    )
     triples = [
         (subject, predicate, value)
         for subject, facts in examples["facts"].items()
@@ -115,7 +118,9 @@ def list_choices(triples: list, questions: list[Question], scorer: Scorer) -> It
                     yield Choice(scorer.features(candidates), right, weight, language)
                 rest = [one for one in candidates if one.path[: len(path)] != path]
                 if rest and any(right):
-                    yield Choice(scorer.features(rest), [False] * len(rest), ABSENT * weight, language)
+                    yield Choice(
+                        scorer.features(rest), [False] * len(rest), ABSENT * weight, language
+                    )
 
 
 def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
@@ -141,7 +146,10 @@ def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
         gradient = slopes @ table + 2 * PENALTY * weights + 2 * DIFFERENCE * apart
         return counts @ np.log(total / wanted) + penalty, gradient
 
-    bounds = [(0, None) if name in EVIDENCE else (None, AT_MOST.get(name, 0)) for name in names]
+    bounds = [
+        (AT_LEAST.get(name, 0), None) if name in EVIDENCE else (None, AT_MOST.get(name, 0))
+        for name in names
+    ]
     bounds *= len(LANGUAGES)
     found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return {
@@ -164,7 +172,9 @@ def main() -> None:
     for name, scorer in (("encoder", Scorer(SentenceEncoder().encode)), ("overlap", Scorer())):
         say(f"fitting the weights for {name}")
         weights[name] = fit([one for source in sources for one in list_choices(*source, scorer)])
-    header = "# The weights of the features in scorer.py. benchmarks/calibrate.py writes this file.\n"
+    header = (
+        "# The weights of the features in scorer.py. benchmarks/calibrate.py writes this file.\n"
+    )
     given.out.write_text(header + yaml.safe_dump(weights), encoding="utf-8")
 
 

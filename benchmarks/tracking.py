@@ -39,7 +39,12 @@ def switch_scores(dialogues, tracker, transformer):
                 for turn in dialogue.turns[at - 1 : at + 1]
             ]
             judged = [one(history, facts, text) >= 0.5 for one in (judge, transformer)]
-            guesses = tracker.follow(history, node, text).node != node, *judged, named[-1], any(named)
+            guesses = (
+                tracker.follow(history, node, text).node != node,
+                *judged,
+                named[-1],
+                any(named),
+            )
             for name, guess in zip(counts, guesses, strict=True):
                 rows[name] += guess and switches, guess, switches
         for name, row in rows.items():
@@ -139,7 +144,9 @@ def main():
             return find
 
         followers = {"chat": with_tracker(tracker), "last_name": with_last(last_name)}
-        followers["chat_without_judge"] = with_tracker(EntityTracker(finder, tracker.paths, lambda *_: 0))
+        followers["chat_without_judge"] = with_tracker(
+            EntityTracker(finder, tracker.paths, lambda *_: 0)
+        )
         followers |= {name: with_last(by_method(name)) for name in finder.methods}
         result = {
             "dialogues": given.dialogues.name,

@@ -62,7 +62,9 @@ class Conversation:
         from pk_chat.chat.checked import CheckedConversation
 
         encoder = find_encoder()
-        return CheckedConversation(responder, store, Scorer(encoder.encode if encoder else None), tagger)
+        return CheckedConversation(
+            responder, store, Scorer(encoder.encode if encoder else None), tagger
+        )
 
     def answer(self, utterance: str) -> Answer:
         check_utterance(utterance)

@@ -15,7 +15,7 @@ classes: >-
   company firm organisation person man woman town village building sight drug product
 pronouns: it its he his him she her they their them there
 choosing: what which who whom whose how_many list name show any
-asking: what whats where when who whom whose which why how tell_me give_me show_me look_up like_to_know i_need
+asking: what whats where when who whom whose which why how tell_me give_me show_me look_up like_to_know want_to_know i_need
 opening: is are does do did can could has was were list name describe
 wants:
   time: when what_year which_year what_date what_time

@@ -123,7 +123,9 @@ _MINOR_CHINESE = re.compile(
     f"(?:{_alternatives(CHINESE.filler)})+"
     f"|(?:{_alternatives(CHINESE.determiners)})*(?:{_alternatives(CHINESE.minor)})"
 )
-_PART_END = re.compile(rf"[，,]|{_alternatives(CHINESE.listing)}|\b(?:{_alternatives(ENGLISH.listing)})\b")
+_PART_END = re.compile(
+    rf"[，,]|{_alternatives(CHINESE.listing)}|\b(?:{_alternatives(ENGLISH.listing)})\b"
+)
 _STEMMER = snowballstemmer.stemmer("english")
 
 

@@ -94,7 +94,9 @@ def measure_overlap(question: str, predicate: str) -> Overlap:
     taken = mark_relations(question) * is_other
     for place, (unit, owner) in enumerate(zip(wording.units, wording.owners, strict=True)):
         word = wording.words[owner]
-        if place in whole or not (is_minor(word) or (taken[owner] == 1 and word not in label.words)):
+        if place in whole or not (
+            is_minor(word) or (taken[owner] == 1 and word not in label.words)
+        ):
             table[:-1, place] = [_resemblance(unit, other) for other in own]
     said = table.max(axis=1, initial=0).sum() / max(len(own), 1)
     explained, example = table.max(axis=0), 0.0
@@ -119,7 +121,7 @@ def find_residue(text: str, predicates: Iterable[str]) -> list[str]:
     shares = [measure_overlap(text, predicate).words for predicate in set(predicates)]
     explained = np.max([mark_relations(text), *shares], axis=0)
     pairs = zip(Wording.of(text).words, explained, strict=True)
-    return [word for word, share in pairs if share <= 0.5 and not is_minor(word)]
+    return [word for word, share in pairs if share < 0.5 and not is_minor(word)]
 
 
 @lru_cache(maxsize=4096)

@@ -117,7 +117,15 @@ class Scorer:
             asked.setdefault(question, {}).update(dict.fromkeys(hop.predicate for hop in path))
         matches = {question: self.match(question, list(some)) for question, some in asked.items()}
         readers = {
-            text: _Question(text, some, {one.path[0] for one in candidates if one.question == text and not one.naming.other_spelling})
+            text: _Question(
+                text,
+                some,
+                {
+                    one.path[0]
+                    for one in candidates
+                    if one.question == text and not one.naming.other_spelling
+                },
+            )
             for text, some in matches.items()
         }
         return [readers[one.question].features(one) for one in candidates]
@@ -133,7 +141,9 @@ class Scorer:
             places = np.flatnonzero(_weigh_words(question))[-_ENCODED_WORDS:]
             kept = [w for at, w in enumerate(wording.words) if at in places or is_minor(w)]
             said = [_join(kept), *(wording.words[at] for at in places)]
-            labels = {name: [_join(label_of(name).words), *label_of(name).content] for name in names}
+            labels = {
+                name: [_join(label_of(name).words), *label_of(name).content] for name in names
+            }
             vectors = self._centre([*said, *(text for some in labels.values() for text in some)])
             table = vectors[len(said) :] @ vectors[: len(said)].T  # [label texts, said]
             ends = np.cumsum([len(some) for some in labels.values()])
@@ -189,6 +199,7 @@ class _Question:
             row |= hops[0]
         else:
             row |= {name: (hops[0][name] + hops[1][name]) / 2 for name in hops[0]}
+            row["sentence_cosine"] = max(one["sentence_cosine"] for one in hops)
             row |= self._two_hop_features(first, last)
             if last == Hop(first.predicate, not first.reverse):
                 explained[self.same] = 1
@@ -202,6 +213,9 @@ class _Question:
             row["asks_for_class"] = self.has_class
             row["open_and_sole"] = is_open / max(len(self.firsts), 1)
         row |= self._value_features(candidate.values, last, explained)
+        # "Who is taller?" asks for a number after all.
+        if row["example"] == 1:
+            row.pop("type_is_number", None)
         row |= self._residue_features(explained, row["said"])
         return row | {"third_hop": (len(hops) - 1) * row["missed_relation"]}
 
@@ -228,8 +242,12 @@ class _Question:
         said = [measure_overlap(self.text, hop.predicate).words for hop in (first, second)]
         order = 0.0
         if self.slot is not None and pairs.any():
-            distances = np.abs(np.cumsum(self.weights + 0.2) - np.cumsum(self.weights + 0.2)[self.slot])
-            one, other = np.unravel_index((pairs + 0.01 * np.add.outer(near, far) * apart).argmax(), pairs.shape)
+            distances = np.abs(
+                np.cumsum(self.weights + 0.2) - np.cumsum(self.weights + 0.2)[self.slot]
+            )
+            one, other = np.unravel_index(
+                (pairs + 0.01 * np.add.outer(near, far) * apart).argmax(), pairs.shape
+            )
             order = np.sign(distances[other] - distances[one]) * pairs[one, other]
         return {
             "two_hops": 1,
@@ -261,7 +279,8 @@ class _Question:
         return {
             "type_fits": wants_number and is_number,
             "type_lacks_number": wants_number and not (is_number or is_count),
-            "type_is_number": self.wants in ("person", "place") and sum(map(str.isdigit, text)) > len(text) / 3,
+            "type_is_number": self.wants in ("person", "place")
+            and sum(map(str.isdigit, text)) > len(text) / 3,
             "value_said": min((self.weights * held * (1 - explained)).sum(), 1),
         }
 

@@ -207,7 +207,9 @@ def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> 
         works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
         subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
     own = (fact.predicate for name in subjects for fact in catalogue.attributes(name))
-    known = dict.fromkeys([*_PREDICATES, *(one for one in own if len(one) > 1 and one not in _VAGUE)])
+    known = dict.fromkeys(
+        [*_PREDICATES, *(one for one in own if len(one) > 1 and one not in _VAGUE)]
+    )
     # Overlap alone, so that a run plans alike on every machine and needs no download.
     predicates = Scorer().choose(question, list(known))
     for name in subjects:
@@ -226,7 +228,7 @@ def _has_own_subject(question: str) -> bool:
     if has_pronoun(before) or {"这", "那"} & set(before):
         return False
     words = Wording.of(before).words
-    is_personal = before.endswith(("你", "你的", "我的")) 
+    is_personal = before.endswith(("你", "你的", "我的"))
     return is_personal or any(not (is_minor(word) or is_class(word)) for word in words)
 
 

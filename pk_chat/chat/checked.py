@@ -8,7 +8,7 @@ from dialogue_kit.questions.scorer import Hop, Scorer, read_parts
 from dialogue_kit.records import Turn
 from pk_chat.chat.detection import EntityFinder, EntityMention
 from pk_chat.chat.paths import PathFinder, Reading
-from pk_chat.chat.replies import ReplyWriter
+from pk_chat.chat.replies import ReplyWriter, asks_for_help
 from pk_chat.chat.templates import choose_templates
 from pk_chat.chat.tracking import EntityTracker, Subject
 from pk_chat.conversation import Answer, Conversation, Memory
@@ -38,7 +38,9 @@ class CheckedConversation(Conversation):
         writer = ReplyWriter(self.responder, self.paths, turns, subject, templates)
         reply, triples, generated = writer.write(question, readings, switched=switched)
         self.memory = memory
-        namesakes = sum(one.is_only_object == subject.mention.is_only_object for one in subject.mention.nodes)
+        namesakes = sum(
+            one.is_only_object == subject.mention.is_only_object for one in subject.mention.nodes
+        )
         return Answer(reply, node.name if node else None, switched, triples, generated, namesakes)
 
     def track(self, utterance: str) -> Sequence[Node]:
@@ -47,6 +49,8 @@ class CheckedConversation(Conversation):
 
     def _understand(self, utterance: str) -> tuple[Subject, str, list[Reading], Memory]:
         """The subject, the question with `SLOT` for its name, what it asks, and what to keep."""
+        if asks_for_help(utterance):
+            return Subject(self.memory.node), utterance, [], self.memory
         subject = self.tracker.follow(self.history, self.memory.node, utterance)
         subject, question = _mask_names(utterance, subject)
         if subject.node is None:
@@ -62,12 +66,16 @@ class CheckedConversation(Conversation):
             last_question = question
         return subject, question, readings, Memory(subject.node, last_question)
 
-    def _read(self, question: str, mention: EntityMention, others: Sequence[EntityMention]) -> list[Reading]:
+    def _read(
+        self, question: str, mention: EntityMention, others: Sequence[EntityMention]
+    ) -> list[Reading]:
         """The best reading of each thing that a question asks, if it is likelier than none."""
         readings: dict[tuple[Hop, ...], Reading] = {}
 
         def best(text: str) -> list[tuple[Hop, ...]]:
-            ranked = self.paths.rank(text, [mention if SLOT in text else mention._replace(words="")])
+            ranked = self.paths.rank(
+                text, [mention if SLOT in text else mention._replace(words="")]
+            )
             found = {one.candidate.path: one for one in ranked[:1] if one.logit > 0}
             readings.update(found)
             return list(found)

@@ -10,7 +10,6 @@ from dialogue_kit.questions.language import (
     SLOT,
     Wording,
     has_pronoun,
-    is_minor,
     is_question,
     remove_filler,
     split_clauses,
@@ -18,7 +17,7 @@ from dialogue_kit.questions.language import (
 )
 from dialogue_kit.questions.overlap import find_residue, says_predicate
 from dialogue_kit.records import Fact
-from dialogue_kit.text import fold, has_han, jieba_tokenizer, segment
+from dialogue_kit.text import has_han, jieba_tokenizer, segment
 from pk_chat.graph import Linker, Node, Store
 from pk_chat.graph.linking import content_words
 from pk_chat.graph.names import name_key
@@ -37,7 +36,8 @@ _BARE_WORDS = 2
 _FEW_WORDS = 4
 _NAMING_METHODS = ("rules", "bilstm_crf")
 _PROPER_NOUNS = ("nr", "nrt", "nrfg", "ns", "nt", "nz")
-# In jieba's dictionary, a word with this count is an everyday one.
+# In jieba's dictionary, a word with the first count is an everyday one, and with the second common.
+_EVERYDAY_COUNT = 20
 _COMMON_COUNT = 200
 
 
@@ -138,14 +138,19 @@ class EntityFinder:
             for keyword in (_trim(one, residue) for one in keywords):
                 if not _may_be_name(keyword, facts):
                     continue
-                rest = clause.replace(keyword, SLOT)
-                is_alone = not Wording.of(text.replace(keyword, SLOT)).content
-                is_noun = has_han(keyword) and len(residue) <= _BARE_WORDS and _ends_in_noun(keyword)
-                is_bare = is_alone and (is_proper_noun(keyword) or is_noun or (not has_han(keyword) and asks))
+                rest, whole = clause.replace(keyword, SLOT), text.replace(keyword, SLOT)
+                is_quotation = _is_quoted(keyword, facts) and len(residue) > 1
+                if not (Wording.of(whole).content or Wording.of(whole).wants() or is_quotation):
+                    # The keyword is all that the utterance says.
+                    is_noun = len(residue) <= _BARE_WORDS and _is_noun(keyword, asks=asks)
+                    if is_noun or is_proper_noun(keyword):
+                        yield keyword, True
+                        continue
                 is_subject = says_predicate(rest, predicates) and not find_residue(rest, predicates)
-                if is_bare or (asks and (is_subject or not _is_quoted(keyword, facts))):
+                is_subject &= is_question(clause) or clause == clauses[-1]
+                if asks and ((is_subject and is_question(text)) or not _is_quoted(keyword, facts)):
                     owns = is_subject and (f"{SLOT}的" in rest or not is_everyday_noun(keyword))
-                    yield keyword, owns or is_bare or is_proper_noun(keyword)
+                    yield keyword, owns or is_proper_noun(keyword)
 
     def _find_short_names(self, text: str, whole: Sequence[EntityMention]) -> list[EntityMention]:
         """Names without the note in brackets that tells namesakes apart: Mercury (planet)."""
@@ -161,7 +166,11 @@ class EntityFinder:
         found = []
         for span, start, floor in zip(spans, starts, floors, strict=True):
             is_taken = any(one.covers(span) and one.is_plain for one in whole)
-            if floor.startswith(start) and not is_taken and (nodes := self.linker.partial(span.words)):
+            if (
+                floor.startswith(start)
+                and not is_taken
+                and (nodes := self.linker.partial(span.words))
+            ):
                 common = _is_common_word(text, span.start, span.end, nodes[0])
                 mention = span._replace(nodes=nodes, common=common)
                 found.append(mention if common else self._extend(text, mention))
@@ -201,7 +210,9 @@ class EntityFinder:
             return mention
         facts = [fact for node in mention.nodes for fact in self.facts(node)]
         predicates = [fact.predicate for fact in facts]
-        if not (content_words(first) and find_residue(first, predicates)) or _is_quoted(first, facts):
+        if not (content_words(first) and find_residue(first, predicates)) or _is_quoted(
+            first, facts
+        ):
             first = ""
         if not find_residue(last, predicates) or last.strip() in mention.nodes[0].name:
             last = ""
@@ -256,6 +267,8 @@ def _trim(keyword: str, residue: Sequence[str]) -> str:
 
 
 def _may_be_name(words: str, facts: Sequence[Fact]) -> bool:
+    if words[:1].isdigit() or strip_filler(words) != words:
+        return False
     if any(words.casefold() in fact.subject.casefold() for fact in facts[:1]):
         return False
     rest = find_residue(words, [fact.predicate for fact in facts])
@@ -273,14 +286,15 @@ def _is_quoted(words: str, facts: Iterable[Fact]) -> bool:
     return any(words.strip().lower() in part.lower() for fact in facts for part in fact)
 
 
-def _ends_in_noun(words: str) -> bool:
-    return tag_words(simplify(words))[-1][1].startswith("n")
+def _is_noun(words: str, *, asks: bool) -> bool:
+    """English words have no tags here, so they count only where they are asked about."""
+    return tag_words(simplify(words))[-1][1].startswith("n") if has_han(words) else asks
 
 
 def is_everyday_noun(words: str) -> bool:
     """As 厕所 is: a part of the entity, more likely than another one."""
-    tagged = tag_words(simplify(words))
-    return has_han(words) and len(tagged) == 1 and tagged[0][1] not in _PROPER_NOUNS
+    count = jieba_tokenizer().FREQ.get(simplify(words), 0)
+    return count >= _EVERYDAY_COUNT and not is_proper_noun(words)
 
 
 def _is_common_word(text: str, start: int, end: int, node: Node) -> bool:
@@ -288,7 +302,7 @@ def _is_common_word(text: str, start: int, end: int, node: Node) -> bool:
     words = text[start:end]
     if _stands_out(text, start, end):
         return False
-    if all(map(is_minor, Wording.of(words).words)):
+    if not find_residue(words, ()):
         return True
     if has_han(words):
         is_whole = not node.is_only_object and name_key(words) == name_key(node.name)

@@ -49,7 +49,9 @@ class PathFinder:
 
     def list_readings(self, text: str, mentions: Sequence[EntityMention]) -> list[Reading]:
         """Each edge's predicate in each direction, and second hops from the likeliest of those."""
-        subjects = [(one, node, _doubt(one, node, mentions)) for one in mentions for node in one.nodes]
+        subjects = [
+            (one, node, _doubt(one, node, mentions)) for one in mentions for node in one.nodes
+        ]
         spelt = {one.words for one, node, _ in subjects if node.name == one.words}
         readings, onward = [], []
         for mention, node, naming in sorted(subjects, key=lambda one: sum(one[2]))[:_NODES]:
@@ -60,10 +62,14 @@ class PathFinder:
             matches = self.scorer.match(question, list(dict.fromkeys(h.predicate for h in groups)))
             wording = Wording.of(question)
             for hop, ends in groups.items():
-                doubts = naming._replace(other_spelling=bool(alike or mention.words in spelt) and hop not in alike)
+                doubts = naming._replace(
+                    other_spelling=bool(alike or mention.words in spelt) and hop not in alike
+                )
                 candidate = Candidate(question, (hop,), _sample_names(ends), doubts)
                 readings.append(Reading(mention, node, candidate))
-                if len(wording.content) + len(relations_asked(question)) > 1 or wording.places("other"):
+                if len(wording.content) + len(relations_asked(question)) > 1 or wording.places(
+                    "other"
+                ):
                     evidence = matches[hop.predicate].words.max(initial=0) - sum(doubts)
                     onward.append((evidence, readings[-1], ends))
         for _, reading, ends in sorted(onward, key=lambda one: -one[0])[:_EXTENDED_HOPS]:

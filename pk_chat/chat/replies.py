@@ -23,6 +23,7 @@ from pk_chat.chat.templates import (
     SHORT_VALUE,
     Templates,
     answer_courtesy,
+    choose_templates,
     first_sentence,
     is_description,
     verbalize,
@@ -68,7 +69,7 @@ class ReplyWriter:
     def write(self, question: str, readings: Sequence[Reading], *, switched: bool) -> Reply:
         """question: with `SLOT` for the subject's name. readings: what it asks for, if anything."""
         node, templates = self.subject.node, self.templates
-        if asks_for_help(question, templates):
+        if asks_for_help(self.history[-1].text):
             return self._give_examples(node)
         if node is None:
             return self._decline_entity(question)
@@ -79,7 +80,9 @@ class ReplyWriter:
         edges = self.store.edges(node, per_predicate=MAX_VALUES)
         facts = interleave(edge.fact for edge in edges if edge.direction == "out")
         offered = sorted({spoken_predicate(edge.fact.predicate) for edge in edges})
-        known = templates.known.format(predicates=templates.comma.join(offered[:_PREDICATES_OFFERED]))
+        known = templates.known.format(
+            predicates=templates.comma.join(offered[:_PREDICATES_OFFERED])
+        )
         wording, asked = Wording.of(question), set(relations_asked(question))
         is_vague = asked <= {"description"} and not find_residue(question, ())
         is_vague &= wording.wants() in ("", "person")
@@ -112,7 +115,9 @@ class ReplyWriter:
         """One predicate's values: in the model's sentence if it holds them, else a plain one."""
         words, templates = self.subject.mention.words, self.templates
         name = node.name if words or guessed else ""
-        edges = self.store.edges(node, predicate=predicate, direction="out", per_predicate=MAX_VALUES + 1)
+        edges = self.store.edges(
+            node, predicate=predicate, direction="out", per_predicate=MAX_VALUES + 1
+        )
         facts = tuple(edge.fact for edge in edges)[: 1 if is_description(predicate) else MAX_VALUES]
         said = tuple(fact._replace(object=first_sentence(fact.object)) for fact in facts)
         plain = verbalize(said, templates, name)
@@ -124,15 +129,24 @@ class ReplyWriter:
                 reply = respell(candidate, [name, *(fact.object for fact in said)])
                 labels = [node.name, spoken_predicate(predicate)]
                 is_exact = all(value in reply for value in values)
+                is_exact &= is_description(predicate) or labels[1].lower() in reply.lower()
                 is_exact &= _is_spaced(reply, [*values, *labels] if templates.space else values)
-                if is_exact and _states_facts(reply, said, words) and (name in reply or not guessed):
+                if (
+                    is_exact
+                    and _states_facts(reply, said, words)
+                    and (name in reply or not guessed)
+                ):
                     return Reply(reply, facts, generated=True)
         return Reply(plain, facts)
 
     def _decline_entity(self, question: str) -> Reply:
         templates, name = self.templates, self.subject.mention.words
         utterance = self.history[-1].text
-        if Wording.of(utterance).places("beyond") and is_question(utterance) and not is_proper_noun(name):
+        if (
+            self.statements.is_beyond(utterance, ())
+            and is_question(utterance)
+            and not is_proper_noun(name)
+        ):
             return Reply(templates.beyond)
         if not name:
             return Reply(templates.no_topic if is_question(question) else templates.invitation)
@@ -149,7 +163,9 @@ class ReplyWriter:
             for some in (self.store.facts(one, per_predicate=1) for one in nodes)
         ]
         # Each entity takes another predicate.
-        chosen = facts[0] if len(facts) == 1 else [f[at % len(f)] for at, f in enumerate(facts) if f]
+        chosen = (
+            facts[0] if len(facts) == 1 else [f[at % len(f)] for at, f in enumerate(facts) if f]
+        )
         questions = [
             self.templates.named[0].format(name=name, predicate=spoken_predicate(predicate))
             for name, predicate, _ in chosen[:_EXAMPLES]
@@ -172,11 +188,9 @@ class ReplyWriter:
         return self.responder.candidates(self.history[-3:], facts, max_tokens, samples=_SAMPLES)
 
 
-def asks_for_help(question: str, templates: Templates) -> bool:
+def asks_for_help(question: str) -> bool:
     """Whether it asks what can be asked, and little else."""
-    wording = Wording.of(question)
-    if SLOT in question and not wording.content:
-        return False
+    wording, templates = Wording.of(question), choose_templates(question, ())
     for places in filter(None, map(wording.find, templates.help)):
         own = {wording.words[wording.owners[place]] for place in places}
         if set(find_residue(question, ())) <= own | set(templates.help_words):

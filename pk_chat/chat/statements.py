@@ -38,7 +38,9 @@ def join_replies(replies: Sequence[Reply], templates: Templates) -> Reply:
 
 
 class StatementWriter:
-    def __init__(self, paths: PathFinder, subject: Subject, utterance: str, templates: Templates) -> None:
+    def __init__(
+        self, paths: PathFinder, subject: Subject, utterance: str, templates: Templates
+    ) -> None:
         self.compares = bool(Wording.of(utterance).places("comparing"))
         self.paths, self.subject, self.templates = paths, subject, templates
 
@@ -113,7 +115,10 @@ class StatementWriter:
 
     def _list_partners(self) -> list[EntityMention]:
         """The entities of which the question asks the same: "A and B", "is A taller than B?"."""
-        return [*self.subject.joined, *(one for one in self.subject.others if self.compares and one.is_name)]
+        return [
+            *self.subject.joined,
+            *(one for one in self.subject.others if self.compares and one.is_name),
+        ]
 
     def _compare(self, reading: Reading, partners: Sequence[EntityMention]) -> Reply:
         """The same path from each entity: what they share if that is asked, or else each one's."""
@@ -136,9 +141,15 @@ class StatementWriter:
             for node, chains in zip(nodes, routes, strict=True)
         ]
         values = [chains[0][-1].node.name for chains in routes if len(chains) == 1]
-        if self.compares and len(values) == len(nodes) == 2 and (at := _find_greater(values)) is not None:
+        if (
+            self.compares
+            and len(values) == len(nodes) == 2
+            and (at := _find_greater(values)) is not None
+        ):
             predicate = spoken_predicate(path[-1].predicate)
-            replies.append(Reply(templates.greatest.format(name=nodes[at].name, predicate=predicate)))
+            replies.append(
+                Reply(templates.greatest.format(name=nodes[at].name, predicate=predicate))
+            )
         return join_replies(replies, templates)
 
     def _state(self, chains: Sequence[Chain]) -> Reply:

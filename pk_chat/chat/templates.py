@@ -227,7 +227,8 @@ class _DialogueGenerator:
         facts = random.sample(facts, min(len(facts), _FACTS))
         name = random.choice(self.entities)[0].subject
         facts = [
-            Fact(name, predicate, value.replace(subject, name)) for subject, predicate, value in facts
+            Fact(name, predicate, value.replace(subject, name))
+            for subject, predicate, value in facts
         ]
         if random.random() < 0.4:
             name = ("" if self.chinese else " ").join(self._word() for _ in range(2))

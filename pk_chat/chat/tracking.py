@@ -59,7 +59,9 @@ class EntityTracker:
             if one.words not in predicates and not is_part_of_a_value(one, utterance, facts)
         ]
         # A question that names its subject needs no judge.
-        asked = [one for one in _in_question(utterance, mentions) if _may_lead(one, utterance, facts)]
+        asked = [
+            one for one in _in_question(utterance, mentions) if _may_lead(one, utterance, facts)
+        ]
         if subject := self._find_named(utterance, asked, node):
             return subject
         names = [one for one in mentions if one.is_plain]
@@ -67,7 +69,9 @@ class EntityTracker:
         if name := next((words for words, is_name in unknown if is_name), ""):
             return self._name_subject(utterance, name, mentions, node)
         if node and unknown and is_everyday_noun(part := unknown[0][0]):
-            return Subject(node, is_part=not find_residue(utterance.replace(part, SLOT), predicates))
+            return Subject(
+                node, is_part=not find_residue(utterance.replace(part, SLOT), predicates)
+            )
         if node and self.judge(history, facts, utterance) < 0.5:
             if own := next((one for one in names if node in one.nodes), None):
                 return Subject(node, own)
@@ -81,7 +85,9 @@ class EntityTracker:
             return self._choose(utterance, pool[:1], node)
         if unknown:
             return self._name_subject(utterance, unknown[0][0], mentions, node)
-        return Subject(antecedent or (node and self._find_referent(history, node, utterance)) or node)
+        return Subject(
+            antecedent or (node and self._find_referent(history, node, utterance)) or node
+        )
 
     def query(self, history: Sequence[Turn], node: Node | None, utterance: str) -> Knowledge:
         """The facts that the judge reads: first those asked for, and those lately spoken of."""
@@ -112,7 +118,9 @@ class EntityTracker:
         linked = [one for one in mentions if one.nodes]
         readings = self.paths.rank(utterance, [*current, *linked])
         if readings and readings[0].logit > 0 and readings[0].mention.words:
-            return Subject(readings[0].node, readings[0].mention, _others(readings[0].mention, linked))
+            return Subject(
+                readings[0].node, readings[0].mention, _others(readings[0].mention, linked)
+            )
         if node and has_pronoun(utterance):
             return None
         likely = [one for one in mentions if one.is_name]
@@ -128,7 +136,9 @@ class EntityTracker:
             return self._choose(utterance, doubtful, node)
         return Subject(None, EntityMention(name, utterance.find(name)))
 
-    def _choose(self, utterance: str, mentions: Sequence[EntityMention], node: Node | None) -> Subject:
+    def _choose(
+        self, utterance: str, mentions: Sequence[EntityMention], node: Node | None
+    ) -> Subject:
         """The mention, and of its namesakes the node, that the question fits best."""
         plain = [one for one in mentions if one.is_plain] or mentions
         longest = max(plain, key=lambda one: len(one.words))
@@ -175,14 +185,20 @@ class EntityTracker:
             return None
         edges = self.paths.store.edges(node)
         said = {edge.node for edge in edges if edge.node.name in history[-1].text} - {node}
-        if len(said) != 1:
+        if len(said) != 1 or any(c.isdigit() for one in said for c in one.name):
             return None
         own, other = (
-            [one for one in self.paths.rank(utterance, [EntityMention("", nodes=[one])]) if one.logit > 0]
+            [
+                one
+                for one in self.paths.rank(utterance, [EntityMention("", nodes=[one])])
+                if one.logit > 0
+            ]
             for one in (node, *said)
         )
         # "What else did he design?" is not asking for the designer again.
-        asks_for_more = Wording.of(utterance).places("other") and Wording.of(utterance).wants() != "person"
+        asks_for_more = (
+            Wording.of(utterance).places("other") and Wording.of(utterance).wants() != "person"
+        )
         if own and not (asks_for_more and other and other[0].candidate.path[0].reverse):
             return None
         return other[0].node if other else None
@@ -235,7 +251,9 @@ def _may_lead(mention: EntityMention, text: str, facts: Knowledge) -> bool:
     wording = Wording.of(mention.mask(text))
     if mention.is_name and (is_question(text) or not wording.content):
         is_bare = not wording.content and len(Wording.of(mention.words).words) <= _FEW_WORDS
-        return not is_value or is_bare or bool(wording.wants()) or wording.holds(phrases("choosing"))
+        return (
+            not is_value or is_bare or bool(wording.wants()) or wording.holds(phrases("choosing"))
+        )
     return is_question(text) and wording.holds(phrases("choosing"))
 
 

@@ -100,3 +100,10 @@ def test_a_question_picks_the_predicates_that_it_asks_for(question, expected):
     if question.isascii():
         predicates = ["birthPlace", "birthDate", "WING_SPAN", "http://xmlns.com/foaf/0.1/homepage"]
     assert Scorer().choose(question, predicates) == expected
+
+
+def test_generated_dialogues_give_an_entitys_facts_under_other_names():
+    entities = [(Fact(name, "门票", fee),) for name, fee in (("云塔", "免费"), ("石桥", "半价"))]
+    examples = generate_examples(entities, 100, 0)
+    facts = {fact for one in examples for target in one.targets for fact in target.knowledge}
+    assert {fact.object for fact in facts if fact.subject == "云塔"} == {"免费", "半价"}

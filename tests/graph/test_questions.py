@@ -1,0 +1,128 @@
+"""What the checked chat answers beyond one entity's own facts, and what it declines."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from dialogue_kit.nn.sentence_encoder import find_encoder
+from dialogue_kit.questions.scorer import Scorer
+from pk_chat.chat.checked import CheckedConversation
+from pk_chat.conversation import Memory
+from pk_chat.graph import open_graph
+from pk_chat.graph.importing import import_file
+from pk_chat.settings import load_recipe
+
+TRIPLES = """subject,predicate,object
+Brisa FC,coach,Tomas Reig
+Brisa FC,stadium,Campo Norte
+Brisa FC,founded,1921
+Alder United,coach,Mae Whitlock
+Juno Paz,plays for,Brisa FC
+Juno Paz,height,191 cm
+Kit Arden,plays for,Brisa FC
+Kit Arden,height,178 cm
+Tomas Reig,nationality,Spanish
+Tomas Reig,father,Pau Reig
+Lemon Tart,ingredient,lemon
+Lemon Tart,ingredient,butter
+Shortbread,ingredient,butter
+Shortbread,ingredient,flour
+雾港灯塔,设计师,林望舒
+雾港灯塔,门票,20元
+雾港灯塔,开放时间,9:00-17:00
+雾港灯塔,简介,雾港灯塔与水立方同年建成。
+青石桥,设计师,林望舒
+林望舒,毕业院校,青溪学院
+云岭长城,门票,45元
+""" + "".join(f"Atlas,code {number},{number}\n" for number in range(300))
+
+
+@pytest.fixture(scope="module", params=["overlap", "encoder"])
+def blank(request, tmp_path_factory):
+    encoder = find_encoder() if request.param == "encoder" else None
+    if request.param == "encoder" and not encoder:
+        pytest.skip("the sentence encoder could not be downloaded")
+    folder = tmp_path_factory.mktemp("questions")
+    crowd = "".join(f"Member {number},club,Rowing Guild\n" for number in range(600))
+    (folder / "g.csv").write_text(f"{TRIPLES}Atlas,wingspan,31 metres\n{crowd}", encoding="utf-8")
+    import_file(folder / "g.csv", str(folder / "g.db"))
+    model = SimpleNamespace(
+        recipe=load_recipe("cpu"), candidates=lambda *_, **__: [], switch_probability=lambda *_: 0
+    )
+    with open_graph(str(folder / "g.db")) as store:
+        yield CheckedConversation(model, store, Scorer(encoder and encoder.encode))
+
+
+def last_answer(blank, lines):
+    chat = blank.resume([], Memory())
+    return [chat.answer(line) for line in lines.split(" / ")][-1]
+
+
+@pytest.mark.parametrize(
+    ("lines", "said", "predicates"),
+    [
+        ("Who plays for Brisa FC?", "Juno Paz, Kit Arden play for Brisa FC.", "plays for"),
+        ("Tell me about Mae Whitlock", "Alder United", "coach"),
+        ("Whose father is Pau Reig?", "Tomas Reig", "father"),
+        ("What nationality is the coach of Brisa FC?", "Spanish", "coach|nationality"),
+        ("雾港灯塔的设计师毕业于哪所学校？", "青溪学院", "设计师|毕业院校"),
+        ("林望舒设计了几座建筑？", "共有2个", "设计师"),
+        ("How many people have the club Rowing Guild?", "has 600.", "club"),
+        ("Is Kit Arden taller than Juno Paz?", "of Juno Paz is the greater", "height"),
+        ("How are Juno Paz and Kit Arden related?", "Brisa FC", "plays for"),
+        ("Does Kit Arden play for Alder United?", "Kit Arden plays for Brisa FC", "plays for"),
+        ("霧港燈塔的門票是多少？", "20元", "门票"),
+        ("What is the wingspan of Atlas?", "31 metres", "wingspan"),
+        ("Who coaches Brisa FC? / What is his nationality?", "Spanish", "nationality"),
+        ("雾港灯塔的门票和开放时间", "9:00-17:00", "门票|开放时间"),
+    ],
+)
+def test_a_question_gets_the_facts_along_its_path(blank, lines, said, predicates):
+    answer = last_answer(blank, lines)
+    assert said in answer.reply
+    assert {fact.predicate for fact in answer.triples} == set(predicates.split("|"))
+
+
+def test_two_entities_share_only_some_values(blank):
+    answer = last_answer(blank, "What ingredients do Lemon Tart and Shortbread both have?")
+    assert [fact.object for fact in answer.triples] == ["butter", "butter"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        ("Who is the tallest player of Brisa FC?", "I cannot answer that"),
+        ("Why was Brisa FC founded?", "I cannot answer that"),
+        ("Who is the father of Pau Reig?", "does not have that fact"),
+        ("What is the salary of the coach of Brisa FC?", "does not have that fact"),
+        ("Brisa FC / who coaches real madrid", 'nothing on "real madrid"'),
+        ("雾港灯塔 / 埃菲尔铁塔", "没有“埃菲尔铁塔”"),
+        ("雾港灯塔 / 我还想去长城", "云岭长城"),
+        ("雾港灯塔 / 水立方几点开门", "没有“水立方”"),
+        ("雾港灯塔 / 厕所几点开门", "没有这项信息"),
+    ],
+)
+def test_what_the_graph_cannot_answer_gets_no_other_fact(blank, lines, said):
+    answer = last_answer(blank, lines)
+    assert said in answer.reply and not answer.triples
+
+
+def test_each_example_of_what_can_be_asked_is_answered(blank):
+    _, questions = last_answer(blank, "Brisa FC / What can I ask?").reply.split(": ")
+    answers = [last_answer(blank, question) for question in questions.split("?")[:-1]]
+    assert [answer.triples[0].predicate for answer in answers] == ["coach", "founded", "stadium"]
+
+
+@pytest.mark.parametrize(
+    ("says", "generated"),
+    [
+        ("The height of Juno Paz is 191 cm.", True),
+        ("The height of Juno Paz is191 cm.", False),
+        ("The you of Juno Paz is 191 cm.", False),
+        ("Juno Paz height height is 191 cm.", False),
+    ],
+)
+def test_the_models_sentence_must_keep_its_words_and_spaces(blank, monkeypatch, says, generated):
+    monkeypatch.setattr(blank.responder, "candidates", lambda *_, **__: [says])
+    answer = last_answer(blank, "How tall is Juno Paz?")
+    assert (answer.reply, answer.generated) == ("The height of Juno Paz is 191 cm.", generated)
