@@ -1,7 +1,7 @@
 """Words, clauses and stock phrases, by the lists in zh.yaml and en.yaml."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -39,7 +39,7 @@ class Relation(BaseModel, frozen=True):
 
 
 class WordOrders(BaseModel):
-    """Those that make the entity X the subject of the predicate P, and those that make it the object.
+    """Those that make the entity X the subject of the predicate P, and its object.
 
     `U` is any unexplained words, `$` the end, and `{}` the predicate's own preposition.
     """
@@ -224,6 +224,12 @@ def is_class(word: str) -> bool:
     return stem(word) in _class_stems()
 
 
+def _split_chinese(run: str) -> Iterator[str]:
+    """jieba's words, with a minor word parted from the one that it qualifies: 具体, 位置."""
+    for word in jieba_tokenizer().cut(run, HMM=False):
+        yield from (word[:2], word[2:]) if len(word) == 4 and word[:2] in CHINESE.minor else [word]
+
+
 class Wording(NamedTuple):
     """A text as folded words, and as `split_units`. `owners` has each unit's word."""
 
@@ -237,7 +243,7 @@ class Wording(NamedTuple):
         words = [
             word
             for run in _RUN.findall(simplify(fold(text)))
-            for word in (jieba_tokenizer().cut(run, HMM=False) if has_han(run) else [run])
+            for word in (_split_chinese(run) if has_han(run) else [run])
         ]
         pieces = [list(word) if has_han(word) else [stem(word)] for word in words]
         units = tuple(unit for piece in pieces for unit in piece)

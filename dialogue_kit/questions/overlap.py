@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -200,7 +199,7 @@ def _resemblance(said: str, named: str) -> float:
     shorter, longer = sorted((said, named), key=len)
     if len(shorter) < _SHARED_LETTERS - 1 or not shorter.isalpha():
         return 0
-    shared = len(commonprefix([said, named]))
+    shared = next((at for at, letter in enumerate(shorter) if letter != longer[at]), len(shorter))
     begins = shared == len(shorter) or shared >= max(_SHARED_LETTERS, 0.75 * len(shorter))
     ends = len(shorter) >= _SHARED_LETTERS and longer.endswith(shorter)
     return _RESEMBLANCE if begins or ends else 0

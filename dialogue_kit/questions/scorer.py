@@ -107,7 +107,7 @@ class Scorer:
 
         def best(text: str) -> list[str]:
             logits = self.logits([Candidate(text, (Hop(name),)) for name in predicates])
-            return [predicates[logits.argmax()]] if logits.max(initial=0) > 0 else []
+            return [predicates[int(logits.argmax())]] if logits.max(initial=0) > 0 else []
 
         return read_parts(question, predicates, best)
 

@@ -207,11 +207,9 @@ def asked_facts(utterance: str, catalogue: Catalogue, recent: Sequence[str]) -> 
         works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
         subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
     own = (fact.predicate for name in subjects for fact in catalogue.attributes(name))
-    known = dict.fromkeys(
-        [*_PREDICATES, *(one for one in own if len(one) > 1 and one not in _VAGUE)]
-    )
+    known = dict.fromkeys([*_PREDICATES, *_VAGUE, *(one for one in own if len(one) > 1)])
     # Overlap alone, so that a run plans alike on every machine and needs no download.
-    predicates = Scorer().choose(question, list(known))
+    predicates = [one for one in Scorer().choose(question, list(known)) if one not in _VAGUE]
     for name in subjects:
         found = (_with_predicate(catalogue, name, predicate) for predicate in predicates)
         if facts := [some[0] for some in found if some]:

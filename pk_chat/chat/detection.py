@@ -10,6 +10,7 @@ from dialogue_kit.questions.language import (
     SLOT,
     Wording,
     has_pronoun,
+    is_minor,
     is_question,
     remove_filler,
     split_clauses,
@@ -152,6 +153,14 @@ class EntityFinder:
                     owns = is_subject and (f"{SLOT}的" in rest or not is_everyday_noun(keyword))
                     yield keyword, owns or is_proper_noun(keyword)
 
+        # However the question is put, a long noun that the facts lack is not their entity.
+        for clause in clauses if asks else ():
+            nouns = [word for word, tag in tag_words(clause) if tag.startswith("n")]
+            for word in [*_list_proper_nouns(clause), *nouns]:
+                is_new = len(word) > 2 and not _is_quoted(word, facts)
+                if is_new and says_predicate(text, predicates) and _may_be_name(word, facts):
+                    yield word, not is_everyday_noun(word)
+
     def _find_short_names(self, text: str, whole: Sequence[EntityMention]) -> list[EntityMention]:
         """Names without the note in brackets that tells namesakes apart: Mercury (planet)."""
         words = list(jieba_tokenizer().tokenize(text, HMM=False))[-_MAX_WORDS:]
@@ -259,6 +268,9 @@ def _trim(keyword: str, residue: Sequence[str]) -> str:
     marks = [any(word in residue for word in Wording.of(token).words) for token, _, _ in tokens]
     if not any(marks):
         return ""
+    # "Big" is part of Big Ben, whatever it asks elsewhere.
+    for at, (token, _, _) in enumerate(tokens):
+        marks[at] |= token.istitle() and not is_minor(token.lower())
     first, last = marks.index(True), len(marks) - 1 - marks[::-1].index(True)
     if has_han(keyword):
         breaks = (at for at in range(first, last) if has_han(tokens[at][0]) and not marks[at])

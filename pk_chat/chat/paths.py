@@ -87,7 +87,7 @@ class PathFinder:
 
     def follow(self, node: Node, path: Sequence[Hop]) -> Route:
         """A second hop never leads back to the node."""
-        chains = [(edge,) for edge in self._edges(node, path[0])]
+        chains: list[tuple[Edge, ...]] = [(edge,) for edge in self._edges(node, path[0])]
         is_complete = len(chains) <= _MAX_EDGES
         for hop in path[1:]:
             firsts, chains = chains, []

@@ -84,9 +84,10 @@ class ReplyWriter:
             predicates=templates.comma.join(offered[:_PREDICATES_OFFERED])
         )
         wording, asked = Wording.of(question), set(relations_asked(question))
+        asks = bool(asked) or is_question(question)
         is_vague = asked <= {"description"} and not find_residue(question, ())
         is_vague &= wording.wants() in ("", "person")
-        if edges and (SLOT in question or switched) and (is_vague or not is_question(question)):
+        if edges and (SLOT in question or switched) and (is_vague or not asks):
             first = min(edges, key=lambda edge: not is_description(edge.fact.predicate))
             hop = Hop(first.fact.predicate, first.direction == "in")
             if hop.reverse:
@@ -95,7 +96,7 @@ class ReplyWriter:
             if is_description(hop.predicate):
                 return reply
             return reply._replace(text=reply.text + templates.space + known)
-        if not (is_question(question) or asked):
+        if not asks:
             return self._answer_remark(question, facts[:_FACTS_FOR_A_REMARK])
         if reply := _quote(question, facts):
             return reply

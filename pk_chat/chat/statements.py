@@ -74,7 +74,7 @@ class StatementWriter:
                 return Reply(self.templates.beyond)
             ends = {chain[-1].node.id for chain in chains}
             count = len(ends) if is_complete else self.paths.count(node, path[0])
-            total = Reply(self.templates.count.format(count=count))
+            total = Reply(self.templates.total.format(count=count))
             return join_replies([total, self._state(chains)], self.templates)
         return None if is_own else self._state(chains)
 

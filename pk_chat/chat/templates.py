@@ -50,7 +50,7 @@ class Templates(NamedTuple):
     both: str
     no_fact_of: str
     beyond: str
-    count: str
+    total: str
     greatest: str
     unrelated: str
     nothing_shared: str

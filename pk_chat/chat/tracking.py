@@ -69,9 +69,9 @@ class EntityTracker:
         if name := next((words for words, is_name in unknown if is_name), ""):
             return self._name_subject(utterance, name, mentions, node)
         if node and unknown and is_everyday_noun(part := unknown[0][0]):
-            return Subject(
-                node, is_part=not find_residue(utterance.replace(part, SLOT), predicates)
-            )
+            # A short noun among other stray words may be only a way of speaking.
+            is_alone = not find_residue(utterance.replace(part, SLOT), predicates)
+            return Subject(node, is_part=is_alone or len(part) > 2)
         if node and self.judge(history, facts, utterance) < 0.5:
             if own := next((one for one in names if node in one.nodes), None):
                 return Subject(node, own)
