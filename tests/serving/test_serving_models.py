@@ -235,7 +235,8 @@ def test_the_command_serves_until_a_signal(
 
     def announce_and_visit(server):
         announce(server)
-        threading.Thread(target=visit, args=[capsys.readouterr().err.split()[2][:-1]]).start()
+        assert f"chat page:   {server.url}/\n" in capsys.readouterr().err
+        threading.Thread(target=visit, args=[server.url]).start()
 
     monkeypatch.setattr(Server, "_announce", announce_and_visit)
     # A job that a script starts in the background inherits an ignored Ctrl-C.
