@@ -7,6 +7,7 @@ from typing import Any
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import facts_used
+from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Background, Turn
 from dialogue_kit.serving.service import (
     GraphOverview,
@@ -18,12 +19,10 @@ from dialogue_kit.serving.service import (
 )
 from dialogue_kit.terminal import converse, fact_line
 from dialogue_kit.text import has_han
-from pk_chat.chat.questions import is_description
-from pk_chat.chat.templates import CHINESE, ENGLISH
+from pk_chat.chat.templates import CHINESE, ENGLISH, is_description
 from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
-from pk_chat.knowledge import Knowledge, interleave, tidy
-from pk_chat.matching import spoken_predicate
+from pk_chat.knowledge import Knowledge, tidy
 from pk_chat.postprocessing import fill_placeholders
 from pk_chat.responder import Responder
 
@@ -58,17 +57,18 @@ class GraphChats:
     """
 
     def __init__(self, blank: Conversation) -> None:
-        self._blank, self._finder = blank, blank.tracker.finder
+        self._blank = blank
         self._memories: OrderedDict[bytes, Memory] = OrderedDict()
-        name = next((node.name for node in self._finder.store.entities(1)), "")
+        name = next((node.name for node in blank.store.entities(1)), "")
         self._templates = CHINESE if has_han(name) else ENGLISH
 
     def overview(self) -> GraphOverview:
         """The graph's size, its commonest predicates, and questions that it can answer."""
-        nodes = list(self._finder.store.entities(_COUNTED_ENTITIES + 1))
+        store = self._blank.store
+        nodes = list(store.entities(_COUNTED_ENTITIES + 1))
         counted = nodes[:_COUNTED_ENTITIES]
         sample = [
-            (node.name, {spoken_predicate(fact.predicate) for fact in self._finder.facts(node)})
+            (node.name, {spoken_predicate(f.predicate) for f in store.facts(node, per_predicate=1)})
             for node in nodes[:_SAMPLED_ENTITIES]
         ]
         counts = Counter(one for _, predicates in sample for one in sorted(predicates))
@@ -112,17 +112,20 @@ class GraphChats:
 
     def _neighbourhood(self, node: Node, used: Knowledge) -> dict[str, Any]:
         """The facts used, and then as many different predicates as there is room for."""
-        facts = interleave(self._finder.facts(node))
-        shown = list(dict.fromkeys([*used, *facts]))[:_NEIGHBOURS]
+        facts = self._blank.query(node)
+        # A second hop's facts do not touch the node.
+        own = [fact for fact in used if fact in facts or node.name in (fact.subject, fact.object)]
+        shown = list(dict.fromkeys([*own, *facts]))[:_NEIGHBOURS]
         edges = [
             {
-                "predicate": fact.predicate,
-                "object": _shorten(fact.object),
+                "predicate": fact.predicate if fact.subject == node.name else f"← {fact.predicate}",
+                "object": _shorten(fact.object if fact.subject == node.name else fact.subject),
                 "fact": used.index(fact) if fact in used else None,
             }
             for fact in sorted(shown)
         ]
-        return {"entity": node.name, "edges": edges, "more": max(node.degree - len(edges), 0)}
+        total = sum(one.count for one in self._blank.store.predicates(node))
+        return {"entity": node.name, "edges": edges, "more": max(total - len(edges), 0)}
 
 
 def _shorten(value: str) -> str:

@@ -5,8 +5,8 @@ import paddle
 import pytest
 from chat_tools import randomize
 
+from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
-from pk_chat.chat.questions import match_predicates
 from pk_chat.chat.templates import generate_examples
 from pk_chat.dataset import Corpus, Entities
 from pk_chat.keywords import keyword_methods
@@ -99,4 +99,11 @@ def test_a_question_picks_the_predicates_that_it_asks_for(question, expected):
     predicates = ["门票", "地址", "电话", "开放时间", "建议游玩时间"]
     if question.isascii():
         predicates = ["birthPlace", "birthDate", "WING_SPAN", "http://xmlns.com/foaf/0.1/homepage"]
-    assert match_predicates(question, predicates) == expected
+    assert Scorer().choose(question, predicates) == expected
+
+
+def test_generated_dialogues_give_an_entitys_facts_under_other_names():
+    entities = [(Fact(name, "门票", fee),) for name, fee in (("云塔", "免费"), ("石桥", "半价"))]
+    examples = generate_examples(entities, 100, 0)
+    facts = {fact for one in examples for target in one.targets for fact in target.knowledge}
+    assert {fact.object for fact in facts if fact.subject == "云塔"} == {"免费", "半价"}
