@@ -1,15 +1,14 @@
 """Fit the weights of the question scorer, with the sentence encoder and without it.
 
-    python benchmarks/calibrate.py ZH_TRAIN --out dialogue_kit/questions/weights.yaml
+    python benchmarks/calibrate.py --out dialogue_kit/questions/weights.yaml
 
-It learns from calibration.yaml, and from ZH_TRAIN's questions, each of which has its triple. There
-a subject's other facts are drawn at random. Every question also counts once with its answer taken
-away, which teaches "none".
+It learns from the model-written calibration.yaml and calibration_zh.txt. In the second, a subject's
+other facts are drawn at random. Every question also counts once with its answer taken away, which
+teaches "none".
 """
 
 import argparse
 import csv
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,15 +82,14 @@ def read_examples() -> tuple[list, list[Question]]:
     return triples, questions
 
 
-def read_public(path: Path, count: int) -> tuple[list, list[Question]]:
-    random, records = Random(0), list(map(json.loads, path.read_text("utf-8").splitlines()))
-    chosen = random.sample(list({one["triple"][0]: one for one in records}.values()), count)
+def read_single_facts() -> tuple[list, list[Question]]:
+    lines = Path(__file__).with_name("calibration_zh.txt").read_text("utf-8").splitlines()
+    random, rows = Random(0), [line.split(" | ") for line in lines if not line.startswith("#")]
     triples, questions = [], []
-    for record in chosen:
-        subject, predicate, value = record["triple"]
-        others = dict(one["triple"][1:] for one in random.sample(records, FACTS_OF_A_SUBJECT - 1))
+    for subject, predicate, value, *wordings in rows:
+        others = dict(row[1:3] for row in random.sample(rows, FACTS_OF_A_SUBJECT - 1))
         triples += [(subject, *fact) for fact in (others | {predicate: value}).items()]
-        questions.append(Question(record["question"], subject, (Hop(" ".join(predicate.split())),)))
+        questions += [Question(one.format(subject), subject, (Hop(predicate),)) for one in wordings]
     return triples, questions
 
 
@@ -160,14 +158,12 @@ def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("train", type=Path)
-    parser.add_argument("--questions", type=int, default=1500)
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     runtime.start()
     from dialogue_kit.nn.sentence_encoder import SentenceEncoder
 
-    sources = read_examples(), read_public(given.train, given.questions)
+    sources = read_examples(), read_single_facts()
     weights = {}
     for name, scorer in (("encoder", Scorer(SentenceEncoder().encode)), ("overlap", Scorer())):
         say(f"fitting the weights for {name}")

@@ -14,7 +14,7 @@ from dialogue_kit.console import print_result, printable
 from dialogue_kit.files import read_lines
 from dialogue_kit.runs import Run
 from pk_chat import PACKAGE
-from pk_chat.chat.mentions import look_up
+from pk_chat.chat.tracking import look_up
 from pk_chat.graph import open_graph
 from pk_chat.postprocessing import Filling, readable
 from pk_chat.settings import load_recipe

@@ -8,13 +8,13 @@ from typing import Any
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.inspection import warn_of_leaks
+from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.runs import fingerprint
 from pk_chat.chat.templates import generate_examples, is_held_out
 from pk_chat.dataset import Corpus, Entities, make_example
 from pk_chat.graph import open_graph
 from pk_chat.inputs import Example
 from pk_chat.knowledge import Knowledge, tidy
-from pk_chat.matching import spoken_predicate
 from pk_chat.settings import Recipe
 
 _GRAPH_ENTITIES = 20_000

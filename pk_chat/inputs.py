@@ -22,6 +22,7 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.nn import sequence
 from dialogue_kit.nn.model import Config
 from dialogue_kit.nn.sequence import CopySource, Segment, Targets, lay_out, recent_tokens
+from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.vocabulary import Vocabulary
 from pk_chat.knowledge import Knowledge
@@ -33,7 +34,6 @@ from pk_chat.matching import (
     pointer_hints,
     runs_of,
     speech_fields,
-    spoken_predicate,
     switch_hints,
 )
 from pk_chat.settings import TURN_ROWS, Recipe

@@ -14,8 +14,9 @@ import numpy as np
 from dialogue_kit.metrics.knowledge import terms
 from dialogue_kit.nn import sequence
 from dialogue_kit.nn.sequence import Segment
+from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Fact
-from dialogue_kit.text import HAN, has_han
+from dialogue_kit.text import HAN
 
 HINT_COUNT = 7
 HINTED_TURNS = 3
@@ -25,7 +26,6 @@ _RUN = 3
 # An object like this may be another entity.
 NAME_LIKE = re.compile(r"\D{2,24}")
 _HAN = re.compile(f"[{HAN}]")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _FUNCTION_WORDS = frozenset(
     {"a", "an", "the", "is", "are", "was", "has", "of", "in", "on", "by", "to", "it", "its", "s"}
 )
@@ -75,14 +75,6 @@ def share_said(text: str, said: frozenset[str]) -> float:
 
 
 @lru_cache(maxsize=8192)
-def spoken_predicate(predicate: str) -> str:
-    """A predicate as a person says it: `foaf/0.1/birthPlace` and BIRTH_PLACE are `birth place`."""
-    if has_han(predicate):
-        return predicate
-    name = re.split("[/#]", predicate.rstrip("/#"))[-1]
-    return _CAMEL_HUMP.sub(" ", name).replace("_", " ").lower()
-
-
 def runs_of(parts: Iterable[tuple[Field, Sequence[str]]]) -> Runs:
     """Every three tokens of the parts of some facts, or all of a shorter part."""
     runs = {}

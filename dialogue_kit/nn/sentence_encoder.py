@@ -8,10 +8,10 @@ import numpy as np
 import paddle
 from tokenizers import Tokenizer
 
-from dialogue_kit.backbones import model_file
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json
+from dialogue_kit.hub import model_file
 from dialogue_kit.nn.attention import DenseAttention, RowQueries
 from dialogue_kit.nn.checkpoints import load_pretrained
 from dialogue_kit.nn.sequence import NO_TURN, Inputs, Mask, pack

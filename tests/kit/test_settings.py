@@ -1,4 +1,3 @@
-
 import pytest
 
 from dialogue_kit.errors import InputError
