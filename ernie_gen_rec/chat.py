@@ -1,8 +1,10 @@
 """A conversation with a run: in the terminal, or for the server."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
+from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
 from dialogue_kit.records import Background, Fact, Turn
 from dialogue_kit.serving.service import Opening, Reply, Service, Steps, goal_panel
 from dialogue_kit.terminal import converse, fact_line, show
@@ -32,12 +34,21 @@ class Conversation:
         return answer
 
 
+def find_intent(
+    responder: Responder, background: Background, history: Sequence[Turn]
+) -> str | None:
+    """Of the user's last turn."""
+    return shipped_classifier(encode_on_demand).find_intent(history)
+
+
 def chat(conversation: Conversation, *, as_json: bool) -> None:
     opening, example = conversation.opening, conversation.scenario.first_words
 
     def as_record(answer: Answer) -> dict[str, Any]:
+        background, heard = conversation.scenario.background, conversation.history[:-1]
         return {
             "reply": answer.reply,
+            "intent": find_intent(conversation.responder, background, heard),
             "opening": opening and opening.reply,
             "goal": answer.goal and {"type": answer.goal.type, "topic": answer.goal.topic},
             "facts": _facts(answer),
@@ -58,7 +69,10 @@ def service_of(responder: Responder, scenarios: Iterable[Scenario]) -> Service:
         return Reply(answer.reply, _facts(answer), goal_panel(answer.path, answer.position))
 
     openings = [Opening(one.background, one.bot_opens, one.first_words) for one in scenarios]
-    return Service("ernie-gen-rec", openings or [_SMALL_TALK], responder, reply)
+    classify = partial(find_intent, responder)
+    return Service(
+        "ernie-gen-rec", openings or [_SMALL_TALK], responder, reply, find_intent=classify
+    )
 
 
 def _described(answer: Answer) -> Iterator[str]:

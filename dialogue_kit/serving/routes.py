@@ -157,7 +157,8 @@ def _chat(service: Service, body: bytes) -> Steps[Response]:
     def steps() -> Steps[Response]:
         text, facts, panel = yield from service.converse(background, history)
         pieces = [piece._asdict() for piece in attribute_to_facts(text, facts)]
-        return JSONResponse({"reply": text, "pieces": pieces, "facts": facts, **panel})
+        record = {"reply": text, "pieces": pieces, "facts": facts, **panel}
+        return JSONResponse(record | {"intent": service.find_intent(background, history)})
 
     return steps()
 

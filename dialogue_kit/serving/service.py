@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from dialogue_kit.files import sha256
+from dialogue_kit.intents.classifier import shipped_classifier
 from dialogue_kit.prediction import Responder
 from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
 from dialogue_kit.runs import Run
@@ -53,6 +54,10 @@ class Reply(NamedTuple):
     panel: dict[str, Any]
 
 
+def _find_intent(_: Background, history: Sequence[Turn]) -> str | None:
+    return shipped_classifier().find_intent(history)
+
+
 class Service(NamedTuple):
     """`responder` and `converse` are used only on the thread that runs the server."""
 
@@ -63,6 +68,8 @@ class Service(NamedTuple):
     converse: Callable[[Background, Sequence[Turn]], Steps[Reply]]
     # From `fingerprint_run`. Without one, the page takes each start of the server for another run.
     fingerprint: str = ""
+    # Of the user's last turn. By default, from its n-grams alone.
+    find_intent: Callable[[Background, Sequence[Turn]], str | None] = _find_intent
 
     def replies(self, samples: Sequence[Sample]) -> Steps[list[str]]:
         replies: list[str] = []

@@ -1,0 +1,1 @@
+"""What a user's turn does, given the bot's last line: a classifier learned from examples."""
