@@ -1,15 +1,14 @@
 """Fit the weights of the question scorer, with the sentence encoder and without it.
 
-    python benchmarks/calibrate.py ZH_TRAIN --out dialogue_kit/questions/weights.yaml
+    python benchmarks/calibrate.py --out dialogue_kit/questions/weights.yaml
 
-It learns from calibration.yaml, and from ZH_TRAIN's questions, each of which has its triple. There
-a subject's other facts are drawn at random. Every question also counts once with its answer taken
-away, which teaches "none".
+It learns from the model-written calibration.yaml and calibration_zh.txt. In the second, a subject's
+other facts are drawn at random. Every question also counts once with its answer taken away, which
+teaches "none".
 """
 
 import argparse
 import csv
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,11 +38,12 @@ LANGUAGES = ("zh", "en")
 # These can only speak for a candidate, and the other features only against it.
 EVIDENCE = {
     *("said", "whole", "example", "any_overlap", "sentence_cosine", "heard", "explained_share"),
-    *("weaker_hop", "hop_order", "returns_same", "returns_other", "type_fits"),
+    *("weaker_hop", "both_said", "hop_order", "returns_same", "returns_other", "type_fits"),
     *("value_said", "asks_for_class", "open_and_sole"),
 }
-# These all but rule a candidate out, though too few examples show it.
+# These all but settle a candidate, though too few examples show it.
 AT_MOST = {"wrong_way": -8, "blind_hop": -5}
+AT_LEAST = {"open_and_sole": 4.5}
 
 
 class Question(NamedTuple):
@@ -65,7 +65,9 @@ class Choice(NamedTuple):
 
 def read_examples() -> tuple[list, list[Question]]:
     # BaseLoader leaves dates and numbers as text.
-    examples = yaml.load(Path(__file__).with_name("calibration.yaml").read_text("utf-8"), yaml.BaseLoader)
+    examples = yaml.load(
+        Path(__file__).with_name("calibration.yaml").read_text("utf-8"), yaml.BaseLoader
+    )
     triples = [
         (subject, predicate, value)
         for subject, facts in examples["facts"].items()
@@ -80,15 +82,14 @@ def read_examples() -> tuple[list, list[Question]]:
     return triples, questions
 
 
-def read_public(path: Path, count: int) -> tuple[list, list[Question]]:
-    random, records = Random(0), list(map(json.loads, path.read_text("utf-8").splitlines()))
-    chosen = random.sample(list({one["triple"][0]: one for one in records}.values()), count)
+def read_single_facts() -> tuple[list, list[Question]]:
+    lines = Path(__file__).with_name("calibration_zh.txt").read_text("utf-8").splitlines()
+    random, rows = Random(0), [line.split(" | ") for line in lines if not line.startswith("#")]
     triples, questions = [], []
-    for record in chosen:
-        subject, predicate, value = record["triple"]
-        others = dict(one["triple"][1:] for one in random.sample(records, FACTS_OF_A_SUBJECT - 1))
+    for subject, predicate, value, *wordings in rows:
+        others = dict(row[1:3] for row in random.sample(rows, FACTS_OF_A_SUBJECT - 1))
         triples += [(subject, *fact) for fact in (others | {predicate: value}).items()]
-        questions.append(Question(record["question"], subject, (Hop(" ".join(predicate.split())),)))
+        questions += [Question(one.format(subject), subject, (Hop(predicate),)) for one in wordings]
     return triples, questions
 
 
@@ -115,7 +116,9 @@ def list_choices(triples: list, questions: list[Question], scorer: Scorer) -> It
                     yield Choice(scorer.features(candidates), right, weight, language)
                 rest = [one for one in candidates if one.path[: len(path)] != path]
                 if rest and any(right):
-                    yield Choice(scorer.features(rest), [False] * len(rest), ABSENT * weight, language)
+                    yield Choice(
+                        scorer.features(rest), [False] * len(rest), ABSENT * weight, language
+                    )
 
 
 def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
@@ -141,7 +144,10 @@ def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
         gradient = slopes @ table + 2 * PENALTY * weights + 2 * DIFFERENCE * apart
         return counts @ np.log(total / wanted) + penalty, gradient
 
-    bounds = [(0, None) if name in EVIDENCE else (None, AT_MOST.get(name, 0)) for name in names]
+    bounds = [
+        (AT_LEAST.get(name, 0), None) if name in EVIDENCE else (None, AT_MOST.get(name, 0))
+        for name in names
+    ]
     bounds *= len(LANGUAGES)
     found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return {
@@ -152,19 +158,19 @@ def fit(choices: list[Choice]) -> dict[str, dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("train", type=Path)
-    parser.add_argument("--questions", type=int, default=1500)
     parser.add_argument("--out", type=Path, required=True)
     given = parser.parse_args()
     runtime.start()
     from dialogue_kit.nn.sentence_encoder import SentenceEncoder
 
-    sources = read_examples(), read_public(given.train, given.questions)
+    sources = read_examples(), read_single_facts()
     weights = {}
     for name, scorer in (("encoder", Scorer(SentenceEncoder().encode)), ("overlap", Scorer())):
         say(f"fitting the weights for {name}")
         weights[name] = fit([one for source in sources for one in list_choices(*source, scorer)])
-    header = "# The weights of the features in scorer.py. benchmarks/calibrate.py writes this file.\n"
+    header = (
+        "# The weights of the features in scorer.py. benchmarks/calibrate.py writes this file.\n"
+    )
     given.out.write_text(header + yaml.safe_dump(weights), encoding="utf-8")
 
 

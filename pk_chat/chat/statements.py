@@ -38,7 +38,9 @@ def join_replies(replies: Sequence[Reply], templates: Templates) -> Reply:
 
 
 class StatementWriter:
-    def __init__(self, paths: PathFinder, subject: Subject, utterance: str, templates: Templates) -> None:
+    def __init__(
+        self, paths: PathFinder, subject: Subject, utterance: str, templates: Templates
+    ) -> None:
         self.compares = bool(Wording.of(utterance).places("comparing"))
         self.paths, self.subject, self.templates = paths, subject, templates
 
@@ -64,13 +66,15 @@ class StatementWriter:
             chains = [chain for chain in chains if any(edge.node.id in near for edge in chain)]
             if not chains:
                 return Reply(self.templates.no_fact)
-        has_numbers = any(map(str.isdigit, chains[0][-1].node.name)) and not path[-1].reverse
-        if wording.holds(phrases("counting")) and not has_numbers and (len(chains) > 1 or not is_own):
+        # "How many staff?" asks for the value, where that is a number.
+        has_numbers = any(c.isdigit() for chain in chains for c in chain[-1].node.name)
+        is_countable = path[-1].reverse or (len(chains) > 1 and not has_numbers)
+        if wording.holds(phrases("counting")) and is_countable:
             if not is_complete and (len(path) > 1 or others):
                 return Reply(self.templates.beyond)
             ends = {chain[-1].node.id for chain in chains}
             count = len(ends) if is_complete else self.paths.count(node, path[0])
-            total = Reply(self.templates.count.format(count=count))
+            total = Reply(self.templates.total.format(count=count))
             return join_replies([total, self._state(chains)], self.templates)
         return None if is_own else self._state(chains)
 
@@ -111,7 +115,10 @@ class StatementWriter:
 
     def _list_partners(self) -> list[EntityMention]:
         """The entities of which the question asks the same: "A and B", "is A taller than B?"."""
-        return [*self.subject.joined, *(one for one in self.subject.others if self.compares and one.is_name)]
+        return [
+            *self.subject.joined,
+            *(one for one in self.subject.others if self.compares and one.is_name),
+        ]
 
     def _compare(self, reading: Reading, partners: Sequence[EntityMention]) -> Reply:
         """The same path from each entity: what they share if that is asked, or else each one's."""
@@ -134,9 +141,15 @@ class StatementWriter:
             for node, chains in zip(nodes, routes, strict=True)
         ]
         values = [chains[0][-1].node.name for chains in routes if len(chains) == 1]
-        if self.compares and len(values) == len(nodes) == 2 and (at := _find_greater(values)) is not None:
+        if (
+            self.compares
+            and len(values) == len(nodes) == 2
+            and (at := _find_greater(values)) is not None
+        ):
             predicate = spoken_predicate(path[-1].predicate)
-            replies.append(Reply(templates.greatest.format(name=nodes[at].name, predicate=predicate)))
+            replies.append(
+                Reply(templates.greatest.format(name=nodes[at].name, predicate=predicate))
+            )
         return join_replies(replies, templates)
 
     def _state(self, chains: Sequence[Chain]) -> Reply:
