@@ -9,6 +9,7 @@ from dialogue_kit.records import Background, Fact, Turn
 from dialogue_kit.serving.service import Opening, Reply, Service, Steps, goal_panel
 from dialogue_kit.terminal import converse, fact_line, show
 from dialogue_kit.text import check_utterance, unsegment
+from ernie_gen_rec.planning.planner import PlannedResponder
 from ernie_gen_rec.responder import Answer, Responder
 from ernie_gen_rec.scenarios import Scenario
 
@@ -38,6 +39,8 @@ def find_intent(
     responder: Responder, background: Background, history: Sequence[Turn]
 ) -> str | None:
     """Of the user's last turn."""
+    if isinstance(responder, PlannedResponder):
+        return responder.find_intent(background, history)
     return shipped_classifier(encode_on_demand).find_intent(history)
 
 

@@ -36,9 +36,12 @@ _READ_CHARACTERS = 200
 _REMEMBERED_TURNS = 4096
 # The encoder seldom overturns n-grams that are this sure, so it is not run, nor loaded.
 _SURE = 0.97
+_LIKELY = 0.75
 _ENCODER_SHARE = 0.5
 _SHARPNESS = 2
 _BIAS = 0.5
+# A wrong goodbye ends the conversation, so it takes more evidence.
+_STAKES = np.array([0.5 if intent == Intent.LEAVE else 1 for intent in INTENTS])
 # [intents, acts]
 _MEMBERS = np.array([[act.intent == intent for act in ACTS] for intent in INTENTS])
 
@@ -84,6 +87,11 @@ class Classifier:
         last_line = next((turn.text for turn in reversed(history) if turn.is_bot), "")
         return self.classify(history[-1].text, last_line).intent
 
+    def is_sure(self, text: str, intent: Intent) -> bool:
+        """Whether n-grams alone make this intent much likelier than all others together."""
+        chances = _mix(*score(self.ngrams, hash_ngrams(""), hash_ngrams(normalize(text))), "")
+        return bool(_MEMBERS[INTENTS.index(intent)] @ chances >= _LIKELY)
+
     def _classify(self, turn: str, last_line: str = "") -> Act:
         """The likeliest act of the likeliest intent."""
         turn, last_line = normalize(turn), normalize(last_line)
@@ -97,7 +105,7 @@ class Classifier:
             contexts += _ENCODER_SHARE * (more_contexts - contexts)
             acts += _ENCODER_SHARE * (more_acts - acts)
             chances = _mix(contexts, acts, last_line)
-        members = _MEMBERS[(_MEMBERS @ chances).argmax()]
+        members = _MEMBERS[(_MEMBERS @ chances * _STAKES).argmax()]
         return ACTS[int((chances * members).argmax())]
 
 

@@ -32,7 +32,8 @@ _CONTEXT_SHARES = (0.5, 0.15, 0.05, 0.3)
 
 def fit_vectors(lines: Lines, turns: Sequence[Example], encode: Encode) -> tuple[Kernel, Expert]:
     """Kernel ridge regression, in which examples of one context count as more alike."""
-    vectors = encode([normalize(example[0]) for example in (*lines, *turns)])
+    texts = [*(text for text, _ in lines), *(turn.text for turn in turns)]
+    vectors = encode([normalize(text) for text in texts])
     mean = vectors.mean(axis=0)
     _, spreads, axes = np.linalg.svd(vectors - mean, full_matrices=False)
     kernel = Kernel(mean, (axes.T / np.sqrt(spreads))[:, :_COMPONENTS], vectors)

@@ -218,5 +218,5 @@ def _tells_news(text: str, news: str) -> bool:
 
 
 def _key(text: str) -> str:
-    # Not `fold`: the intent patterns and saved features read full-width punctuation as it is.
+    # Not `fold`: saved features read full-width punctuation as it is.
     return without_spaces(text.casefold())

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from dialogue_kit.corpora.goals import GOODBYE, GREETINGS
+from dialogue_kit.corpora.goals import GOODBYE, GREETINGS, goal_about
+from dialogue_kit.intents.examples import Act
 from dialogue_kit.metrics import character_f1, facts_used
 from dialogue_kit.metrics.knowledge import terms
 from dialogue_kit.metrics.protocols import ngrams
+from dialogue_kit.questions.language import is_question
 from dialogue_kit.records import Fact
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import (
@@ -19,7 +21,7 @@ from ernie_gen_rec.planning.catalogue import (
     goal_for,
     name_of,
 )
-from ernie_gen_rec.planning.intents import asks, leaves, mood
+from ernie_gen_rec.planning.intents import ends_in_question, mentions, says_goodbye, split_by_kind
 from ernie_gen_rec.planning.plan import Plan
 
 _SAME_REPLY = 0.85
@@ -29,7 +31,6 @@ _WORK_WORDS = ("电影", "影片", "歌曲", "这首", "这部")
 _LEAD_IN, _FAITHFUL = 16, 0.85
 _OFFERING = re.compile("推荐(?![得的])|可以去?[看听尝]|[看听]过[吗么]")
 _FAREWELL = re.compile("打扰|休息|祝|找我|叫我|再聊|去吧|忙吧")
-_PLAYING = re.compile("正在.{0,4}放|开始播放")
 # Knowledge holds viewers' comments as they wrote them, and these recommend nothing.
 UNFIT = re.compile(
     "烂|(?<![不没])差(?!不多|点|别|异)|垃圾|难[看听吃]|没有?水平|(?<!让你)(?<!不会)失望|平平|不好[看听]|[牛傻装]逼|骚|贱|[他特]妈|卧槽"
@@ -43,10 +44,53 @@ _STATED = re.compile("(导演|主演|类型|评分|星座|血型|身高|体重|�
 
 def is_acceptable(reply: str, plan: Plan) -> bool:
     reply = unsegment(reply)
-    faults = (_repeats, _strays, _misattributes, _misstates, _misquotes, _misreads_mood)
+    faults = (
+        is_forbidden,
+        _repeats,
+        _strays,
+        _misattributes,
+        _misstates,
+        _misquotes,
+        _misreads_mood,
+    )
     if _BROKEN.search(TITLE.sub("", reply)):
         return False
     return _meets_goal(reply, plan) and not any(fault(reply, plan) for fault in faults)
+
+
+def is_forbidden(reply: str, plan: Plan) -> bool:
+    """Whether it books or plays what was not accepted, or brings up what was refused.
+
+    Such a reply is never given, even where the model has no other.
+    """
+    state, catalogue, reply = plan.state, plan.state.catalogue, unsegment(reply)
+    words = catalogue.mask(reply)
+    for fact in _stated_facts(reply, plan):
+        words = words.replace(catalogue.mask(fact.object), "")
+    books, plays = mentions(words, "booking"), mentions(words, "starting")
+    works = state.works_among(catalogue.named(reply))
+    # Without a name, it is about the latest item to have come up.
+    meant = works or state.works_among(state.named)[-1:]
+    if (books or plays) and not ends_in_question(words):
+        may_play = plan.may_play or (plan.goal.type == ASK_SONG and not state.just_declined)
+        if (plays and not may_play) or (books and state.accepted.isdisjoint(meant)):
+            return True
+    if (
+        _OFFERING.search(words)
+        and not works
+        and state.refused_kinds.intersection(dict(split_by_kind(words)))
+    ):
+        return True
+    if plays and any(state.is_refused(goal_about(PLAY, [one.topic])) for one in meant):
+        return not plan.may_play
+    asked = {part for fact in plan.facts for part in fact} | set(catalogue.named(state.utterance))
+    if state.just_declined:
+        asked.clear()
+    refused = [one for one in meant if state.is_refused(one) and one.topic not in asked]
+    if works or not refused:
+        return bool(refused)
+    tells_of_it = any(fact.subject == refused[0].topic for fact in _stated_facts(reply, plan))
+    return books or tells_of_it or mentions(words, "pointing")
 
 
 def is_grounded(reply: str, plan: Plan) -> bool:
@@ -64,13 +108,13 @@ def _meets_goal(reply: str, plan: Plan) -> bool:
     if plan.facts:
         return all(facts_used(reply, [fact]) for fact in plan.facts)
     if goal == GOODBYE:
-        farewell = leaves(state.catalogue.mask(reply)) or bool(_FAREWELL.search(reply))
+        farewell = says_goodbye(reply, state.catalogue) or bool(_FAREWELL.search(reply))
         # A user who talks on after the bot's goodbye does not get another.
-        return farewell and (plan.opens or leaves(state.words))
+        return farewell and (plan.opens or state.leaves)
     if plan.may_play:
-        return "放" in reply and not asks(reply)
+        return "放" in reply and not is_question(catalogue.mask(reply))
     if goal.type == PLAY and plan.opens:
-        return "放" in reply and asks(reply)
+        return "放" in reply and is_question(catalogue.mask(reply))
     if goal.type in RECOMMENDS:
         offers = state.offers_in(reply, goal.type)
         if RECOMMENDS[goal.type] != Kind.NEWS and (len(offers) > 1 or UNFIT.search(reply)):
@@ -103,15 +147,13 @@ def _offers_again(reply: str, plan: Plan) -> bool:
     if RECOMMENDS[plan.goal.type] == Kind.NEWS:
         return False
     offers = set(state.offers_in(reply, plan.goal.type))
-    return bool(offers - {plan.goal} if asks(state.words) else offers or _OFFERING.search(reply))
+    return bool(offers - {plan.goal} if state.asks else offers or _OFFERING.search(reply))
 
 
 def _strays(reply: str, plan: Plan) -> bool:
-    """Whether it says goodbye out of turn, or brings up what is refused or not yet due."""
+    """Whether it says goodbye out of turn, or brings up what is not yet due."""
     state, goal = plan.state, plan.goal
-    if leaves(state.catalogue.mask(reply)) and goal != GOODBYE:
-        return True
-    if _PLAYING.search(reply) and not (plan.may_play or goal.type == ASK_SONG):
+    if says_goodbye(reply, state.catalogue) and goal != GOODBYE:
         return True
     catalogue = state.catalogue
     answered = {part for fact in plan.facts for part in fact}
@@ -120,8 +162,6 @@ def _strays(reply: str, plan: Plan) -> bool:
         kind = catalogue.kinds.get(name)
         if kind not in _WORKS or name in answered or name in catalogue.named(state.utterance):
             continue
-        if state.is_refused(goal_for(kind, name)):
-            return True
         if goal.type == PLAY and kind == Kind.SONG and name != goal.topic:
             return True
         quoted = any(name in fact.object for fact in told)
@@ -176,8 +216,8 @@ def _misquotes(reply: str, plan: Plan) -> bool:
 def _misreads_mood(reply: str, plan: Plan) -> bool:
     if plan.state.current.type not in GREETINGS:
         return False
-    feeling, opening = mood(plan.state.words), reply[:8]
-    return bool(feeling) and bool((_CHEER if feeling < 0 else _COMFORT).search(opening))
+    unfit = {Act.LOW: _CHEER, Act.HIGH: _COMFORT}.get(plan.state.act)
+    return bool(unfit and unfit.search(reply[:8]))
 
 
 def _stated_facts(reply: str, plan: Plan) -> list[Fact]:

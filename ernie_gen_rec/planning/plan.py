@@ -40,7 +40,7 @@ class Plan:
     @property
     def is_unlike_corpus(self) -> bool:
         """Whether no bot of the corpus was ever in this place, so the model has nothing to say."""
-        gives_up = self.state.just_declined and self.state.is_refused(self.goal)
+        gives_up = self.state.is_refused(self.goal)
         return self.unanswerable or self.adds_another or (gives_up and not self.facts)
 
     @property

@@ -12,22 +12,31 @@ import numpy as np
 
 from dialogue_kit.console import say
 from dialogue_kit.corpora.goals import GOODBYE
+from dialogue_kit.intents.classifier import Classifier, Expert, encode_on_demand
 from dialogue_kit.metrics import facts_used, input_texts
-from dialogue_kit.nn.checkpoints import load_tensors
+from dialogue_kit.nn.checkpoints import load_arrays, load_tensors
 from dialogue_kit.nn.decoder import Decoder
-from dialogue_kit.records import Goal, Sample
+from dialogue_kit.records import Background, Goal, Sample, Turn
 from dialogue_kit.runs import Run
 from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
 from dialogue_kit.text import restore_spaces, unsegment
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.inputs import Row
-from ernie_gen_rec.planning.catalogue import RECOMMENDS, STAR_CHAT, TOPIC_KINDS, Kind, name_of
-from ernie_gen_rec.planning.checks import is_acceptable, is_grounded
+from ernie_gen_rec.planning.catalogue import (
+    RECOMMENDS,
+    STAR_CHAT,
+    TOPIC_KINDS,
+    Catalogue,
+    Kind,
+    name_of,
+)
+from ernie_gen_rec.planning.checks import is_acceptable, is_forbidden, is_grounded
+from ernie_gen_rec.planning.intents import hide_names
 from ernie_gen_rec.planning.plan import Plan, route
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
-from ernie_gen_rec.planning.templates import template_reply
+from ernie_gen_rec.planning.templates import acknowledge, template_reply
 from ernie_gen_rec.responder import Answer, Buckets, Prompt, Responder, seeds
 
 # A reply that surprises the model itself by more nats a token than this is seldom sense.
@@ -43,6 +52,8 @@ class PlannerFiles(Run):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "planner")
         self.predictor = self.folder / "predictor.safetensors"
+        # The classifier's n-gram expert. Without this file, the shipped one serves.
+        self.intents = self.folder / "intents.safetensors"
 
 
 def add_planner(responder: Responder, folder: Path) -> Responder:
@@ -60,7 +71,11 @@ def add_planner(responder: Responder, folder: Path) -> Responder:
     files.read_manifest(PACKAGE)
     steering = Steering(responder.model)
     load_tensors(files.weights, dict(steering.named_parameters()))
-    policy = Policy(Predictor.load(files.predictor), settings.patience)
+    ngrams = Expert(**load_arrays(files.intents)[0]) if files.intents.exists() else None
+    classifier = Classifier(ngrams, encode_on_demand)
+    policy = Policy(
+        replace(Predictor.load(files.predictor), classifier=classifier), settings.patience
+    )
     return PlannedResponder(responder, policy, steering)
 
 
@@ -87,6 +102,12 @@ class PlannedResponder(Responder):
         """The goal that each sample's answer would have, without writing it."""
         for chunk in self.chunks(samples):
             yield from (plan.goal if plan else None for plan in self._plans(chunk))
+
+    def find_intent(self, background: Background, history: Sequence[Turn]) -> str | None:
+        """Of the user's last turn, as the policy hears it."""
+        catalogue = Catalogue.of(background)
+        heard = [Turn(hide_names(unsegment(one.text), catalogue), one.is_bot) for one in history]
+        return self.policy.predictor.classifier.find_intent(heard)
 
     def own_scores(
         self, replies: Sequence[str], samples: Sequence[Sample], protocol: str
@@ -135,7 +156,9 @@ class PlannedResponder(Responder):
         drafts = [candidate for bucket in buckets for candidate in bucket]
         template = None if any(acceptable) else template_reply(plan, [one.text for one in drafts])
         if not any(acceptable):
-            ranked = self.vote(buckets)
+            ranked = [text for text in self.vote(buckets) if not is_forbidden(text, plan)]
+            if not (ranked or template):
+                template = acknowledge(plan)
         elif self.recipe.decoding.vote == "buckets":
             ranked = self.vote(acceptable)
         else:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dialogue_kit.corpora.goals import GOODBYE, goal_about
+from dialogue_kit.intents.examples import Act, Intent
 from dialogue_kit.records import Fact, Goal, Sample
 from ernie_gen_rec.planning import intents
 from ernie_gen_rec.planning.catalogue import (
@@ -27,6 +28,7 @@ from ernie_gen_rec.planning.state import DialogueState
 _LIKELY = 0.1
 
 _RECENT_ENTITIES = 5
+_ASKING = (Intent.QUESTION, Intent.REQUEST)
 
 
 class Policy:
@@ -72,7 +74,7 @@ class Policy:
             return None
         if goal_type == GOODBYE.type:
             return None if ahead or state.just_declined else GOODBYE
-        if goal_type in REQUESTS and not stays and not intents.asks(state.words):
+        if goal_type in REQUESTS and not stays and state.act.intent not in _ASKING:
             return None
         if goal_type == PLAY:
             song = accepted_offer(state)
@@ -108,14 +110,14 @@ def _may_raise(state: DialogueState, goal: Goal) -> bool:
 
 def _follow_user(state: DialogueState) -> Plan | None:
     """For an opening, a question, a request or a goodbye. None leaves the turn to the bot."""
-    catalogue, words = state.catalogue, state.words
+    catalogue = state.catalogue
     recent = list(reversed(state.named))[:_RECENT_ENTITIES]
-    asked = asked_facts(state.utterance, catalogue, recent)
+    asked = asked_facts(state.utterance, catalogue, recent, state.classifier)
     opening = Goal(GREETING) if state.is_refused(catalogue.goals[0]) else catalogue.goals[0]
-    if intents.leaves(words) and not asked:
+    if state.leaves and not asked:
         return Plan(state, GOODBYE)
     if not state.steps and opening.type in REQUESTS:
-        greets = intents.only_greets(words)
+        greets = state.act == Act.GREET
         return Plan(state, Goal(GREETING) if greets else opening, tuple(asked or ()))
     if plan := _grant_request(state):
         return plan
@@ -131,13 +133,17 @@ def _grant_request(state: DialogueState) -> Plan | None:
     """For a song to be played, an item by name, or a kind of recommendation."""
     catalogue, words = state.catalogue, state.words
     current = state.current if state.steps else catalogue.goals[0]
-    kind = intents.requested_kind(words)
+    kind = state.requested_kind
     if state.wants_playing:
         songs = [one for one in catalogue.named(state.utterance) if catalogue.is_a(one, Kind.SONG)]
-        if not songs and not kind and intents.wants_another_song(words):
+        if not songs and not kind and intents.names_unknown_song(words, state.classifier):
             return Plan(state, current, unanswerable=True)
         if catalogue.is_a(current.topic, Kind.SONG) and not state.is_refused(current):
             songs.append(current.topic)
+        elif (
+            not kind and (offer := accepted_offer(state)) and catalogue.is_a(offer.topic, Kind.SONG)
+        ):
+            songs.append(offer.topic)
         if songs:
             return Plan(state, goal_about(PLAY, songs[:1]))
     if state.requested:

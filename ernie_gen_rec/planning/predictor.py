@@ -8,18 +8,19 @@ import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from dialogue_kit.corpora.goals import goal_about
+from dialogue_kit.intents.classifier import Classifier, shipped_classifier
 from dialogue_kit.nn.checkpoints import load_arrays, save_arrays
+from dialogue_kit.questions.language import is_question
 from dialogue_kit.records import Background, Dialogue, Goal, Turn
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of, target_of
-from ernie_gen_rec.planning.intents import asks, leaves
 from ernie_gen_rec.planning.state import DialogueState, track_states
 
 _BUCKETS = 2**15
@@ -81,6 +82,8 @@ class Predictor:
     coming: Linear
     # One score for any entity, from its place in the dialogue, so unseen items work.
     topic: Linear
+    # It is saved apart, since a planner may have none of its own.
+    classifier: Classifier = field(default_factory=shipped_classifier)
 
     @classmethod
     def fit(cls, dialogues: Sequence[Dialogue], types: list[str]) -> "Predictor":
@@ -114,7 +117,8 @@ class Predictor:
     @classmethod
     def load(cls, path: Path) -> "Predictor":
         arrays, notes = load_arrays(path)
-        return cls(notes["types"], notes["usual_stay"], *(Linear(arrays[one]) for one in _MODELS))
+        spoken, coming, topic = (Linear(arrays[name]) for name in _MODELS)
+        return cls(notes["types"], notes["usual_stay"], spoken, coming, topic)
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name).weights for name in _MODELS}
@@ -122,7 +126,10 @@ class Predictor:
 
     def track(self, catalogue: Catalogue, history: Sequence[Turn]) -> DialogueState:
         *_, last = track_states(
-            catalogue, history, lambda so_far, turn: self.type_of(so_far, unsegment(turn.text))
+            catalogue,
+            history,
+            lambda so_far, turn: self.type_of(so_far, unsegment(turn.text)),
+            self.classifier,
         )
         return last
 
@@ -175,6 +182,7 @@ def _labelled_turns(dialogues: Iterable[Dialogue]) -> Iterator[tuple[DialogueSta
             Catalogue(dialogue.background),
             dialogue.turns,
             lambda _, turn: turn.goal.type if turn.goal else "",
+            shipped_classifier(),
         )
         for turn, state in zip(dialogue.turns, states, strict=False):
             if turn.is_bot and turn.goal:
@@ -210,7 +218,7 @@ def next_type_features(state: DialogueState) -> list[str]:
     now = state.current.type
     place = f"{now} {min(state.stay, _LONG_STAY)}"
     offered = target in state.offered
-    last_reply = state.replies[-1] if state.replies else ""
+    last_reply = state.last_reply
     waiting = {kind for name, kind in catalogue.kinds.items() if name not in state.named}
     # Some facts hint at a goal to come, for as long as they are unsaid.
     unsaid = [fact.predicate for fact in catalogue.facts if fact not in state.said]
@@ -220,8 +228,8 @@ def next_type_features(state: DialogueState) -> list[str]:
         f"ends {[goal.type for goal in goals[-2:]]} {offered}",
         f"shown next {next((goal.type for goal in goals if goal.type not in types), '')}",
         f"came by {list(dict.fromkeys(types))[-3:]}",
-        f"asked {asks(last_reply[-4:])} {bool(catalogue.said(last_reply))}",
-        f"user {asks(state.words)} {state.just_declined} {leaves(state.words)}",
+        f"asked {is_question(last_reply[-4:])} {bool(catalogue.said(last_reply))}",
+        f"user {state.asks} {state.just_declined} {state.leaves}",
         f"names {[str(catalogue.kinds.get(name)) for name in catalogue.named(utterance)][:2]}",
         *(f"waiting {kind}" for kind in waiting),
         *(f"unsaid {one}" for one in unsaid if one.startswith((Kind.NEWS, "喜欢"))),

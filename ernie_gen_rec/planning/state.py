@@ -1,9 +1,11 @@
 """The dialogue state, tracked from the conversation's words alone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dialogue_kit.corpora.goals import goal_about
+from dialogue_kit.intents.classifier import Classifier, shipped_classifier
+from dialogue_kit.intents.examples import Act, Intent
 from dialogue_kit.records import Fact, Goal, Turn
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning import intents
@@ -28,21 +30,28 @@ _REJECTED_ITEMS = (_REJECTED_KIND, "没有接受", "不喜欢")
 @dataclass
 class DialogueState:
     catalogue: Catalogue
+    classifier: Classifier = field(default_factory=shipped_classifier)
     # Each bot turn's goal, and its words.
     steps: list[Goal] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)
     # What the user said since the bot last spoke.
     utterance: str = ""
+    # What the last of it does, and the kind of item that it asks for.
+    act: Act = Act.OTHER
+    requested_kind: Kind | None = None
     # The entities that have come up, the latest last, and the facts that the bot has said.
     named: dict[str, None] = field(default_factory=dict)
     said: set[Fact] = field(default_factory=set)
     offered: dict[Goal, None] = field(default_factory=dict)
+    accepted: set[Goal] = field(default_factory=set)
     # What the profile or the user has turned down.
     refused: set[Goal] = field(default_factory=set)
     refused_kinds: set[Kind] = field(default_factory=set)
     # Whether the user has just turned down the goal in hand, and an item just asked for.
     just_declined: bool = False
     requested: Goal | None = None
+    # The entities that the user has named.
+    _heard: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         for key, value in self.catalogue.profile:
@@ -57,15 +66,40 @@ class DialogueState:
 
     @property
     def words(self) -> str:
-        """The utterance, as `intents` takes it."""
+        """The utterance, with `NAME` for each entity."""
         return self.catalogue.mask(self.utterance)
 
     @property
+    def last_reply(self) -> str:
+        return self.replies[-1] if self.replies else ""
+
+    @property
+    def asks(self) -> bool:
+        return self.act.intent == Intent.QUESTION
+
+    @property
+    def leaves(self) -> bool:
+        return self.act == Act.LEAVE
+
+    @property
     def wants_playing(self) -> bool:
-        last_reply = "".join(self.replies[-1:])
-        return intents.wants_playing(self.words) or intents.agrees_to_playing(
-            self.words, last_reply
-        )
+        """Whether the user has just asked for a song, or said yes to hearing one."""
+        reply = self.catalogue.mask(self.last_reply)
+        was_asked = "放" in reply and intents.ends_in_question(reply)
+        says_play = was_asked or intents.mentions(self.words, "starting")
+        return self.act == Act.PLAY or (self.act == Act.ACCEPT and says_play)
+
+    @property
+    def in_hand(self) -> Goal | None:
+        """What a bare yes or no is about."""
+        if self.current.type in (*RECOMMENDS, PLAY) and self.current.topic:
+            return self.current
+        # The bot's goal is only inferred, so an item that it has just named counts under any goal.
+        works = self.works_among(self.catalogue.named(self.last_reply))
+        new = [one for one in works if one.topic not in self._heard]
+        if new or self.current.type not in (*RECOMMENDS, PLAY, STAR_CHAT):
+            return next(iter(new), None)
+        return self.current
 
     @property
     def stay(self) -> int:
@@ -84,6 +118,11 @@ class DialogueState:
         turned_down = self.refused.intersection([plain, goal_for(kind, name_of(goal))])
         return kind in self.refused_kinds or bool(turned_down)
 
+    def works_among(self, names: Iterable[str]) -> list[Goal]:
+        """The recommendation of each that is an item, and no star."""
+        kinds = [(self.catalogue.kinds.get(name), name) for name in names]
+        return [goal_for(kind, name) for kind, name in kinds if kind and kind != Kind.STAR]
+
     def offers_in(self, reply: str, goal_type: str) -> list[Goal]:
         """The recommendations that a reply makes, given its goal's type."""
         catalogue, kind = self.catalogue, TOPIC_KINDS.get(goal_type)
@@ -101,41 +140,65 @@ class DialogueState:
         self.steps.append(self._goal(reply, goal_type))
         self.replies.append(reply)
         self.utterance, self.just_declined, self.requested = "", False, None
+        self.act, self.requested_kind = Act.OTHER, None
 
     def observe_user(self, utterance: str) -> None:
         self._mention(utterance)
         self.utterance = f"{self.utterance}。{utterance}" if self.utterance else utterance
-        words = self.catalogue.mask(utterance)
-        self.refused_kinds |= intents.declined_kinds(words)
-        if kind := intents.requested_kind(words):
-            self.refused_kinds.discard(kind)
-        for goal, said in self._clauses_by_goal(utterance).items():
-            feeling, is_item = intents.stance(said), goal.type in RECOMMENDS
-            if feeling < 0:
-                self.just_declined |= goal == self.current
+        self.act, in_hand = self._classify(utterance), self.in_hand
+        self._heard.update(self.catalogue.named(utterance))
+        if self.act.intent in (Intent.REFUSE, Intent.REQUEST, Intent.QUESTION):
+            self._observe_kinds(utterance)
+        remarks = self._clauses_by_goal(utterance, in_hand)
+        for goal, said in remarks.items():
+            act = self.act if len(remarks) == 1 else self._classify("，".join(said))
+            is_item = goal.type in RECOMMENDS and bool(goal.topic)
+            is_named = any(name_of(goal) in self.catalogue.named(one) for one in said)
+            if act.intent == Intent.REFUSE:
+                self.just_declined |= goal in (self.current, in_hand)
+                self.accepted.discard(goal)
                 if goal.topic:
                     self.refused.add(goal)
-            elif is_item and goal.topic and any(map(intents.requests_name, said)):
+            elif is_item and is_named and act in (Act.REQUEST, Act.PLAY, Act.OPINION):
                 self._take_up(goal)
                 self.requested = goal
-            elif is_item and feeling > 0 and goal in self.offered:
+                if act != Act.OPINION:
+                    self.accepted.add(goal)
+            elif is_item and act == Act.ACCEPT and goal in (*self.offered, in_hand):
+                # A bare 好的 takes no refusal back. Words that accept after any line do.
+                alone = intents.hide_names("，".join(said), self.catalogue)
+                if self.is_refused(goal) and self.classifier.classify(alone) != Act.ACCEPT:
+                    continue
                 self._take_up(goal)
+                self.accepted.add(goal)
 
-    def _clauses_by_goal(self, utterance: str) -> dict[Goal, list[str]]:
+    def _classify(self, text: str) -> Act:
+        turn, line = (intents.hide_names(one, self.catalogue) for one in (text, self.last_reply))
+        return self.classifier.classify(turn, line)
+
+    def _observe_kinds(self, utterance: str) -> None:
+        """Note the kinds that are asked for, or refused as a whole: 电影, but not 这部电影."""
+        for kind, words in intents.split_by_kind(intents.hide_names(utterance, self.catalogue)):
+            if intents.mentions(words, "pointing"):
+                continue
+            act = self._classify(words)
+            if act == Act.REFUSE_KIND:
+                self.refused_kinds |= {kind, Kind.PLACE} if kind == Kind.DISH else {kind}
+            elif act.intent == Intent.REQUEST and kind != Kind.STAR and not self.requested_kind:
+                self.requested_kind = kind
+                self.refused_kinds.discard(kind)
+
+    def _clauses_by_goal(self, utterance: str, in_hand: Goal | None) -> dict[Goal, list[str]]:
         """The clauses about each goal: one that they name, or else the one in hand."""
-        catalogue = self.catalogue
-        in_hand = self.current if self.current.type in (*RECOMMENDS, PLAY, STAR_CHAT) else None
         remarks: dict[Goal, list[str]] = {}
         about = in_hand
         for clause in intents.clauses(utterance):
-            kinds = [(catalogue.kinds.get(name), name) for name in catalogue.named(clause)]
-            works = [goal_for(kind, name) for kind, name in kinds if kind and kind != Kind.STAR]
-            if works:
+            if works := self.works_among(self.catalogue.named(clause)):
                 about = in_hand if in_hand and works[0].topic == in_hand.topic else works[0]
-            elif clause.startswith("这"):
+            elif clause.startswith(("这", "這")):
                 about = in_hand
             if about:
-                remarks.setdefault(about, []).append(catalogue.mask(clause))
+                remarks.setdefault(about, []).append(clause)
         return remarks
 
     def _take_up(self, goal: Goal) -> None:
@@ -166,10 +229,13 @@ class DialogueState:
 
 
 def track_states(
-    catalogue: Catalogue, turns: Sequence[Turn], goal_type: Callable[[DialogueState, Turn], str]
+    catalogue: Catalogue,
+    turns: Sequence[Turn],
+    goal_type: Callable[[DialogueState, Turn], str],
+    classifier: Classifier,
 ) -> Iterator[DialogueState]:
     """One state, updated in place, as it stands before each turn and after the last."""
-    state = DialogueState(catalogue)
+    state = DialogueState(catalogue, classifier)
     for turn in turns:
         yield state
         if turn.is_bot:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dialogue_kit.corpora.goals import GOODBYE
+from dialogue_kit.intents.examples import Act
 from dialogue_kit.records import Fact
 from ernie_gen_rec.planning.catalogue import (
     ASK_NEWS,
@@ -17,8 +18,7 @@ from ernie_gen_rec.planning.catalogue import (
     name_of,
 )
 from ernie_gen_rec.planning.checks import UNFIT
-from ernie_gen_rec.planning.intents import asks, leaves, mood
-from ernie_gen_rec.planning.plan import Plan
+from ernie_gen_rec.planning.plan import Plan, alternatives
 
 _INTRODUCTIONS = {
     Kind.STAR: "说起{name}",
@@ -52,7 +52,7 @@ def template_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
         return _sentence(*map(_statement, plan.facts))
     if plan.unanswerable:
         return "抱歉，我这里没有这方面的资料。"
-    if goal == GOODBYE and (plan.opens or leaves(state.words)):
+    if goal == GOODBYE and (plan.opens or state.leaves):
         return "好的，再见。"
     if plan.may_play or (goal.type == ASK_SONG and plan.opens and goal.topic):
         return f"好的，为你播放《{goal.topic}》。"
@@ -64,7 +64,12 @@ def template_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
         return _sentence(*reason)
     if plan.opens and goal != GOODBYE:
         return None
-    return min(_acknowledgements(plan), key=state.replies.count)
+    return acknowledge(plan)
+
+
+def acknowledge(plan: Plan) -> str:
+    """A reply that offers nothing and states nothing."""
+    return min(_acknowledgements(plan), key=plan.state.replies.count)
 
 
 def _introduce_topic(plan: Plan, tried: Counter[Fact]) -> str | None:
@@ -87,13 +92,21 @@ def _introduce_topic(plan: Plan, tried: Counter[Fact]) -> str | None:
 
 def _acknowledgements(plan: Plan) -> list[str]:
     state = plan.state
-    if state.just_declined:
+    if state.just_declined and not alternatives(state):
+        fitting = ["好的，那就不推荐了，我这里暂时也没有别的了。", "明白，那我们聊点别的。"]
+    elif state.just_declined:
         fitting = ["好的，那就不推荐这个了。", "明白，那我们聊点别的。"]
-    elif asks(state.words):
+    elif state.asks:
         fitting = ["这个我不太清楚呢。", "抱歉，这个我也不了解。"]
-    elif mood(state.words) < 0:
+    elif state.act == Act.LOW:
         fitting = ["辛苦了，要照顾好自己呀。"]
-    elif plan.goal in state.offered and RECOMMENDS[plan.goal.type] != Kind.NEWS:
+    elif state.act == Act.HIGH:
+        fitting = ["真好，替你高兴！"]
+    elif (
+        plan.goal in state.offered
+        and not state.is_refused(plan.goal)
+        and RECOMMENDS[plan.goal.type] != Kind.NEWS
+    ):
         fitting = ["希望你会喜欢。"]
     else:
         fitting = []

@@ -12,6 +12,9 @@ import paddle
 from dialogue_kit.console import say
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
+from dialogue_kit.intents.examples import read_bot_lines, read_turns
+from dialogue_kit.intents.training import fit_ngrams
+from dialogue_kit.nn.checkpoints import save_arrays
 from dialogue_kit.pipeline import load_weights
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.runs import Run
@@ -25,6 +28,7 @@ from ernie_gen_rec.flows import add_flows
 from ernie_gen_rec.inputs import Row, visible
 from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of
+from ernie_gen_rec.planning.corpus_intents import label_turns
 from ernie_gen_rec.planning.planner import PlannerFiles
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
@@ -78,6 +82,8 @@ class PlannerTraining:
         if not self.files.predictor.exists():
             dialogues = list(itertools.islice(self._labelled(), _MAX_DIALOGUES))
             types = read_json(self.run.labels)["types"]
+            ngrams = fit_ngrams(list(read_bot_lines()), [*read_turns(), *label_turns(dialogues)])
+            save_arrays(self.files.intents, ngrams._asdict(), {})
             Predictor.fit(dialogues, types).save(self.files.predictor)
         launch(self._train_steering, processes)
         return True

@@ -14,7 +14,8 @@ from dialogue_kit.outputs import Output
 from dialogue_kit.records import Sample
 from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import Scenario
-from ernie_gen_rec.selfplay.simulator import MAX_BOT_TURNS, Referee, User
+from ernie_gen_rec.selfplay.referee import MAX_BOT_TURNS, Referee
+from ernie_gen_rec.selfplay.user import User
 
 FORMAT_VERSION = 1
 _GAMES_AT_ONCE = 32
@@ -54,7 +55,7 @@ class Game:
             "format_version": FORMAT_VERSION,
             "scenario": self.number,
             "goals": [[g.type, g.topic] for g in referee.scenario.background.contest_goals],
-            "target": referee.target and referee.target.topic,
+            "target": referee.world.target_goal and referee.world.target_goal.topic,
             "success": referee.succeeded if referee.target else None,
             "reached_at": referee.reached_at,
             "turns": self.turns,
@@ -65,7 +66,7 @@ class Game:
         counts = Counter(
             {name: getattr(referee, name) for name in ("bot_turns", "repeated", "invented")}
             | {name: getattr(user, name) for name in ("questions", "answered", "unwanted")}
-            | {name: getattr(user, name) for name in ("declines", "digressions")}
+            | {name: getattr(user, name) for name in ("declines", "digressions", "unconsented")}
         )
         counts["set_replies"] = sum(turn.get("generated") is False for turn in self.turns)
         counts["with_target" if referee.target else "without_target"] = 1
@@ -110,6 +111,7 @@ def _scores(counts: Counter[str]) -> dict[str, Any]:
         "turns": share("turns", "successes"),
         "too_early": share("too_early", "with_target"),
         **{name: share(name, "bot_turns") for name in ("repeated", "invented", "unwanted")},
+        "unconsented": share("unconsented", "bot_turns"),
         "set_replies": share("set_replies", "bot_turns"),
         "answered": share("answered", "questions"),
         **{name: counts[name] for name in _TOTALS},

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dialogue_kit.errors import InputError
+from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Background, Turn
@@ -47,7 +48,13 @@ def service_of(responder: Responder, blank: Conversation | None = None) -> Servi
         return Reply(reply, facts_used(reply, knowledge), {})
 
     opening = Opening(Background(), overview=chats.overview() if chats else None)
-    return Service("pk-chat", [opening], responder, converse)
+    return Service(
+        "pk-chat", [opening], responder, converse, find_intent=lambda _, turns: _find_intent(turns)
+    )
+
+
+def _find_intent(history: Sequence[Turn]) -> str | None:
+    return shipped_classifier(encode_on_demand).find_intent(history)
 
 
 class GraphChats:
@@ -141,8 +148,11 @@ def _prefix_digests(history: Sequence[Turn]) -> list[bytes]:
 
 
 def chat_in_terminal(conversation: Conversation, *, as_json: bool) -> None:
+    def as_record(answer: Answer) -> dict[str, Any]:
+        return answer._asdict() | {"intent": _find_intent(conversation.history[:-1])}
+
     invitation = "Ask about anything in the graph."
-    converse(conversation.answer, _describe, Answer._asdict, invitation=invitation, as_json=as_json)
+    converse(conversation.answer, _describe, as_record, invitation=invitation, as_json=as_json)
 
 
 def _describe(answer: Answer) -> Iterator[str]:

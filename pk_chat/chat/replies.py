@@ -175,7 +175,8 @@ class ReplyWriter:
 
     def _answer_remark(self, remark: str, facts: Knowledge) -> Reply:
         """The reply to thanks, a greeting or a comment."""
-        if polite := answer_courtesy(remark, self.templates):
+        last_line = next((turn.text for turn in reversed(self.history) if turn.is_bot), "")
+        if polite := answer_courtesy(remark, last_line, self.templates):
             return Reply(polite)
         earlier = {turn.text for turn in self.history}
         for candidate in self._generate(facts, _REMARK_TOKENS):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import yaml
 from pydantic import TypeAdapter
 
+from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
+from dialogue_kit.intents.examples import Act
 from dialogue_kit.names import replace_names
 from dialogue_kit.questions.language import Wording, spoken_predicate
 from dialogue_kit.questions.overlap import relation_of, relations_of
@@ -40,8 +42,11 @@ class Templates(NamedTuple):
     small_talk: tuple[tuple[str, str], ...]
     # Questions for each common relation, where {} is the entity or the pronoun.
     questions: dict[str, tuple[str, ...]]
-    # The answers to thanks, a farewell and a greeting, each with words that call for it.
-    courtesies: dict[str, tuple[str, ...]]
+    # The answers to a farewell, a greeting and thanks, and the words that thank.
+    goodbye: str
+    hello: str
+    welcome: str
+    thanking: tuple[str, ...]
     # Ways to ask what can be asked, and other words that such a question may have.
     help: tuple[str, ...]
     help_words: tuple[str, ...]
@@ -79,10 +84,14 @@ def choose_templates(utterance: str, names: Iterable[str]) -> Templates:
     return CHINESE if has_han(rest if any(map(str.isalpha, rest)) else utterance) else ENGLISH
 
 
-def answer_courtesy(utterance: str, templates: Templates) -> str:
-    """The answer to thanks, a farewell or a greeting; blank for anything else."""
-    wording = Wording.of(utterance)
-    return next((reply for reply, said in templates.courtesies.items() if wording.holds(said)), "")
+def answer_courtesy(utterance: str, last_line: str, templates: Templates) -> str:
+    """The answer to a farewell, thanks or a greeting; blank for anything else."""
+    act = shipped_classifier(encode_on_demand).classify(utterance, last_line)
+    if act == Act.LEAVE:
+        return templates.goodbye
+    if Wording.of(utterance).holds(templates.thanking):
+        return templates.welcome
+    return templates.hello if act == Act.GREET else ""
 
 
 def is_description(predicate: str) -> bool:

@@ -54,10 +54,10 @@ questions:
   longitude: ["What is the longitude of {}?"]
   abbreviation: ["What is {} called for short?"]
   identifier: ["What is the code for {}?"]
-courtesies:
-  "You're welcome.": [thank, cheers]
-  Goodbye!: [bye, goodbye]
-  Hello!: [hi, hello, hey]
+goodbye: "Goodbye!"
+hello: "Hello!"
+welcome: "You're welcome."
+thanking: [thank, cheers]
 help: [can i ask, should i ask, what can you do, can you answer, what do you know, an example, some examples, how does this work, help]
 help_words: [question, questions, things, graph, here, chat]
 examples: "You could ask: {questions}"

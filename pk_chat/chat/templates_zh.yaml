@@ -68,10 +68,10 @@ questions:
   latitude: ["{}的纬度是多少？"]
   longitude: ["{}的经度是多少？"]
   abbreviation: ["{}的简称是什么？"]
-courtesies:
-  不客气。: [谢]
-  再见！: [再见, 拜拜]
-  你好！: [你好, 您好, 嗨]
+goodbye: "再见！"
+hello: "你好！"
+welcome: "不客气。"
+thanking: [谢]
 help: [能问+什么, 可以问+什么, 能问+啥, 可以问+啥, 能问哪些, 可以问哪些, 你能做什么, 你会什么, 你会啥, 你能干, 你能回答, 你都知道些, 举个例子, 怎么问, 使用帮助]
 help_words: [问题, 图谱, 东西, 内容, 事情]
 examples: "比如可以问：{questions}"

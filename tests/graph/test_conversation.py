@@ -184,6 +184,7 @@ def test_a_remark_gets_no_invented_answer(ask_file, model):
     ask_file("云岭古塔")
     model.says = ["它是清代规模最大的一座王府。", "你好！", "云岭古塔是一座七层砖塔。"]
     assert ask_file("谢谢").reply == "不客气。"
+    assert ask_file("我先撤了").reply == "再见！"
     assert ask_file("真不错").reply == "云岭古塔是一座七层砖塔。"
     assert ask_file("真不错").reply == "还想了解什么？"
 

@@ -2,9 +2,9 @@ import pytest
 from planning_tools import example
 
 from dialogue_kit.records import Background, Fact
-from ernie_gen_rec.planning import intents
 from ernie_gen_rec.planning.catalogue import Catalogue, Kind
 from ernie_gen_rec.planning.intents import asked_facts
+from ernie_gen_rec.planning.state import DialogueState
 
 REFUSALS = """
 那部我早看过 不喜欢，换一部电影 不用了 看过了，不好看 看过了，虽然不错但不会再看了
@@ -29,21 +29,24 @@ NO_FAREWELLS = """
 """
 
 
-def heard(utterance):
-    return Catalogue(example()).mask(utterance)
+def heard(utterance, offer="推荐你看《雾港来信》。"):
+    state = DialogueState(Catalogue(example(profile=())))
+    state.observe_bot(offer, "电影推荐")
+    state.observe_user(utterance)
+    return state
 
 
 def test_refusals_are_told_from_what_only_sounds_like_one():
     def refuses(utterance):
-        return intents.stance(intents.clauses(heard(utterance))) < 0
+        return heard(utterance).just_declined
 
     assert [one for one in REFUSALS.split() if not refuses(one)] == []
     assert [one for one in NO_REFUSALS.split() if refuses(one)] == []
 
 
 def test_farewells_are_told_from_what_only_sounds_like_one():
-    assert [one for one in FAREWELLS.split() if not intents.leaves(heard(one))] == []
-    assert [one for one in NO_FAREWELLS.split() if intents.leaves(heard(one))] == []
+    assert [one for one in FAREWELLS.split() if not heard(one).leaves] == []
+    assert [one for one in NO_FAREWELLS.split() if heard(one).leaves] == []
 
 
 @pytest.mark.parametrize(
@@ -64,8 +67,8 @@ def test_farewells_are_told_from_what_only_sounds_like_one():
     ],
 )
 def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
-    for words in map(heard, utterances.split()):
-        assert (intents.declined_kinds(words), intents.requested_kind(words)) == (refused, wished)
+    for state in map(heard, utterances.split()):
+        assert (state.refused_kinds, state.requested_kind) == (refused, wished), state.utterance
 
 
 @pytest.mark.parametrize(

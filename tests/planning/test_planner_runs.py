@@ -6,7 +6,7 @@ import zlib
 from dataclasses import replace
 
 import pytest
-from planning_tools import EXAMPLE, plan_after
+from planning_tools import EXAMPLE, example, plan_after
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
@@ -14,6 +14,7 @@ from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Goal, Turn
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.trainer import Trainer
+from ernie_gen_rec.chat import service_of
 from ernie_gen_rec.cli import main
 from ernie_gen_rec.planning import predictor as features
 from ernie_gen_rec.preparation import Corpora
@@ -108,6 +109,23 @@ def test_chat_shows_the_goal_and_the_facts(data, capsys, monkeypatch):
     shown = capsys.readouterr().out
     assert "[goal: 寒暄; then 关于明星的聊天 沈知秋 > 电影推荐 雾港来信 > 再见]" in shown
     assert shown.count("bot: ") == 3 and "(雾港来信 | 导演 | 顾远舟)" in shown
+
+
+@pytest.mark.parametrize("run", ["run", "unplanned"])
+def test_chat_and_the_server_give_the_intent(data, capsys, monkeypatch, run):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("给我推荐一部电影\n不用了谢谢\n"))
+    main(["chat", str(data / run), str(EXAMPLE), "--json"])
+    records = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [one["intent"] for one in records] == ["request", "refuse"]
+    service = service_of(Responder.load(data / run), [])
+    assert service.find_intent(example(), [Turn("再見", False)]) == "leave"
+
+
+def test_a_planner_without_a_classifier_of_its_own_plans_with_the_shipped_one(data, tmp_path):
+    run = shutil.copytree(data / "run", tmp_path / "run")
+    (run / "planner" / "intents.safetensors").unlink()
+    history = [Turn("晚上好", True), Turn("给我推荐一部电影", False)]
+    assert Responder.load(run).answer(example(), history).goal.topic == "雾港来信"
 
 
 def test_selfplay_tells_planning_from_none(data, capsys):

@@ -5,7 +5,8 @@ import pytest
 from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
 
 from dialogue_kit.records import Fact, Goal, Sample, Turn
-from ernie_gen_rec.planning.checks import is_acceptable
+from ernie_gen_rec.planning.checks import is_acceptable, is_forbidden
+from ernie_gen_rec.planning.corpus_intents import label_turns
 from ernie_gen_rec.planning.planner import goal_accuracy, goal_path
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Linear
@@ -104,6 +105,7 @@ def test_the_user_comes_first():
         (("你好", "推荐电影"), OFFER, "推荐《雾港来信评分8.1"),
         (("你好", "推荐电影"), OFFER, "推荐《雾港来信》，真是烂片"),
         (GREETED, "沈知秋演什么像什么，眼睛里全是戏", "好的，再见"),
+        (GREETED, "沈知秋演什么像什么，眼睛里全是戏", "沈知秋演什么像什么，眼睛里全是戏，再见"),
         (("最近怎么样？", "最近好累"), "辛苦啦", "那很不错呀"),
         ((*PRAISED, OFFER, "导演是谁？"), "是顾远舟", "是沈知秋"),
         ((*PRAISED, OFFER, "好呀"), "希望你喜欢", "那推荐你看《雾港来信》"),
@@ -161,3 +163,40 @@ def test_news_is_announced_and_then_quoted_whole_but_never_garbled():
     assert not is_acceptable(
         "沈知秋上周宣布将出演话剧，首演回到十年来的剧场，她是明年第一次定在舞台的春天。", due
     )
+
+
+def dining(*texts):
+    knowledge = tuple(Fact(name, "地址", f"{name[0]}山路8号") for name in ("望江楼", "聚福园"))
+    goals = (Goal("寒暄"), Goal("兴趣点推荐", "望江楼", ("望江楼",)), Goal("再见"))
+    background = example(goals=goals, knowledge=knowledge, profile=())
+    return plan_after(*GREETED, "推荐你去望江楼，要帮你预订吗？", *texts, background=background)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "books"),
+    [("好的，订吧", True), ("不用了谢谢", False), ("不了不了", False), ("远不远？", False)],
+)
+def test_only_an_accepted_place_is_booked(utterance, books):
+    assert is_forbidden("好的，这就为你预定", dining(utterance)) != books
+    assert is_forbidden("好的，这就为你预定聚福园", dining(utterance))
+
+
+@pytest.mark.parametrize("later", [(), ("好的，那就不推荐这个了。", "好的")])
+@pytest.mark.parametrize(
+    "reply", ["这首歌真的很好听哦", "要为你播放吗？", "正在为你播放", "再听听《晚风谣》吧"]
+)
+def test_a_refused_song_does_not_come_back_under_any_words(later, reply):
+    goals = (Goal("寒暄"), Goal("播放音乐", "晚风谣", ("晚风谣",)), Goal("再见"))
+    background = example(goals=goals, knowledge=(Fact("沈知秋", "演唱", "晚风谣"),))
+    plan = plan_after(*GREETED, "推荐歌曲《晚风谣》", "我拒絕", *later, background=background)
+    assert is_forbidden(reply, plan) and not is_forbidden("那我们聊点别的吧", plan)
+
+
+def test_a_refused_kind_is_not_offered_and_the_bot_says_that_it_has_nothing_else():
+    plan = plan_after(*PRAISED, OFFER, "今天不想看电影")
+    assert is_forbidden("那再为你推荐一部电影吧", plan) and "没有别的" in template_reply(plan)
+
+
+def test_the_goals_of_a_corpus_label_some_of_its_user_turns():
+    acts = {example.act for example in label_turns(synthetic()[1])}
+    assert {"accept", "question", "other"} <= acts

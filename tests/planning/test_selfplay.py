@@ -1,16 +1,22 @@
+import inspect
 import json
+import re
+from pathlib import Path
 
 import pytest
 from planning_tools import PlainBot, example, synthetic
 
 from dialogue_kit.corpora import read_dialogues
+from dialogue_kit.intents.classifier import normalize
+from dialogue_kit.intents.examples import read_turns
 from dialogue_kit.outputs import Output
 from dialogue_kit.records import Goal
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.responder import Answer
 from ernie_gen_rec.scenarios import Scenario, read_scenarios
 from ernie_gen_rec.selfplay import selfplay
-from ernie_gen_rec.selfplay.simulator import Referee
+from ernie_gen_rec.selfplay.referee import Referee
+from ernie_gen_rec.selfplay.world import read_words
 
 OFFER = "推荐你看《雾港来信》"
 ASKED = Scenario(
@@ -96,3 +102,23 @@ def test_the_referee_accepts_the_corpus_own_recommendations(corpora):
             (referee.observe_bot if turn.is_bot else referee.observe_user)(unsegment(turn.text))
         verdicts += [referee.succeeded] * bool(referee.target)
     assert sum(verdicts) > 0.9 * len(verdicts)
+
+
+@pytest.mark.parametrize("again", ["这部电影真的很值得看", "好的，这就为你播放"])
+def test_a_refused_item_counts_when_it_comes_back_without_its_name(tmp_path, again):
+    scenario = Scenario(example(profile=(("拒绝", "电影"),)), True)
+    scores = play(Scripted("你好", "推荐《纸鸢》", again, "再见"), tmp_path, scenario)
+    assert scores["unwanted"] * scores["bot_turns"] == 2
+    assert bool(scores["unconsented"]) == ("播放" in again)
+
+
+def test_the_user_and_the_referee_borrow_nothing_from_the_planner():
+    def texts(value):
+        if isinstance(value, str):
+            return {normalize(value).strip("?")}
+        return set().union(*map(texts, value.values() if isinstance(value, dict) else value))
+
+    phrases = {text.replace("{it}", "") for text in texts(read_words("phrases"))}
+    assert phrases & texts([turn.text for turn in read_turns()]) == set()
+    for path in Path(inspect.getfile(Referee)).parent.glob("*.py"):
+        assert not re.search(r"(from|import) \S*(planning|intents|questions)", path.read_text())

@@ -205,6 +205,13 @@ def test_the_graph_answers_its_own_example_questions(clients):
         assert answer["facts"] and answer["graph"]["entity"] in question
 
 
+@pytest.mark.parametrize(("text", "intent"), [("who built it?", "question"), ("bye", "leave")])
+def test_every_model_gives_the_intent_of_the_last_turn(clients, text, intent):
+    for client in clients.values():
+        answer = client.post("/chat", json={"messages": messages_of([text])}).json()
+        assert answer["intent"] == intent
+
+
 def test_a_hubs_neighbourhood_is_bounded(clients):
     answer = clients["chat"].post("/chat", json={"messages": messages_of(["Grand Bazaar"])}).json()
     graph = answer["graph"]
