@@ -63,6 +63,8 @@ class Planning(Settings):
     enabled: bool = False
     # After this many bot turns, the target is brought up whatever the predictor says.
     patience: PositiveInt = 8
+    # Without it, the user's intent is heard by n-grams alone, and nothing is downloaded.
+    sentence_encoder: bool = True
     # The steering network's budget, and its share of dialogues that skip ahead to a later goal.
     steps: PositiveInt = 240
     minutes: PositiveFloat | None = 5
@@ -72,7 +74,12 @@ class Planning(Settings):
 
 class Recipe(recipes.Recipe):
     shipped = Path(__file__).parent / "recipes"
-    at_prediction = (*recipes.Recipe.at_prediction, "planning.enabled=", "planning.patience=")
+    at_prediction = (
+        *recipes.Recipe.at_prediction,
+        "planning.enabled=",
+        "planning.patience=",
+        "planning.sentence_encoder=",
+    )
     at_resuming = (*recipes.Recipe.at_resuming, "planning.")
 
     model: Model = Model()

@@ -74,7 +74,6 @@ def share_said(text: str, said: frozenset[str]) -> float:
     return len(own & said) / max(len(own), 1)
 
 
-@lru_cache(maxsize=8192)
 def runs_of(parts: Iterable[tuple[Field, Sequence[str]]]) -> Runs:
     """Every three tokens of the parts of some facts, or all of a shorter part."""
     runs = {}

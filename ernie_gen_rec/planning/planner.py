@@ -72,7 +72,7 @@ def add_planner(responder: Responder, folder: Path) -> Responder:
     steering = Steering(responder.model)
     load_tensors(files.weights, dict(steering.named_parameters()))
     ngrams = Expert(**load_arrays(files.intents)[0]) if files.intents.exists() else None
-    classifier = Classifier(ngrams, encode_on_demand)
+    classifier = Classifier(ngrams, encode_on_demand if settings.sentence_encoder else None)
     policy = Policy(
         replace(Predictor.load(files.predictor), classifier=classifier), settings.patience
     )

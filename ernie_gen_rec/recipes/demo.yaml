@@ -30,6 +30,7 @@ training:
 planning:
   enabled: true
   steps: 20
+  sentence_encoder: false
 decoding:
   method: beam
   beams: 3
