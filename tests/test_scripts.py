@@ -244,7 +244,7 @@ def test_a_failed_step_stops_the_script_and_spares_earlier_scores(checkout):
     checkout.corpus()
     command = ("train_duconv.sh", "--data", "my data", "--out", "run")
     checkout.run(*command)
-    checkout.run(*command, succeeds=False, FAIL_ON="train --recipe")
+    checkout.run(*command, succeeds=False, FAIL_ON="--recipe cpu")
     assert not checkout.calls("predict")
     checkout.run(*command, succeeds=False, FAIL_ON="--replies")
     assert json.loads((checkout.cwd / "run/scores.json").read_text()) == {"f1": 0.5}
