@@ -108,6 +108,13 @@ class ReplyWriter:
         question, path = reading.candidate[:2]
         if reply := self.statements.answer(reading):
             return reply
+        if is_description(path[0].predicate) and find_residue(question, [path[0].predicate]):
+            # What is asked may lie beyond the description's first sentence.
+            edges = self.store.edges(
+                reading.node, predicate=path[0].predicate, direction="out", per_predicate=MAX_VALUES
+            )
+            if reply := _quote(question, tuple(edge.fact for edge in edges)):
+                return reply
         # Where the entity is a guess, the reply names it, so that a wrong guess shows.
         guessed = switched or bool(find_residue(question, [path[0].predicate]))
         return self._state_facts(reading.node, path[0].predicate, guessed=guessed)
