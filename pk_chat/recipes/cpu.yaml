@@ -7,7 +7,7 @@ model:
   dropout: 0.1
   attention_dropout: 0
   pointer: sentinel
-  latent_values: 4
+  latent_values: 1        # four score no better in equal minutes
   structure_embeddings: true
   hints: true             # word matches, for the pointer and the topic-switch head
   recency: 1
@@ -28,7 +28,7 @@ objective:
   average: token
   bag_of_words_weight: 0.1
   switch_weight: 0.5
-  prior_weight: 0.05      # so that samples go to the latent values that fit the context
+  prior_weight: 0.05      # with more latent values, so that samples go to those that fit
   divergence_weight: 0.02 # or the posterior settles on one value within a few steps
   hard_latent: true
   negatives: 0.25

@@ -4,7 +4,6 @@ model:
   layers: 2
   width: 128
   dropout: 0
-  latent_values: 1
 mixing:
   graph_dialogues: 6000
 training:
