@@ -108,16 +108,18 @@ class ReplyWriter:
         question, path = reading.candidate[:2]
         if reply := self.statements.answer(reading):
             return reply
-        if is_description(path[0].predicate) and find_residue(question, [path[0].predicate]):
+        predicate = path[0].predicate
+        residue = find_residue(question, [predicate])
+        if residue and is_description(predicate):
             # What is asked may lie beyond the description's first sentence.
             edges = self.store.edges(
-                reading.node, predicate=path[0].predicate, direction="out", per_predicate=MAX_VALUES
+                reading.node, predicate=predicate, direction="out", per_predicate=MAX_VALUES
             )
             if reply := _quote(question, tuple(edge.fact for edge in edges)):
                 return reply
         # Where the entity is a guess, the reply names it, so that a wrong guess shows.
-        guessed = switched or bool(find_residue(question, [path[0].predicate]))
-        return self._state_facts(reading.node, path[0].predicate, guessed=guessed)
+        guessed = switched or bool(residue)
+        return self._state_facts(reading.node, predicate, guessed=guessed)
 
     def _state_facts(self, node: Node, predicate: str, *, guessed: bool) -> Reply:
         """One predicate's values: in the model's sentence if it holds them, else a plain one."""
