@@ -5,7 +5,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -20,7 +20,7 @@ from dialogue_kit.files import read_json, write_json
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.nn import kernels
 from dialogue_kit.nn.checkpoints import load_grown, load_pretrained, load_tensors
-from dialogue_kit.nn.model import Config, DialogueModel
+from dialogue_kit.nn.model import Config, RunModel
 from dialogue_kit.prediction import predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
@@ -31,7 +31,7 @@ from dialogue_kit.training.dataset import Dataset
 from dialogue_kit.training.distributed import Group, launch, on_first_process, process_count
 from dialogue_kit.training.trainer import Trainer, catch_stops, plan_stages
 
-M = TypeVar("M", bound=DialogueModel)
+M = TypeVar("M", bound=RunModel)
 R = TypeVar("R", bound=Recipe)
 C = TypeVar("C")
 _DIALOGUES_SURVEYED = 2000
@@ -44,6 +44,8 @@ class Datasets(NamedTuple):
     external: Dataset | None = None
     # What the user should know of them.
     notes: Sequence[str] = ()
+    # What the log calls the first stage.
+    first_stage: str = "external"
 
 
 @dataclass
@@ -128,7 +130,7 @@ class Pipeline(ABC, Generic[M, R, C]):
             self.texts(labels), min_count=expansion.min_count, limit=expansion.new_tokens
         )
         for kind, known in base.labels.items():
-            labels[kind] = list(dict.fromkeys([*known, *labels[kind]]))
+            labels[kind] = list(dict.fromkeys([*known, *labels.get(kind, ())]))
         # What a run of format 1 was trained on is not known.
         inputs = (
             sorted({*base.inputs, *self._input_kinds()}) if base.inputs or not self.start else []
@@ -162,11 +164,13 @@ class Pipeline(ABC, Generic[M, R, C]):
         group, recipe, run = Group(), self.recipe, self.run
         model = build_model(self.model_class, run, recipe)
         notes = [] if run.state.exists() else self._load_first_weights(model)
-        train, dev, external, remarks = self.datasets(model)
+        train, dev, external, remarks, first_stage = self.datasets(model)
         sizes = f"{len(train.lengths):,} rows, {len(model.vocabulary):,} tokens in the vocabulary"
         if group.rank == 0:
             say("\n".join([*notes, sizes, *remarks]))
         stages = plan_stages(recipe.training, train, external)
+        if external is not None:
+            stages[0] = replace(stages[0], name=first_stage)
         Trainer(model, stages, dev, run, recipe.training, group, seed=recipe.seed).train()
 
     def _load_first_weights(self, model: M) -> list[str]:
@@ -179,7 +183,7 @@ class Pipeline(ABC, Generic[M, R, C]):
         return [f"{self.recipe.model.backbone}: {account}"]
 
 
-def read_config(model_class: type[DialogueModel], run: Run, recipe: Recipe) -> Config:
+def read_config(model_class: type[RunModel], run: Run, recipe: Recipe) -> Config:
     return Config(
         recipe,
         read_json(run.architecture),
@@ -227,7 +231,8 @@ def evaluate(
     protocol = protocol or responder.protocol
     texts, samples = replies_to_score(responder, path, replies)
     scores = evaluate_replies(texts, samples, protocol)
-    scores["perplexity"] = responder.perplexity(path)
+    if (perplexity := responder.perplexity(path)) is not None:
+        scores["perplexity"] = perplexity
     scores |= responder.own_scores(texts, samples, protocol)
     if recorder:
         scores = recorder.keep(
@@ -276,7 +281,7 @@ def _save_config(config: Config, run: Run) -> None:
         write_json(run.labels, config.labels)
 
 
-def _extension_name(model_class: type[DialogueModel]) -> str | None:
+def _extension_name(model_class: type[RunModel]) -> str | None:
     """The name of a user's own class. A run records it, and never imports it."""
     is_ours = model_class.__module__.partition(".")[0] == model_class.package
     return None if is_ours else model_class.__name__

@@ -39,9 +39,16 @@ class Network(Settings):
     def _scratch_in_any_case(cls, backbone: str) -> str:
         return SCRATCH if backbone.lower() == SCRATCH else backbone
 
+    @property
+    def is_recurrent(self) -> bool:
+        return False
+
     @model_validator(mode="after")
     def _has_shape(self) -> Self:
-        if self.backbone == SCRATCH:
+        if self.is_recurrent:
+            if not (self.backbone == SCRATCH and self.layers and self.width and not self.width % 2):
+                raise ValueError("a recurrent network needs scratch, layers and an even width")
+        elif self.backbone == SCRATCH:
             if not (self.layers and self.width and self.heads and self.width % self.heads == 0):
                 raise ValueError(
                     "scratch needs layers, heads, and a width that is a multiple of heads"

@@ -52,8 +52,8 @@ class ModelResponder(ABC, Generic[M]):
         """A reply to each sample, in order."""
 
     @abstractmethod
-    def perplexity(self, path: Path) -> float:
-        """Of a file's references, per token, end token included."""
+    def perplexity(self, path: Path) -> float | None:
+        """Of a file's references, per token, end token included. None for a retrieval model."""
 
     def reply(self, background: Background, history: Sequence[Turn]) -> str:
         return next(self.replies([Sample(background, tuple(history))]))

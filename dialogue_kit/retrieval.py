@@ -29,13 +29,12 @@ class Retriever:
     Of equally near utterances the first wins, so only the first of equal ones is indexed.
     """
 
-    def __init__(self, dialogues: Iterable[Dialogue]) -> None:
+    def __init__(self, pairs: Iterable[Sequence[str]]) -> None:
+        """pairs: from `exchanges`."""
         replies: dict[str, str] = {}
-        for dialogue in dialogues:
-            turns = dialogue.known_turns
-            for at, turn in enumerate(turns):
-                if turn.is_bot and turn.text.strip():
-                    replies.setdefault(_last_utterance(turns[:at]), turn.text)
+        for utterance, reply in pairs:
+            if reply.strip():
+                replies.setdefault(utterance, reply)
         if not replies:
             raise InputError("the training files have no bot turns to retrieve")
         self._replies = list(replies.values())
@@ -54,14 +53,28 @@ class Retriever:
         self._weights /= np.sqrt(np.bincount(self._owners, self._weights**2))[self._owners]
 
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
-        for sample in samples:
-            nearness = np.zeros(len(self._replies))
-            for term, count in _terms(_last_utterance(sample.history)).items():
-                if (known := self._ids.get(term)) is not None:
-                    span = slice(self._starts[known], self._starts[known + 1])
-                    gains = count * self._rarity[known] * self._weights[span]
-                    np.add.at(nearness, self._owners[span], gains)
-            yield unsegment(self._replies[int(nearness.argmax())])
+        return (next(self.nearest(sample.history)) for sample in samples)
+
+    def nearest(self, history: Sequence[Turn]) -> Iterator[str]:
+        """Every reply, from the nearest utterance's on."""
+        nearness = np.zeros(len(self._replies))
+        for term, count in _terms(_last_utterance(history)).items():
+            if (known := self._ids.get(term)) is not None:
+                span = slice(self._starts[known], self._starts[known + 1])
+                gains = count * self._rarity[known] * self._weights[span]
+                np.add.at(nearness, self._owners[span], gains)
+        for _ in self._replies:
+            best = int(nearness.argmax())
+            nearness[best] = -1
+            yield unsegment(self._replies[best])
+
+
+def exchanges(dialogue: Dialogue) -> Iterator[tuple[str, str]]:
+    """Each bot turn, after the utterance that it answers."""
+    turns = dialogue.known_turns
+    for at, turn in enumerate(turns):
+        if turn.is_bot:
+            yield _last_utterance(turns[:at]), unsegment(turn.text)
 
 
 def evaluate_retrieval(
@@ -95,7 +108,9 @@ def evaluate_retrieval(
 
 
 def _index(paths: Sequence[Path]) -> Retriever:
-    return Retriever(dialogue for path in paths for dialogue in read_dialogues(path))
+    return Retriever(
+        pair for path in paths for one in read_dialogues(path) for pair in exchanges(one)
+    )
 
 
 def _last_utterance(history: Sequence[Turn]) -> str:

@@ -11,6 +11,7 @@ from dialogue_kit.nn.model import Config
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
 from dialogue_kit.text import unsegment
 from dialogue_kit.training.dataset import DiskDataset, drop_facts, label_used_facts
+from ernie_gen_rec.baselines.masks import add_next_words, mask_reply
 from ernie_gen_rec.flows import Span, add_flows, add_noise, span_starts
 from ernie_gen_rec.inputs import Context, Field, Layout, Row, Window, size, visible
 from ernie_gen_rec.settings import Recipe
@@ -78,8 +79,12 @@ class DialogueDataset(DiskDataset[Dialogue]):
             dialogue = self._augment(dialogue, generator)
         context = self.layout.context(dialogue.background)
         row = self.layout.row(context, 0, dialogue.turns, Window(first, tuple(targets)))
+        if self.recipe.model.network == "gpt2":
+            return add_next_words(row)
         if generator is None:
             return add_flows(row)
+        if self.recipe.model.network == "unilm":
+            return mask_reply(row, generator)
         spans = self._span_starts(row, dialogue, generator)
         return add_flows(row, spans, add_noise(row, self.recipe.objective.noise, generator))
 

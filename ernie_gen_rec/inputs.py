@@ -97,6 +97,7 @@ class Layout:
         self.vocabulary, self.copies = config.vocabulary, config.recipe.model.pointer != "none"
         self.settings = settings = config.recipe.input.model_copy(update=changes)
         self.packed = settings.layout == "packed"
+        self.causal_source = config.recipe.model.network == "gpt2"
         self.positions = positions = config.architecture["max_position_embeddings"]
         # The reply's room is set aside first, so the source never depends on the reply's length.
         room = positions - settings.reply_tokens - 2
@@ -187,6 +188,8 @@ class Layout:
                 for s in source
             ),
         ]
+        for segment in source:
+            segment.causal = self.causal_source
         target = [
             replace(
                 turn,

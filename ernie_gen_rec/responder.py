@@ -20,11 +20,14 @@ from dialogue_kit.nn.transformer import Encoding
 from dialogue_kit.pipeline import load_model
 from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
 from dialogue_kit.responder import ModelResponder
+from dialogue_kit.runs import Run
 from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
 from dialogue_kit.training.optimizer import total_losses
+from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.dataset import DialogueDataset
 from ernie_gen_rec.inputs import Layout, Row, count_facts, visible
 from ernie_gen_rec.model import Recommender, goal_readers
+from ernie_gen_rec.settings import Recipe
 
 # The samples read ahead, and the sources whose encodings are kept. Both bound memory.
 _SAMPLES_AT_ONCE = 64
@@ -72,6 +75,12 @@ class Responder(ModelResponder[Recommender]):
         """Open a run, with its planner. Overrides may change `decoding`, `seed` and its use."""
         from ernie_gen_rec.planning.planner import add_planner
 
+        if model is Recommender:
+            network = Run(folder).trained_recipe(PACKAGE, Recipe, overrides).model.network
+            if network != "ernie_gen":
+                from ernie_gen_rec.baselines.networks import load_baseline
+
+                return load_baseline(network, folder, overrides)
         return add_planner(Responder(load_model(model, folder, overrides)), folder)
 
     def answer(self, background: Background, history: Sequence[Turn]) -> Answer:
@@ -173,7 +182,7 @@ class Responder(ModelResponder[Recommender]):
         logits = self.model.goal_heads["goal_type"](encoding.states([goal_readers(row)]))
         return paddle.nn.functional.log_softmax(logits).numpy()
 
-    def perplexity(self, path: Path) -> float:
+    def perplexity(self, path: Path) -> float | None:
         """Of the word flow, over every bucket."""
         dataset = DialogueDataset(read_dialogues(path), self.model.config, training=False)
         totals = total_losses(self.model, (dataset.row(i, None) for i in range(len(dataset))))

@@ -1,7 +1,7 @@
 """The settings that a recipe may hold. The defaults are the paper's; docs/recipes.md lists them."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import (
     Field,
@@ -9,15 +9,40 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    model_validator,
 )
 
 from dialogue_kit import recipes
-from dialogue_kit.recipes import Network, Rate, Search, Share
+from dialogue_kit.recipes import SCRATCH, Network, Rate, Search, Share
 from dialogue_kit.settings import Settings
+
+# Table 2's baselines, by what they are built on.
+LANGUAGE_MODELS = ("unilm", "gpt2")
+SELECTORS = ("norm_generation", "mgcg_g", "gokc")
+GENERATORS = ("seq2seq", *SELECTORS)
+MATCHERS = ("norm_retrieval", "mgcg_r")
 
 
 class Model(Network):
+    network: Literal[
+        "ernie_gen",
+        "unilm",
+        "gpt2",
+        "seq2seq",
+        "norm_generation",
+        "mgcg_g",
+        "gokc",
+        "norm_retrieval",
+        "mgcg_r",
+    ] = "ernie_gen"
     backbone: str = "PaddlePaddle/ernie-1.0-base-zh"
+    # Of a baseline's recurrent embeddings and additive attention. Both are `width` if not given.
+    embedding_width: PositiveInt | None = None
+    attention_width: PositiveInt | None = None
+
+    @property
+    def is_recurrent(self) -> bool:
+        return self.network in GENERATORS
 
 
 class Input(Settings):
@@ -72,6 +97,15 @@ class Planning(Settings):
     skipping: Share = 0.5
 
 
+class Baseline(Settings):
+    # A first stage on the bag-of-words loss alone, with the budget of `training.external_*`.
+    selection_stage: bool = False
+    divergence_weight: NonNegativeFloat = 1
+    # What a matcher ranks for a reply, and how many wrong ones a training row has.
+    candidates: int = Field(default=10, ge=2, le=100)
+    negatives: PositiveInt = 9
+
+
 class Recipe(recipes.Recipe):
     shipped = Path(__file__).parent / "recipes"
     at_prediction = (
@@ -87,7 +121,48 @@ class Recipe(recipes.Recipe):
     objective: Objective = Objective()
     augmentation: Augmentation = Augmentation()
     planning: Planning = Planning()
+    baseline: Baseline = Baseline()
     decoding: Decoding = Decoding()
+
+    def unused(self) -> dict[str, str]:
+        network = self.model.network
+        users = {
+            "model.embedding_width": GENERATORS,
+            "model.attention_width": ("gokc", *MATCHERS),
+            "baseline.selection_stage": SELECTORS,
+            "baseline.divergence_weight": SELECTORS,
+            "baseline.candidates": MATCHERS,
+            "baseline.negatives": MATCHERS,
+        }
+        unused = [start for start, networks in users.items() if network not in networks]
+        if network in (*GENERATORS, *MATCHERS):
+            unused += ["objective.", "augmentation.", "decoding.bucket_capacity", "model.recency"]
+            unused += ["input.knowledge_order", "input.max_buckets", "input.isolate_items"]
+        if network in GENERATORS:
+            unused += ["model.heads", "model.attention_dropout"]
+        if network in MATCHERS:
+            searching = ("method", "beams", "length_penalty", "samples", "top_k", "temperature")
+            unused += [f"decoding.{name}" for name in (*searching, "no_repeat_ngram")]
+        return dict.fromkeys(unused, f"the {network} network does not use it")
+
+    @model_validator(mode="after")
+    def _fits_its_network(self) -> Self:
+        model, objective = self.model, self.objective
+        needs = {
+            "planning.enabled=false": not self.planning.enabled,
+            "model.pointer=none": model.pointer == "none",
+            "model.structure_embeddings=false": not model.structure_embeddings,
+        }
+        if model.network in LANGUAGE_MODELS:
+            needs["input.layout=turn"] = self.input.layout == "turn"
+            needs["objective.word_weight=1"] = objective.word_weight == 1
+            for name in ("goal_type_weight", "goal_topic_weight", "noise"):
+                needs[f"objective.{name}=0"] = getattr(objective, name) == 0
+        else:
+            needs["model.backbone=scratch"] = model.backbone == SCRATCH
+        if model.network != "ernie_gen" and (unmet := [n for n, met in needs.items() if not met]):
+            raise ValueError(f"the {model.network} network needs {unmet[0]}")
+        return self
 
 
 load_recipe = Recipe.load

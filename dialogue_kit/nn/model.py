@@ -48,26 +48,39 @@ class Config(Generic[R]):
     recipe: R
     architecture: Mapping[str, Any]
     vocabulary: Vocabulary
-    # The classes of any classification heads.
+    # The classes of any classification heads, or the replies that a retrieval model chooses from.
     labels: Mapping[str, list[str]] = field(default_factory=dict)
     # The `input_kinds` that it was trained on, where they are known.
     inputs: Sequence[str] = ()
 
 
-class DialogueModel(Model, Generic[R]):
-    """A transformer that writes replies, and with a pointer also copies them from its input."""
+class RunModel(Model, Generic[R]):
+    """A model that a run's files describe."""
 
     # The package whose runs it reads, and what it needs to read one.
     package: ClassVar[str]
     recipe_class: ClassVar[type[Recipe]]
     has_labels: ClassVar[bool] = False
     scratch_vocabulary: ClassVar[type[Vocabulary]] = Vocabulary
-    # The field of a reply's words.
-    reply_field: ClassVar[int]
 
     def __init__(self, config: Config[R]) -> None:
         super().__init__()
         self.config, self.recipe, self.vocabulary = config, config.recipe, config.vocabulary
+
+    @classmethod
+    def fit_config(cls, config: Config[R]) -> Config[R]:
+        """Fit a new run's architecture to its recipe's lengths, or refuse them."""
+        return config
+
+
+class DialogueModel(RunModel[R]):
+    """A transformer that writes replies, and with a pointer also copies them from its input."""
+
+    # The field of a reply's words.
+    reply_field: ClassVar[int]
+
+    def __init__(self, config: Config[R]) -> None:
+        super().__init__(config)
         settings = config.recipe.model
         self.transformer = Transformer(config.architecture, settings, self.embedding_tables())
         self.width = self.transformer.width
@@ -75,11 +88,6 @@ class DialogueModel(Model, Generic[R]):
         if settings.pointer != "none":
             sentinel = settings.pointer == "sentinel"
             self.pointer = Pointer(self.width, hint_count=self.hint_count(), sentinel=sentinel)
-
-    @classmethod
-    def fit_config(cls, config: Config[R]) -> Config[R]:
-        """Fit a new run's architecture to its recipe's lengths, or refuse them."""
-        return config
 
     def embedding_tables(self) -> dict[str, int]:
         """The rows of each embedding table beyond words, positions and types."""

@@ -1,0 +1,13 @@
+# GPT-2 at the size of `paper_cpu`.
+extends: paper_cpu
+model:
+  network: gpt2
+input:
+  knowledge_order: file
+  max_buckets: 1
+objective:
+  word_weight: 1
+  goal_type_weight: 0
+  goal_topic_weight: 0
+decoding:
+  deduplicate: false
