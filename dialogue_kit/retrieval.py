@@ -1,4 +1,4 @@
-"""A baseline that learns nothing: the reply that followed the nearest training utterance."""
+"""Baselines that learn nothing: the reply to the nearest training utterance, or a constant one."""
 
 from array import array
 from collections import Counter
@@ -18,9 +18,11 @@ from dialogue_kit.prediction import replies_to_score
 from dialogue_kit.records import Dialogue, Sample, Turn
 from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.runs import FORMAT_VERSION, Run, fingerprint
+from dialogue_kit.search import Candidate, rank_by_vote
 from dialogue_kit.text import unsegment
 
 PACKAGE = "retrieval"
+_REPLIES_COMPARED = 500
 
 
 class Retriever:
@@ -69,6 +71,20 @@ class Retriever:
             yield unsegment(self._replies[best])
 
 
+class ConstantReply:
+    """The training reply that agrees most with the others: what F1 gives for saying anything."""
+
+    def __init__(self, pairs: Iterable[Sequence[str]]) -> None:
+        replies = [reply for _, reply in pairs if reply.strip()]
+        if not replies:
+            raise InputError("the training files have no bot turns to retrieve")
+        step = -(-len(replies) // _REPLIES_COMPARED)
+        self.reply = rank_by_vote([Candidate(reply, 0) for reply in replies[::step]])[0]
+
+    def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
+        return (self.reply for _ in samples)
+
+
 def exchanges(dialogue: Dialogue) -> Iterator[tuple[str, str]]:
     """Each bot turn, after the utterance that it answers."""
     turns = dialogue.known_turns
@@ -78,21 +94,31 @@ def exchanges(dialogue: Dialogue) -> Iterator[tuple[str, str]]:
 
 
 def evaluate_retrieval(
-    train: Sequence[Path], test: Path, folder: Path, protocol: str = "lin2021"
+    train: Sequence[Path],
+    test: Path,
+    folder: Path,
+    protocol: str = "lin2021",
+    *,
+    constant: bool = False,
 ) -> dict[str, Any]:
     """Score the baseline, and record that in `folder`, which `compare` then takes as a run."""
     run, data = Run(folder), fingerprint({"train": train})
+    kind = ConstantReply if constant else Retriever
+    pairs = (pair for path in train for one in read_dialogues(path) for pair in exchanges(one))
     with run.claimed():
-        if run.manifest.exists() and run.read_manifest(PACKAGE)["data"] != data:
+        old = run.read_manifest(PACKAGE) if run.manifest.exists() else None
+        if old and old["data"] != data:
             raise InputError(f"{folder} holds a baseline of other data; choose another --out")
-        if not run.manifest.exists():
-            retriever = _index(train)
-            manifest = {"format_version": FORMAT_VERSION, "package": PACKAGE}
+        if old and old.get("constant", False) != constant:
+            raise InputError(f"{folder} holds another kind of baseline; choose another --out")
+        if not old:
+            retriever = kind(pairs)
+            manifest = {"format_version": FORMAT_VERSION, "package": PACKAGE, "constant": constant}
             write_json(run.manifest, manifest | {"release": __version__, "data": data})
         elif (record := Recorder(folder).find(None, test, protocol)) and record.is_complete:
             return record.scores
         else:
-            retriever = _index(train)
+            retriever = kind(pairs)
         replies, samples = replies_to_score(retriever, test, None)
         scores = evaluate_replies(replies, samples, protocol)
         Recorder(folder).keep(
@@ -105,12 +131,6 @@ def evaluate_retrieval(
             scores=scores,
         )
     return scores
-
-
-def _index(paths: Sequence[Path]) -> Retriever:
-    return Retriever(
-        pair for path in paths for one in read_dialogues(path) for pair in exchanges(one)
-    )
 
 
 def _last_utterance(history: Sequence[Turn]) -> str:

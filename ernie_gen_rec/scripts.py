@@ -22,7 +22,8 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_json
 from dialogue_kit.synthetic import write_contest
 from ernie_gen_rec import cli
-from ernie_gen_rec.ablation.variants import NAMES
+from ernie_gen_rec.ablation.table import Table2
+from ernie_gen_rec.ablation.variants import Ablation, Design
 from ernie_gen_rec.submission.contest import SUBTASKS, read_tests
 
 program = Program("ernie_gen_rec.scripts", "Run by the scripts in run_scripts/.")
@@ -195,16 +196,47 @@ def ablate(
     download: bool = False,
     external: Annotated[tuple[Path, ...], Option(metavar="FILE...")] = (),
     out: Path | None = None,
-    only: Annotated[tuple[str, ...], choice(NAMES, metavar="NAME...")] = (),
+    only: Annotated[tuple[str, ...], choice(Ablation.names, metavar="NAME...")] = (),
     overwrite: Overwrite = False,
     settings: Settings = (),
 ) -> None:
-    from ernie_gen_rec.ablation.study import run_ablation
-
     if named and recipe and named != recipe:
         raise InputError(f"the recipe is {named} or {recipe}, not both")
-    name = named or recipe or "short"
+    design = Ablation(named or recipe or "short", settings)
     given = {"durecdial": durecdial, "duconv": duconv}
+    _study(design, checkout, given, out, external, only, download=download, overwrite=overwrite)
+
+
+@program.command
+def table2(
+    checkout: Path = Path(),
+    recipe: Literal["cpu", "paper"] = "cpu",
+    durecdial: Path | None = None,
+    duconv: Path | None = None,
+    download: bool = False,
+    external: Annotated[tuple[Path, ...], Option(metavar="FILE...")] = (),
+    out: Path | None = None,
+    only: Annotated[tuple[str, ...], choice(Table2.names, metavar="NAME...")] = (),
+    overwrite: Overwrite = False,
+    settings: Settings = (),
+) -> None:
+    design, given = Table2(recipe, settings), {"durecdial": durecdial, "duconv": duconv}
+    _study(design, checkout, given, out, external, only, download=download, overwrite=overwrite)
+
+
+def _study(
+    design: Design,
+    checkout: Path,
+    given: dict[str, Path | None],
+    out: Path | None,
+    external: tuple[Path, ...],
+    only: tuple[str, ...],
+    *,
+    download: bool,
+    overwrite: bool,
+) -> None:
+    from ernie_gen_rec.ablation.study import run_studies
+
     folders = {corpus: folder for corpus, folder in given.items() if folder}
     if download and folders:
         raise InputError(f"--download fills the default folders, so it takes no --{min(folders)}")
@@ -215,8 +247,8 @@ def ablate(
                 fetch_corpus(corpus, folder)
             if list_visible(folder):
                 folders[corpus] = folder
-    out = out or checkout / "runs" / f"ablation-{name if folders else 'demo'}"
-    run_ablation(name, settings, folders, out, external=external, only=only, overwrite=overwrite)
+    out = out or checkout / "runs" / f"{design.report}-{design.recipe if folders else 'demo'}"
+    run_studies(design, folders, out, external=external, only=only, overwrite=overwrite)
 
 
 if __name__ == "__main__":

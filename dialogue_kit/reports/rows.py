@@ -339,7 +339,9 @@ def _departures_from_lin(record: Evaluation, training: Training) -> Iterator[str
         yield f"scored under {record.protocol}"
     settings = training.settings | record.settings
     changed = [key for key, value in _PAPER_SETTINGS.items() if settings.get(key, value) != value]
-    if settings.get("model.backbone") not in _ERNIE:
+    if settings.get("model.network", "ernie_gen") != "ernie_gen":
+        yield "Lin et al. do not give their baselines' settings"
+    elif settings.get("model.backbone") not in _ERNIE:
         yield "the backbone is not ERNIE 1.0"
     elif changed:
         yield f"not the paper's {', '.join(changed)}"
@@ -347,7 +349,7 @@ def _departures_from_lin(record: Evaluation, training: Training) -> Iterator[str
 
 def _backbone(training: Training) -> str:
     if training.manifest.get("package") == "retrieval":
-        return "none (TF-IDF)"
+        return "none" if training.manifest.get("constant") else "none (TF-IDF)"
     settings = training.settings
     name, layers = str(settings.get("model.backbone", "unknown")), settings.get("model.layers")
     if name == SCRATCH:

@@ -1,1 +1,1 @@
-"""Lin et al.'s variants, and some of ours, trained alike and compared. See docs/compare.md."""
+"""Lin et al.'s variants and baselines, trained alike and compared. See docs/compare.md."""

@@ -1,8 +1,9 @@
-"""The variants: each is its parent with one thing changed."""
+"""What a study compares, and the ablations: each is its parent with one thing changed."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.recipes import SCRATCH
@@ -13,7 +14,8 @@ TABLE_5 = ("base", "deduplication", "buckets", "vocabulary", "all")
 TABLE_2 = ("no-external", "external", "multi-task", "full-goal")
 GOALS = ("multi-task", "full-goal")
 SWITCHES = ("span-flow", "packing", "pointer")
-NAMES = ("retrieval", *TABLE_5, *TABLE_2, *SWITCHES)
+# The rows that learn nothing, with their titles.
+FLOORS = {"constant": "constant reply", "retrieval": "retrieval"}
 # From scratch there is no backbone's vocabulary to fall back on, so the base one is this much
 # stricter about how often a token must occur.
 _STRICTER = 10
@@ -39,6 +41,55 @@ class Variant:
     def changes_from(self, other: "Variant") -> dict[str, Any]:
         theirs = other.settings
         return {key: value for key, value in self.settings.items() if theirs[key] != value}
+
+
+@dataclass(frozen=True)
+class Design(ABC):
+    """`settings` change every variant."""
+
+    recipe: str
+    settings: Sequence[str]
+
+    # The report's file name, and the rows that `--only` chooses from.
+    report: ClassVar[str]
+    names: ClassVar[tuple[str, ...]]
+    # The title of the row that a variant without a parent is tested against.
+    floor: ClassVar[str]
+    # Settings for a demo on synthetic data, and the rows for which one corpus is enough.
+    demo: ClassVar[tuple[str, ...]]
+    once: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    @abstractmethod
+    def method(self) -> str:
+        """For the report."""
+
+    @abstractmethod
+    def variants(self, corpus: str, *, external: bool) -> dict[str, Variant]: ...
+
+
+class Ablation(Design):
+    report, floor = "ablation", FLOORS["retrieval"]
+    names = ("retrieval", *TABLE_5, *TABLE_2, *SWITCHES)
+    # The synthetic facts are few, so it takes small buckets for them to overflow.
+    demo = (
+        "training.minutes=null",
+        "training.steps=40",
+        "model.width=64",
+        "input.bucket_capacity=48",
+    )
+    # They are in neither of the paper's tables.
+    once = SWITCHES
+
+    @property
+    def method(self) -> str:
+        recipe = " ".join([self.recipe, *self.settings])
+        return f"The recipe is {recipe}. A variant is tested against its parent."
+
+    def variants(self, corpus: str, *, external: bool) -> dict[str, Variant]:
+        variants = plan_variants(self.recipe, self.settings, external=external)
+        has_goals = corpus == "durecdial"
+        return {name: one for name, one in variants.items() if has_goals or name not in GOALS}
 
 
 def plan_variants(name: str, overrides: Sequence[str], *, external: bool) -> dict[str, Variant]:

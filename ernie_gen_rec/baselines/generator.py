@@ -21,7 +21,7 @@ from ernie_gen_rec.settings import Recipe
 
 # Finished replies leave the batch once only this share of it is still going.
 _SHRINK_AT = 0.7
-_EMBEDDING_DEVIATION = 0.3
+_EMBEDDING_DEVIATION = 1.0
 
 
 class Start(NamedTuple):

@@ -20,4 +20,4 @@ training:
   decay: none
 decoding:
   beams: 10
-  length_penalty: 1
+  length_penalty: 1.5     # near their mean log-probability

@@ -8,8 +8,8 @@ import pytest
 from dialogue_kit import pipeline
 from dialogue_kit.errors import InputError
 from dialogue_kit.reports.rows import PAPER_SPLITS
-from ernie_gen_rec.ablation.study import find_splits
-from ernie_gen_rec.ablation.variants import NAMES, plan_variants
+from ernie_gen_rec.ablation.splits import find_splits
+from ernie_gen_rec.ablation.variants import Ablation, plan_variants
 from ernie_gen_rec.scripts import program
 
 ROOT = Path(__file__).parents[2]
@@ -75,7 +75,10 @@ def test_a_whole_study_shares_runs_resumes_and_really_varies(
         ablate(tmp_path, *data)
     result, sections = ablate(tmp_path, *data)
     rows, progress = sections["DuRecDial"], capsys.readouterr().err
-    assert len(rows) == len(NAMES) and len(result["sections"][0]["paired_tests"]) == len(NAMES) - 1
+    assert (
+        len(rows) == len(Ablation.names)
+        and len(result["sections"][0]["paired_tests"]) == len(Ablation.names) - 1
+    )
     # Ten trainings, each with weights of its own; one more decoding; and the interruption.
     assert progress.count("reading the corpora") == 10 and len(calls) == 12
     assert len({row["weights"] for row in rows.values()}) == 11
@@ -139,7 +142,7 @@ def test_the_papers_dev_set_is_cut_from_train_by_a_seed(small_corpora, tmp_path,
         ("--duconv {data} planning.enabled=true", "must be false"),
         ("--duconv {data} --only bucket", "choose from"),
         ("--duconv {data} --external {data}/test.txt", "already in use"),
-        ("--duconv {data} --out {data}", "not an ablation"),
+        ("--duconv {data} --out {data}", "not a study"),
         ("--duconv {data} --only deduplication decoding.deduplicate=false", "the same as base"),
     ],
 )
@@ -154,4 +157,4 @@ def test_the_scripts_help_and_the_manual_name_every_variant():
     script = ["bash", ROOT / "run_scripts" / "ablate.sh", "--help"]
     usage = subprocess.run(script, capture_output=True, text=True, check=True).stdout
     manual = (ROOT / "docs" / "compare.md").read_text()
-    assert all(name in usage and f"`{name}`" in manual for name in NAMES)
+    assert all(name in usage and f"`{name}`" in manual for name in Ablation.names)

@@ -10,7 +10,11 @@ from dialogue_kit.metrics import score
 from dialogue_kit.metrics.bootstrap import interval, paired_test
 from dialogue_kit.metrics.counts import dialogue_counts, statistic
 from dialogue_kit.records import Background, Dialogue, Sample, Turn
-from dialogue_kit.retrieval import Retriever
+from dialogue_kit.retrieval import Retriever, exchanges
+
+
+def pairs(*dialogues):
+    return [pair for dialogue in dialogues for pair in exchanges(dialogue)]
 
 
 def words(random, longest=9):
@@ -72,7 +76,7 @@ def test_retrieval_finds_the_nearest_utterance_by_brute_force():
             for term, count in terms(text).items()
         }
 
-    retriever, vectors = Retriever(dialogues), [vector(text) for text in asked]
+    retriever, vectors = Retriever(pairs(*dialogues)), [vector(text) for text in asked]
     for _ in range(40):
         question = words(random)
         nearness = [
@@ -86,5 +90,5 @@ def test_retrieval_finds_the_nearest_utterance_by_brute_force():
 
 def test_retrieval_opens_with_an_opening():
     answering = Dialogue(Background(), (Turn("谁", False), Turn("我", True)))
-    retriever = Retriever([answering, Dialogue(Background(), (Turn("你 好", True),))])
+    retriever = Retriever(pairs(answering, Dialogue(Background(), (Turn("你 好", True),))))
     assert list(retriever.replies([Sample(Background(), ())])) == ["你好"]
