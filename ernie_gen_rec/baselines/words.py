@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 from dialogue_kit.names import name_pattern
@@ -24,6 +24,8 @@ _PLACEHOLDERS = {
 }
 # A longer object is a phrase, and is split into words.
 _NAME_CHARACTERS = 10
+# Dialogues share many of their facts.
+_segment = lru_cache(maxsize=2**16)(segment)
 
 
 class WordVocabulary(Vocabulary):
@@ -103,7 +105,7 @@ class Splitter:
             if place % 2:
                 yield self.placeholders.get(piece, piece)
             else:
-                yield from UNIT.findall(piece) if self._by_character else segment(piece)
+                yield from UNIT.findall(piece) if self._by_character else _segment(piece)
 
 
 def join(parts: Iterable[Words]) -> Words:

@@ -3,7 +3,7 @@ extends: mgcg_g
 model:
   width: 192
   embedding_width: 128
-  dropout: 0.1
+  dropout: 0.2
 vocabulary:
   new_tokens: 6000
   min_count: 5
@@ -14,11 +14,12 @@ input:
   history_tokens: 64
 baseline:
   selection_stage: false
+  divergence_weight: 10   # the prior has few steps in which to catch up
 training:
   epochs: null
   steps: null
   minutes: 20
-  batch_size: 8
+  batch_size: 6
   learning_rate: 3e-3
   warmup: 0.02
   decay: linear

@@ -2,7 +2,7 @@
 extends: seq2seq
 model:
   width: 128
-  dropout: 0.1
+  dropout: 0.2
 vocabulary:
   new_tokens: 6000
   min_count: 5
@@ -16,7 +16,7 @@ training:
   epochs: null
   steps: null
   minutes: 20
-  batch_size: 8
+  batch_size: 6
   learning_rate: 3e-3
   warmup: 0.02
   decay: linear
