@@ -106,7 +106,9 @@ class Generator(Baseline):
             chances = paddle.concat(
                 [written[:, None], paddle.to_tensor(holds.astype("float32"))], 1
             )
-            shares = gather(paddle.concat([step.shares for step in steps]), real)
+            shares = gather(
+                paddle.concat([one.shares for one in steps if one.shares is not None]), real
+            )
             nll = -paddle.log(paddle.bmm(shares.unsqueeze(1), chances.unsqueeze(2)) + 1e-20)
         return Output({"word": nll.sum(), **losses})
 

@@ -38,7 +38,8 @@ class Gokc(Generator):
             "bag_of_words": 1.0,
             "divergence": settings.baseline.divergence_weight,
         }
-        self.encoders = nn.LayerList(self.make_encoder() for _ in range(3))
+        self.source_encoder, self.goal_encoder = self.make_encoder(), self.make_encoder()
+        self.fact_encoder = self.make_encoder()
         self.source_bridge, self.goal_bridge = Linear(width, width), Linear(width, width)
         self.source_view, self.goal_view = Linear(width, width), Linear(width, width)
         self.goal_gate = Linear(2 * width, 1)
@@ -57,9 +58,9 @@ class Gokc(Generator):
         return [example.source, example.goals, join(example.facts)]
 
     def start(self, examples: Sequence[Example]) -> Start:
-        source = self.encode(self.encoders[0], [example.source for example in examples])
-        goals = self.encode(self.encoders[1], [example.goals for example in examples])
-        facts = self.encode(self.encoders[2], [fact for one in examples for fact in one.facts])
+        source = self.encode(self.source_encoder, [example.source for example in examples])
+        goals = self.encode(self.goal_encoder, [example.goals for example in examples])
+        facts = self.encode(self.fact_encoder, [fact for one in examples for fact in one.facts])
 
         # Discernment: a gate between the context and the goals asks for the facts.
         layers = [paddle.tanh(self.source_bridge(final)) for final in source.finals]
@@ -68,7 +69,7 @@ class Gokc(Generator):
         query = paddle.tanh(aim + F.sigmoid(self.goal_gate(views)) * (said - aim))
         hindsight = None
         if self.training:
-            hindsight = self.encode(self.encoders[2], [one.reply for one in examples]).finals[-1]
+            hindsight = self.encode(self.fact_encoder, [one.reply for one in examples]).finals[-1]
         chosen, _, losses = self.selector(examples, paddle.tanh(facts.finals[-1]), query, hindsight)
 
         memories = [
@@ -85,7 +86,8 @@ class Gokc(Generator):
         return Start(fixed, (layers, paddle.zeros_like(said)), losses)
 
     def step(self, words: Tensor, state: State, fixed: Fixed) -> Step:
-        hidden, layers = side_by_side(words, state[1]), []
+        hidden = side_by_side(words, state[1])
+        layers: list[Tensor] = []
         for cell, before in zip(self.cells, state[0], strict=True):
             hidden, _ = cell(self.dropout(hidden) if layers else hidden, before)
             layers.append(hidden)

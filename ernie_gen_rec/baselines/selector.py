@@ -54,7 +54,7 @@ class Selector(nn.Layer):
             for row, example in enumerate(examples)
             for word in example.reply
         ]
-        # On a CPU, log_softmax over a vocabulary takes several times as long as softmax.
+        # Paddle's log_softmax takes a hundred times as long over a vocabulary, on a CPU.
         chances = F.softmax(self.bag_of_words(knowledge)).flatten()
         words = paddle.log(paddle.gather(chances, paddle.to_tensor(cells)) + 1e-20)
         return weights, knowledge, {"bag_of_words": -words.sum(), "divergence": divergence.sum()}

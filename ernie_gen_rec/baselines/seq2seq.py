@@ -35,7 +35,8 @@ class Seq2Seq(Generator):
         return Start(source.memory(keys=self.key), state, {})
 
     def step(self, words: Tensor, state: State, fixed: Memory) -> Step:
-        hidden, layers = side_by_side(words, state[1]), []
+        hidden = side_by_side(words, state[1])
+        layers: list[tuple[Tensor, Tensor]] = []
         for cell, before in zip(self.cells, state[0], strict=True):
             hidden, after = cell(self.dropout(hidden) if layers else hidden, before)
             layers.append(after)
