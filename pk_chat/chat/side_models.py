@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import paddle
@@ -15,10 +15,17 @@ from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.trainer import Trainer, plan_stages
 
 T = TypeVar("T")
-L = TypeVar("L", bound=Model)
+L = TypeVar("L", bound="SideModel")
 Augment = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 _DEV_SHARE = 50
+
+
+class SideModel(Model):
+    @classmethod
+    def build(cls, run: Run) -> Self:
+        """A fresh model that fits whatever the run has saved."""
+        return cls()
 
 
 class _Rows:
@@ -32,7 +39,7 @@ class _Rows:
 
 
 def train_side_model(
-    kind: type[Model],
+    kind: type[SideModel],
     rows: Sequence[np.ndarray],
     run: Run,
     settings: Training,
@@ -49,14 +56,14 @@ def train_side_model(
     stages = plan_stages(settings, _Rows(rows[held_out:], augment), None)
     paddle.seed(seed)
     dev = _Rows(rows[:held_out], None)
-    Trainer(kind(), stages, dev, run, settings, Group(), seed=seed).train()
+    Trainer(kind.build(run), stages, dev, run, settings, Group(), seed=seed).train()
 
 
 def load_side_model(kind: type[L], run: Run) -> L | None:
     """The model that `train_side_model` left in a run, if any."""
     if not run.weights.exists():
         return None
-    model = kind()
+    model = kind.build(run)
     load_tensors(run.weights, dict(model.named_parameters()))
     model.eval()
     return model

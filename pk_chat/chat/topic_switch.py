@@ -4,9 +4,11 @@ With a few hundred real switches to learn from, the transformer memorises their 
 small network sees no words, so it cannot.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
+from typing import Self
 
 import numpy as np
 import paddle
@@ -14,27 +16,41 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dialogue_kit.console import say
-from dialogue_kit.nn.model import Model, Output
-from dialogue_kit.questions.language import focus_question, has_pronoun
-from dialogue_kit.questions.overlap import measure_overlap, relation_of
+from dialogue_kit.names import Span, find_names
+from dialogue_kit.nn.checkpoints import load_arrays
+from dialogue_kit.nn.model import Output
+from dialogue_kit.questions.language import (
+    Wording,
+    focus_question,
+    has_pronoun,
+    is_question,
+    remove_filler,
+)
+from dialogue_kit.questions.overlap import measure_overlap, relation_of, says_predicate
 from dialogue_kit.recipes import Training
 from dialogue_kit.records import Turn
 from dialogue_kit.runs import Run
-from pk_chat.chat.detection import is_unknown_entity
-from pk_chat.chat.side_models import reservoir_sample, train_side_model
+from pk_chat.chat.detection import EntityMention, is_part_of_a_value, is_unknown_entity
+from pk_chat.chat.side_models import SideModel, reservoir_sample, train_side_model
 from pk_chat.dataset import Corpus
 from pk_chat.inputs import SwitchLabel
 from pk_chat.keywords.extractors import rule_keywords
 from pk_chat.knowledge import Knowledge
-from pk_chat.matching import HINTED_TURNS, NAME_LIKE, SWITCH_HINTS, switch_hints
+from pk_chat.matching import HINTED_TURNS, NAME_LIKE, SWITCH_HINTS, all_grams, grams, switch_hints
 
 # The transformer's logit counts for this much beside the classifier's.
 TRANSFORMER_WEIGHT = 0.25
 
 _TURN_FEATURES = 7
-_FEATURES = SWITCH_HINTS + _TURN_FEATURES * HINTED_TURNS + 2
-_WIDTH = 32
+_UPTAKE_FEATURES = 8 * HINTED_TURNS + 6
+_FEATURES = SWITCH_HINTS + _TURN_FEATURES * HINTED_TURNS + 2 + _UPTAKE_FEATURES
+_WIDTH = 64
+_FIRST_SHAPE = (_FEATURES - _UPTAKE_FEATURES, 32)
+# Many features say nearly the same, and without dropout the few switches pick one by chance.
+_DROPOUT = 0.25
 _QUOTATION = 8
+_NAME_CHARACTERS = 24
+_NUMBER = re.compile(r"\d+")
 # A value of these is never an entity, though 免费 or 全天开放 looks like a name.
 _LITERAL_RELATIONS = ("price", "hours", "duration", "phone", "address", "description", "kind")
 _LABELS_OF_A_CORPUS = 2000
@@ -47,11 +63,22 @@ def switch_run(folder: Path) -> Run:
     return Run(folder / "judge")
 
 
-class SwitchClassifier(Model):
-    def __init__(self) -> None:
+class SwitchClassifier(SideModel):
+    def __init__(
+        self, features: int = _FEATURES, width: int = _WIDTH, dropout: float = _DROPOUT
+    ) -> None:
         super().__init__()
-        self.hidden, self.output = nn.Linear(_FEATURES, _WIDTH), nn.Linear(_WIDTH, 1)
+        self.features, self.dropout = features, nn.Dropout(dropout)
+        self.hidden, self.output = nn.Linear(features, width), nn.Linear(width, 1)
         self.loss_weights = {"switch": 1.0}
+
+    @classmethod
+    def build(cls, run: Run) -> Self:
+        """A run of an earlier release has a smaller network, on the first of the features."""
+        saved = next(filter(Path.exists, (run.weights, run.state)), None)
+        hidden = load_arrays(saved)[0].get("hidden.weight") if saved else None
+        is_earlier = hidden is not None and hidden.shape == _FIRST_SHAPE
+        return cls(*_FIRST_SHAPE, dropout=0) if is_earlier else cls()
 
     def forward(self, rows: Sequence[np.ndarray]) -> Output:
         """rows: each utterance's features, and then its label."""
@@ -63,19 +90,21 @@ class SwitchClassifier(Model):
 
     def logits(self, features: np.ndarray) -> Tensor:
         """features: [utterances, features]. Returns each one's logit of a switch."""
-        return self.output(F.relu(self.hidden(paddle.to_tensor(features)))).flatten()
+        inputs = self.dropout(paddle.to_tensor(features[:, : self.features]))
+        return self.output(F.relu(self.hidden(inputs))).flatten()
 
 
 def switch_features(history: Sequence[Turn], knowledge: Knowledge, utterance: str) -> np.ndarray:
     texts = [*(turn.text for turn in history[1 - HINTED_TURNS :]), utterance]
     features = switch_hints(texts, knowledge)
-    for text in [*reversed(texts), *[""] * HINTED_TURNS][:HINTED_TURNS]:
+    newest_first = [*reversed(texts), *[""] * HINTED_TURNS][:HINTED_TURNS]
+    for text in newest_first:
         features += _turn_features(text, knowledge)
     features.append(
         any(is_unknown_entity(keyword, knowledge) for keyword in rule_keywords(utterance))
     )
     features.append(any(relation_of(fact.predicate) == "neighbours" for fact in knowledge))
-    return np.array(features, "float32")
+    return np.array(features + _uptake_features(newest_first, knowledge), "float32")
 
 
 def _turn_features(text: str, knowledge: Knowledge) -> list[float]:
@@ -106,6 +135,60 @@ def _turn_features(text: str, knowledge: Knowledge) -> list[float]:
     ]
 
 
+def _uptake_features(texts: Sequence[str], knowledge: Knowledge) -> list[float]:
+    """Whether a linked entity is only mentioned, or is taken up. texts: the newest first.
+
+    To take one up is to name it again, to go on about it, or to say what the facts do not hold.
+    """
+    known = all_grams(part for fact in knowledge for part in fact)
+    numbers = {number for fact in knowledge for number in _NUMBER.findall(" ".join(fact))}
+    features: list[float] = []
+    names = []
+    for text in texts:
+        spans = _find_links(text, knowledge)
+        names.append({text[start:end] for start, end in spans})
+        after = text[spans[-1][1] :] if spans else ""
+        features += [
+            len(names[-1]) == 1,
+            len(names[-1]) > 1,
+            is_question(text),
+            is_question(after),
+            min(len(Wording.of(after).content) / 5, 1),
+            not numbers.issuperset(_NUMBER.findall(text)),
+            min(len(grams(remove_filler(text)) - known) / 15, 1),
+            len(Wording.of(text).content) <= 1,
+        ]
+    now, last, earlier = names
+    predicates = {fact.predicate for fact in knowledge}
+    asks_for_fact = is_question(texts[0]) and says_predicate(focus_question(texts[0]), predicates)
+    return [
+        *features,
+        bool(now & last),
+        bool(now & earlier),
+        bool(last & earlier),
+        bool(now) and not (last or earlier),
+        bool(last or earlier) and not now and asks_for_fact,
+        not any(names),
+    ]
+
+
+def _find_links(text: str, knowledge: Knowledge) -> list[Span]:
+    """Where a text names a linked entity, and not as a part of the subject or of an address."""
+    subjects = {fact.subject for fact in knowledge}
+    links = {
+        fact.object
+        for fact in knowledge
+        if 1 < len(fact.object) <= _NAME_CHARACTERS
+        and relation_of(fact.predicate) not in _LITERAL_RELATIONS
+    }
+    return [
+        (start, end)
+        for start, end in find_names(text, [*sorted(subjects), *sorted(links)])
+        if text[start:end] not in subjects
+        and not is_part_of_a_value(EntityMention(text[start:end], start), text, knowledge)
+    ]
+
+
 def train_switch_classifier(
     corpora: Sequence[Corpus], folder: Path, *, steps: int, seed: int
 ) -> None:
@@ -118,7 +201,9 @@ def train_switch_classifier(
             np.append(
                 switch_features(history, label.knowledge, label.text), np.float32(label.switches)
             )
-            for history, label, _ in labels
+            for history, label, said in labels
+            # Made-up switches stand in for real ones, and beside those they only mislead.
+            if said or not is_real
         ]
         rows += examples * _REAL_WEIGHT if is_real else examples
     if len({float(row[-1]) for row in rows}) < 2:

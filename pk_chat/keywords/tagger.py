@@ -13,11 +13,11 @@ from paddle import Tensor, nn
 
 from dialogue_kit.console import say
 from dialogue_kit.names import find_names
-from dialogue_kit.nn.model import Model, Output
+from dialogue_kit.nn.model import Output
 from dialogue_kit.recipes import Training
 from dialogue_kit.runs import Run
 from dialogue_kit.text import HAN, UNIT
-from pk_chat.chat.side_models import load_side_model, reservoir_sample, train_side_model
+from pk_chat.chat.side_models import SideModel, load_side_model, reservoir_sample, train_side_model
 from pk_chat.dataset import Corpus
 from pk_chat.inputs import Example
 
@@ -56,7 +56,7 @@ def _featurize(units: Sequence[re.Match[str]]) -> np.ndarray:
     )
 
 
-class Tagger(Model):
+class Tagger(SideModel):
     def __init__(self) -> None:
         super().__init__()
         self.units, self.shapes = nn.Embedding(_BUCKETS, _WIDTH), nn.Embedding(len(_SHAPES), _WIDTH)

@@ -158,6 +158,17 @@ def test_generated_answers_come_from_the_facts_given_and_switches_are_labelled()
     assert len({turn.text for one in examples for turn in one.turns if not turn.is_bot}) > 500
 
 
+def test_the_judge_tells_a_neighbour_that_is_taken_up_from_one_that_is_only_in_an_address():
+    knowledge = (Fact("云塔", "地址", "河东区石桥路5号"), NEAR)
+    history = [Turn("附近呢？", False), Turn("有石桥。", True)]
+
+    def is_named_again(utterance):
+        return bool(switch_features(history, knowledge, utterance)[-6])
+
+    assert is_named_again("石桥我去过。")
+    assert not is_named_again("云塔在河东区石桥路5号。")
+
+
 def test_the_cue_judge_learns_that_taking_up_a_neighbour_switches_whatever_its_name(tmp_path):
     material = Corpus([example(TRACKED)] * 20, Entities())
     train_switch_classifier([material], tmp_path, steps=60, seed=0)
