@@ -1,7 +1,8 @@
 """What a run learns from: corpus files, a graph, and dialogues generated from either's triples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.inspection import warn_of_leaks
 from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.runs import fingerprint
+from pk_chat.chat.paths import MAX_VALUES
 from pk_chat.chat.templates import generate_examples, is_held_out
 from pk_chat.dataset import Corpus, Entities, make_example
-from pk_chat.graph import open_graph
+from pk_chat.graph import Linker, open_graph
 from pk_chat.inputs import Example
-from pk_chat.knowledge import Knowledge, tidy
+from pk_chat.knowledge import Knowledge, interleave, tidy
 from pk_chat.settings import Recipe
 
 _GRAPH_ENTITIES = 20_000
@@ -53,6 +55,18 @@ class Corpora:
                 corpora.append(_generated(entities, count, recipe.seed, held_out=False))
         return corpora
 
+    def switch_corpora(self, recipe: Recipe) -> list[Corpus]:
+        """The same, with each topic label beside the graph's facts, as it is in a chat.
+
+        A corpus holds only the facts that it uses, so there any neighbour that is known is used.
+        """
+        return [
+            one._replace(examples=self._add_graph_facts(one.examples))
+            if self.graph and not one.generated
+            else one
+            for one in self.training_corpora(recipe)
+        ]
+
     def dev_corpora(self) -> list[Corpus]:
         if self.dev:
             return [read_corpus(path, training=False) for path in self.dev]
@@ -82,6 +96,21 @@ class Corpora:
                 raise InputError(f"{self.train[number]}: no bot turns to train on")
         warn_of_leaks(self.train, self.dev)
 
+    def _add_graph_facts(self, examples: Iterable[Example]) -> Iterator[Example]:
+        assert self.graph
+        with open_graph(self.graph, name_property=self.name_property) as store:
+
+            @lru_cache(maxsize=1024)
+            def widen(knowledge: Knowledge) -> Knowledge:
+                names = {fact.subject for fact in knowledge} - {""}
+                nodes = Linker(store).exact(names.pop()) if len(names) == 1 else []
+                facts = store.facts(nodes[0], per_predicate=MAX_VALUES) if len(nodes) == 1 else []
+                return interleave([*knowledge, *map(tidy, facts)])
+
+            for example in examples:
+                labels = (one._replace(knowledge=widen(one.knowledge)) for one in example.labels)
+                yield example._replace(labels=tuple(labels))
+
     def _entities(self) -> list[Knowledge]:
         if not self.graph:
             return []
@@ -90,7 +119,7 @@ class Corpora:
             facts = (map(tidy, store.facts(node, per_predicate=_VALUES)) for node in nodes)
             entities = [whole for some in facts if (whole := tuple(filter(all, some)))]
         if not entities:
-            raise InputError(f"{self.graph}: no entity has a fact to target about")
+            raise InputError(f"{self.graph}: no entity has a fact to talk about")
         return entities
 
 

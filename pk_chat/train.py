@@ -49,12 +49,12 @@ class _Pipeline(Pipeline[PkChat, Recipe, Corpora]):
         return Datasets(train, dev, notes=notes)
 
     def train_side_models(self, processes: int) -> bool:
-        recipe, folder, due = self.recipe, self.run.folder, False
-        for side, steps, fit in (
-            (tagger_run(folder), recipe.keywords.tagger_steps, train_tagger),
-            (switch_run(folder), recipe.objective.cue_judge_steps, train_switch_classifier),
-        ):
-            if steps and not side.summary.exists():
-                fit(self.corpora.training_corpora(recipe), folder, steps=steps, seed=recipe.seed)
-                due = True
+        recipe, corpora, folder, due = self.recipe, self.corpora, self.run.folder, False
+        if (steps := recipe.keywords.tagger_steps) and not tagger_run(folder).summary.exists():
+            train_tagger(corpora.training_corpora(recipe), folder, steps=steps, seed=recipe.seed)
+            due = True
+        if (steps := recipe.objective.cue_judge_steps) and not switch_run(folder).summary.exists():
+            labelled = corpora.switch_corpora(recipe)
+            train_switch_classifier(labelled, folder, steps=steps, seed=recipe.seed)
+            due = True
         return due

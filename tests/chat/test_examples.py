@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from chat_tools import fresh_model
@@ -12,10 +14,13 @@ from pk_chat.chat.topic_switch import (
     switch_run,
     train_switch_classifier,
 )
+from pk_chat.corpora import Corpora
 from pk_chat.dataset import Corpus, Entities, ExampleDataset, entity_changes, make_example
+from pk_chat.graph.importing import import_file
 from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.knowledge import as_knowledge
 from pk_chat.matching import Field
+from pk_chat.settings import load_recipe
 
 FEE, NEAR = Fact("云塔", "门票", "5元"), Fact("云塔", "周边", "石桥")
 HOURS = Fact("石桥", "开放时间", "全天")
@@ -167,6 +172,18 @@ def test_the_judge_tells_a_neighbour_that_is_taken_up_from_one_that_is_only_in_a
 
     assert is_named_again("石桥我去过。")
     assert not is_named_again("云塔在河东区石桥路5号。")
+
+
+def test_the_judge_is_trained_on_the_graphs_facts_beside_those_that_a_dialogue_uses(tmp_path):
+    table, graph, corpus = tmp_path / "g.csv", str(tmp_path / "g.db"), tmp_path / "tour.json"
+    table.write_text("subject,predicate,object\n云塔,周边,淼湖\n", encoding="utf-8")
+    import_file(table, graph)
+    used = [{"name": "云塔", "attrname": "门票", "attrvalue": "5元"}]
+    messages = [{"message": "多少钱？"}, {"message": "5元。", "attrs": used}] * 2
+    corpus.write_text(json.dumps([{"name": "云塔", "messages": messages}]))
+    real = Corpora([corpus], [corpus], graph).switch_corpora(load_recipe("cpu"))[0]
+    ((_, (target, _), (label,)),) = real.examples
+    assert label.knowledge == (FEE, Fact("云塔", "周边", "淼湖")) and target.knowledge == (FEE,)
 
 
 def test_the_cue_judge_learns_that_taking_up_a_neighbour_switches_whatever_its_name(tmp_path):
