@@ -114,9 +114,10 @@ class Linker:
         if not content_words(keyword):
             return []
         key = name_key(keyword)
-        return _rank_nodes(
-            self._before_brackets(key) or self._beginning_with(keyword) or self._ending_with(key)
-        )
+        # Each search is a round trip to a server, and most keywords begin no name.
+        keys = self._store.search_keys(key, "", MAX_NAMESAKES)
+        begun = (self._before_brackets(key) or self._beginning_with(keyword, keys)) if keys else []
+        return _rank_nodes(begun or self._ending_with(key))
 
     def misspelt(self, keyword: str) -> list[Node]:
         """Nodes with the only name for which the keyword is a small typo."""
@@ -133,7 +134,9 @@ class Linker:
             for start, end in pairwise(cuts)
             for candidate in search(key[:start], key[end + 1 :], _MAX_CANDIDATES, lengths)
         }
-        close = [each for each in self._store.aliases(candidates) if _is_typo(keyword, each.label)]
+        # Only the few that are one edit away are worth fetching.
+        aliases = self._store.aliases(each for each in candidates if _find_edit(key, each)[1])
+        close = [each for each in aliases if _is_typo(keyword, each.label)]
         return _rank_nodes(close) if _count_names(close) == 1 else []
 
     def _find_names(self, text: BoundedKey, *, objects: bool) -> dict[tuple[int, int], list[Node]]:
@@ -165,12 +168,11 @@ class Linker:
             name for bracket in "([" for name in search(key + bracket, "", MAX_NAMESAKES)
         )
 
-    def _beginning_with(self, keyword: str) -> list[Alias]:
+    def _beginning_with(self, keyword: str, keys: list[str]) -> list[Alias]:
+        """keys: the first MAX_NAMESAKES that begin with the keyword's."""
         key = name_key(keyword)
-        if _letters(key) < _MIN_BEGINNING or self._ends_many_names(key):
-            return []
-        keys = self._store.search_keys(key, "", MAX_NAMESAKES)
-        if len(keys) == MAX_NAMESAKES:
+        is_vague = _letters(key) < _MIN_BEGINNING or len(keys) == MAX_NAMESAKES
+        if is_vague or self._ends_many_names(key):
             return []
         begun = [
             each
@@ -243,8 +245,7 @@ _LONGEST_WORD = 4
 def _is_typo(keyword: str, label: str) -> bool:
     """One wrong, missing, extra or swapped character, where that is unlikely to be meant."""
     typed, name = name_key(keyword), name_key(label)
-    place = _common_prefix_length(typed, name)
-    edit = _edit(typed[place:], name[place:])
+    place, edit = _find_edit(typed, name)
     if edit is None or _NUMBERING.findall(normalize(keyword)) != _NUMBERING.findall(
         normalize(label)
     ):
@@ -261,6 +262,11 @@ def _common_prefix_length(left: str, right: str) -> int:
     """How many characters two texts begin with alike."""
     differences = (place for place, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
     return next(differences, min(len(left), len(right)))
+
+
+def _find_edit(typed: str, name: str) -> tuple[int, str | None]:
+    place = _common_prefix_length(typed, name)
+    return place, _edit(typed[place:], name[place:])
 
 
 def _edit(typed: str, name: str) -> str | None:

@@ -1,5 +1,6 @@
 import json
 import random
+from unittest.mock import Mock
 
 import pytest
 
@@ -123,3 +124,17 @@ def test_every_entity_of_a_real_graph_is_found_in_a_question(corpora, sqlite_gra
     assert len(nodes) == counts["entities"] > 50
     for node in nodes:
         assert [node in each.nodes for each in linker.mentions(f"请问{node.name}呢？")] == [True]
+
+
+def test_a_typo_is_linked_in_few_searches_and_fetches_only_the_close_name(
+    sqlite_graph, monkeypatch
+):
+    names = ["Northern Tower of Aldwick", "Northern Tower of Mirefen", "Northern Tower of Oakfold"]
+    sqlite_graph.add("subject,predicate,object\n" + "".join(f"{one},fee,4\n" for one in names))
+    store = sqlite_graph.open()
+    searches, fetched, aliases = Mock(wraps=store.search_keys), [], store.aliases
+    monkeypatch.setattr(store, "search_keys", searches)
+    monkeypatch.setattr(store, "aliases", lambda keys: aliases(fetched.extend(keys) or fetched))
+    (node,) = Linker(store).link("Northern Tower of Aldqick")
+    assert node.name == names[0] and searches.call_count <= 7
+    assert fetched == ["northerntowerofaldqick", "northerntowerofaldwick"]
