@@ -1,6 +1,7 @@
 """Where readers put a file's nodes and edges: temporary tables, so that memory stays flat."""
 
 import sqlite3
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
@@ -14,6 +15,7 @@ STAND_IN = 1_000
 # Shown, but never linked.
 PLACEHOLDER = 1_001
 
+_FORMULA_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 _MAX_RESPELT = 5
 _BATCH = 20_000
 _STATEMENT_ROWS = 250
@@ -35,8 +37,8 @@ def id_of_name(name: str) -> int:
 
 
 def fold_spelling(name: str) -> str:
-    """Names that differ only in letter case and runs of spaces are one entity's."""
-    return " ".join(name.casefold().split())
+    """Names that differ only in case, runs of spaces or how accents are encoded are one's."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 class Staging:
@@ -101,6 +103,9 @@ class Staging:
         """An edge to a node or to a text. A blank text says nothing, and is only counted."""
         if value == "":
             self.skipped["blank object"] += 1
+            return
+        if value in _FORMULA_ERRORS:
+            self.skipped["spreadsheet error, such as #N/A"] += 1
             return
         if isinstance(subject, str):
             subject = self._recent.get(subject) or self.named(subject)

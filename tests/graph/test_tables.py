@@ -157,3 +157,29 @@ def test_a_workbooks_sheets_are_tables_and_values_read_as_shown(sqlite_graph):
     book.save(path)
     with pytest.raises(InputError, match=r"\[firm\]:3: the formula in C3 has no saved result"):
         import_file(path, sqlite_graph.location)
+
+
+@pytest.mark.parametrize(
+    ("table", "triples", "skipped"),
+    [
+        ("name,staff,sites\nAcme,4,\nBolt,5,\nTotal,9,\n", "Acme 4|Bolt 5", 1),
+        ("name,staff,sites\nTotal,9,\nAcme,4,\n", "Acme 4|Total 9", 0),
+        ("name,staff,seat\nAcme,4,\nTotal,,Paris\n", "Acme 4|Total Paris", 0),
+        ("name,staff,sites\nAcme,4,#N/A\nBolt,#DIV/0!,2\n", "Acme 4|Bolt 2", 2),
+        ("id:ID（Firm）,name,staff:int\nf1,Acme,4\n", "Acme 4", 0),
+        ("subject,predicate,object\nJos\u00e9,age,4\nJose\u0301,rank,5\n", "José 4|José 5", 0),
+    ],
+)
+def test_what_a_spreadsheet_adds_is_no_fact(sqlite_graph, table, triples, skipped):
+    assert sqlite_graph.add(table)["skipped"] == skipped
+    assert "|".join(f"{name} {value}" for name, _, value in sqlite_graph.triples()) == triples
+
+
+def test_a_sheet_of_notes_is_passed_over_with_a_word(sqlite_graph, capsys):
+    book, path = Workbook(), sqlite_graph.folder / "book.xlsx"
+    book.active.append(["Figures are from the annual report"])
+    book.create_sheet("facts").append(["Acme", "staff", 4])
+    book.save(path)
+    import_file(path, sqlite_graph.location)
+    assert sqlite_graph.triples() == [("Acme", "staff", "4")]
+    assert "Passed over" in capsys.readouterr().err

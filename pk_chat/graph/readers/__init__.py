@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from dialogue_kit.console import printable, say
@@ -10,7 +11,7 @@ from dialogue_kit.files import read_lines, sha256
 from pk_chat.graph.readers import records
 from pk_chat.graph.readers.layouts import parse_columns
 from pk_chat.graph.readers.networks import read_graphml
-from pk_chat.graph.readers.rows import Table, read_table
+from pk_chat.graph.readers.rows import SAMPLE_ROWS, Table, read_table
 from pk_chat.graph.readers.tables import NodeTables, TableReader
 from pk_chat.graph.staging import Staging
 
@@ -175,7 +176,11 @@ class _Reader:
             return
         name = table.name if is_one_of_several else path.name
         prefix = f"{name}=" if is_one_of_several else self._prefix(name)
-        reader = TableReader(table, self._columns_for(name, path.name), prefix)
+        columns, sample = self._columns_for(name, path.name), islice(table.rows(), SAMPLE_ROWS)
+        if is_one_of_several and all(sum(map(bool, cells)) < 2 for _, cells in sample):
+            say(printable(f"Passed over {table.where}: notes, with one cell to a row"))
+            return
+        reader = TableReader(table, columns, prefix)
         stage = partial(reader.stage, self._staging, self._nodes)
         self.steps.append((reader.layout.holds_entities, table.where, stage))
 

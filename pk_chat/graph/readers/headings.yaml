@@ -17,6 +17,8 @@ en:
   name: name title entity label
   name_ending: name title
   id: id
+  # What a last row of sums is called.
+  total: total totals sum grand_total
 zh:
   subject: 主语 主体 实体 实体1 头实体 名称 起点
   predicate: 谓语 谓词 关系 属性 属性名 关系类型 关系名称
@@ -26,3 +28,4 @@ zh:
   name: 名称 姓名 名字 中文名 实体 标题
   name_ending: 名称 名
   id: 编号
+  total: 合计 总计

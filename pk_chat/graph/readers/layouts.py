@@ -30,7 +30,7 @@ _ROLES = (*TRIPLE_ROLES, "id", "property", "skip")
 _HEADER = "header:"
 # neo4j-admin's headings: `staff:int`, `tags:string[]`, `firm:ID(Firm)`, `:START_ID(Firm)`.
 ADMIN_HEADING = re.compile(
-    r"(?P<name>.*):(?P<type>[A-Za-z_]+)(?P<list>\[\])?(?:\((?P<group>.*)\))?"
+    r"(?P<name>.*):(?P<type>[A-Za-z_]+)(?P<list>\[\])?(?:[(（](?P<group>.*)[)）])?"
 )
 _ADMIN_ROLES = {
     "ID": "id",

@@ -1,7 +1,7 @@
 """Staging a table's rows: as triples, as entities with properties, or as edges between ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dialogue_kit.console import printable, say
@@ -14,6 +14,7 @@ from pk_chat.graph.readers.headings import (
     is_triple_header,
     role_of,
     triple_roles,
+    words,
 )
 from pk_chat.graph.readers.layouts import (
     ADMIN_HEADING,
@@ -23,7 +24,7 @@ from pk_chat.graph.readers.layouts import (
     infer_layout,
     is_admin_header,
 )
-from pk_chat.graph.readers.rows import SAMPLE_ROWS, Table, count_columns
+from pk_chat.graph.readers.rows import SAMPLE_ROWS, Row, Table, count_columns
 from pk_chat.graph.staging import Staging
 
 # How database dumps write a missing value.
@@ -215,6 +216,19 @@ class _EntityColumns:
         staging.skipped.update(reason for place, reason in self._left_out if cells[place])
 
 
+def _drop_total(rows: Iterator[Row], staging: Staging) -> Iterator[Row]:
+    """A last row that says "Total" beside nothing but figures is no entity."""
+    last = next(rows)
+    for row in rows:
+        yield last
+        last = row
+    texts = [heading_key(cell) for cell in last[1] if cell and not any(map(str.isdigit, cell))]
+    if len(texts) == 1 and texts[0] in words("total"):
+        staging.skipped["row of totals"] += 1
+    else:
+        yield last
+
+
 class TableReader:
     """A table whose layout is known. `columns` is the value of `--columns`, if it has one.
 
@@ -240,6 +254,8 @@ class TableReader:
         # The one cell to look at in every row, for a sign of a header.
         place = next((roles.index(role) for role in ("predicate", "subject") if role in roles), 0)
         rows = self._table.rows(report=True)
+        if self.layout.holds_entities:
+            rows = _drop_total(rows, staging)
         try:
             columns = self._columns(self.layout, nodes)
         except InputError as error:
