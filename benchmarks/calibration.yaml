@@ -12,7 +12,7 @@ facts:
   Lena Achterberg: {works_for: Norrow Instruments, occupation: chemist, birthDate: 1975-11-30}
   Lantern House: {founded_by: Mara Quill, founded: "1952", headquarters: Port Averil, parent_company: Norrow Instruments, website: lantern.example}
   Norrow Instruments: {founded_by: Mara Quill, founded: "1931", headquarters: Dunmarrow, chief_executive: Lena Achterberg, number_of_employees: "4200", industry: optics, products: telescopes|lenses, revenue: 90 million euros}
-  Port Averil: {located_in: Estland Province, population: "48000", mayor: Hugo Sand, area: 31 km2, elevation: 12 m, postal_code: "4410", twinned_with: Dunmarrow}
+  Port Averil: {located_in: Estland Province, population: "48000", mayor: Hugo Sand, area: 31 km2, households_2010: "19000", elevation: 12 m, postal_code: "4410", twinned_with: Dunmarrow}
   Dunmarrow: {located_in: Estland Province, population: "9100", mayor: Edda Frost, elevation: 340 m}
   Estland Province: {capital: Port Averil, located_in: Corvia, governor: Anne Teller, currency: crown}
   Copper Rain: {performed_by: The Tin Owls, composed_by: Jon Averly, produced_by: Sal Moreno, record_label: Blue Kiln, has_style: folk, chart_position: "4", recording_date: 1979-05-01, duration: 3 minutes}
@@ -91,6 +91,8 @@ questions:
   "Mara Quill: ~founded_by": "What did {} found? | which companies were founded by {} | {} is the founder of what firms"
   "Port Averil: population": "How many people live in {}? | population of the town of {}"
   "Port Averil: mayor": "Who is the mayor of {}? | who governs {}"
+  "Port Averil: households_2010": "How many households did {} have in 2010?"
+  "Port Averil: none": "How many households did {} have in 1990?"
   "Port Averil: area": "How big is {}?"
   "Port Averil: postal_code": "What's the zip code of {}? | postcode for {}"
   "Port Averil: ~set_in": "Which books are set in {}? | what novels are set in {}"
@@ -122,7 +124,7 @@ questions:
   "Averil Aquarium: nearby": "What is near {}? | anything else close by? | what other sights are around there"
   "Averil Aquarium: architect": "Who designed {}? | who built it"
   "Averil Aquarium: year built": "When was {} built? | how old is it"
-  "Averil Aquarium: none": "Where is the toilet? | How much is the parking at {}? | where is the cafe in {} | does it have sharks | Can I bring my dog? | that sounds lovely | who owns {} | what is the weather like | how are you | when does the gift shop close | I like fish | Where is the nearest bus stop?"
+  "Averil Aquarium: none": "Where is the toilet? | How much is the parking at {}? | where is the cafe in {} | does it have sharks | Can I bring my dog? | that sounds lovely | who owns {} | what is the weather like | how are you | when does the gift shop close | I like fish | Where is the nearest bus stop? | what is the locker fee at {} | how much is lunch at {} | what is the tank size of {} | what are the restaurant opening hours"
   "Signal Tower: height": "How tall is {}? | how high is the tower"
   "Signal Tower: material": "What is {} made of?"
   "Signal Tower: none": "What time did it open? | Is it open on Sunday? | When was {} built? | how much does it weigh"
@@ -206,5 +208,5 @@ questions:
   "澜屿海洋馆: 电话": "有电话吗 | 怎么联系他们 | 能把号码给我吗"
   "澜屿海洋馆: 建议游玩时间": "能玩多长时间？ | 逛下来要多久 | 在那里玩多久合适 | 两个小时够吗"
   "澜屿海洋馆: 周边景点": "附近还有什么好玩的 | {}周边还有别的景点吗 | 它周边有啥景点推荐吗 | 旁边还有其他可以逛的吗"
-  "澜屿海洋馆: none": "厕所在哪 | {}的停车场在哪里 | 停车多少钱 | 老板是谁 | 能带狗吗 | 听起来不错 | 今天天气怎么样 | 你去过吗 | 里面的餐厅几点开门 | 有鲨鱼吗 | 我很喜欢看鱼 | {}的纪念品多少钱"
+  "澜屿海洋馆: none": "厕所在哪 | {}的停车场在哪里 | 停车多少钱 | 老板是谁 | 能带狗吗 | 听起来不错 | 今天天气怎么样 | 你去过吗 | 里面的餐厅几点开门 | 有鲨鱼吗 | 我很喜欢看鱼 | {}的纪念品多少钱 | {}的寄存费用是多少 | {}的表演几点开放"
   "望潮塔: none": "电话是多少？ | {}几点开门 | 它是哪年建的"

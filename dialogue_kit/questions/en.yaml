@@ -9,14 +9,17 @@ minor: >-
   give send show find look up need want get got say name list called pls idea just go your will should
   monday tuesday wednesday thursday friday saturday sunday weekday weekend holiday today tomorrow tonight christmas
   january february march april june july august september october november december summer winter
-  adult kid student senior roughly exactly usually currently euro dollar pound number time
+  adult kid child student senior roughly exactly usually currently exact current usual normal total overall less compare
+  euro dollar pound number time
 classes: >-
   thing item entity work title book novel story article paper song track tune album record music film movie picture game
   company firm organisation person man woman town village building sight drug product
 pronouns: it its he his him she her they their them there
 choosing: what which who whom whose how_many list name show any
 asking: what whats where when who whom whose which why how tell_me give_me show_me look_up like_to_know want_to_know i_need
-opening: is are does do did can could has was were list name describe
+opening: is are does do did can could has was were list name describe compare
+lead_ins: who_knows who_can_tell
+light_verbs: call called go get need
 wants:
   time: when what_year which_year what_date what_time
   number: how_many how_much how_long how_tall how_high how_big how_old how_far
@@ -27,9 +30,15 @@ listing: and
 joining: and or than versus vs
 same: same share shared together co alongside fellow
 other: also other else another
+further: else other others another more
 comparing: than or compare compared versus vs
 both: both together common same share
 related: related relation relationship connected connection linked between
+greater: taller higher longer bigger larger greater heavier wider deeper faster dearer pricier expensive more
+smaller: shorter lower smaller lighter narrower slower cheaper cheap fewer
+earlier: earlier older first before sooner
+later: later newer younger last after recent recently
+inverting: less not t
 again: what_about how_about and
 why: why
 beyond: >-
@@ -44,6 +53,12 @@ orders:
   preposition: {subject: [X P], object: ["P {} X"]}
   passive: {subject: [X P by, P of X, X s P, who P X], object: [by X, did X P, does X P, has X P]}
 onward_frames: [U of the P of, U of X s P, X s P s U, U the P of X]
+part_frames:
+  any: [the U P, X s U P, P of a U, P for a U, P of the U at X, is U at X, the U at X, is U in X, the U in X]
+not_nouns: >-
+  near nearby opposite alongside inside within above below behind around with as like alive open available
+  wrote written built made taught sang sung won led drew drawn sold bought spoke spoken began begun ran held
+  grew grown flew flown paid died born ate met known
 irregular:
   {wrote: write, written: write, built: build, made: make, taught: teach, sang: sing, sung: sing,
    won: win, led: lead, drew: draw, drawn: draw, sold: sell, bought: buy, spoke: speak, spoken: speak,
@@ -53,15 +68,15 @@ relations:
   address:
     names: address location located_in located_at
     also_named: place city country region headquarters
-    asks: where street situated get_there get_to
+    asks: where street postal_address situated get_there get_to
   price:
     names: price cost fee admission ticket
-    asks: how_much expensive cheap pay free
+    asks: how_much expensive cheap pay free entry entrance retail
   phone:
     names: phone telephone phone_number tel contact
     asks: ring i_call
   hours:
-    names: opening_hours opening_times business_hours hours
+    names: opening_hours opening_times visiting_hours business_hours hours
     asks: open close when+open when+close
   duration:
     names: duration running_time runtime suggested_visit
@@ -79,7 +94,7 @@ relations:
   date:
     names: year date
     also_named: inception founded built opened completed established published released
-    asks: when how_old older long_ago come_out came_out
+    asks: when how_old older newer earlier later long_ago come_out came_out
   birth_date:
     names: birthday birth_date date_of_birth born born_on age
     asks: when+born how_old older younger
@@ -108,16 +123,16 @@ relations:
     asks: marry
   height:
     names: height elevation altitude
-    asks: tall high
+    asks: tall high shorter
   weight:
     names: weight mass
-    asks: heavy weigh
+    asks: heavy lighter weigh
   length:
     names: length
-    asks: how_long longer
+    asks: how_long longer shorter
   size:
     names: area size
-    asks: how_big how_large big large
+    asks: how_big how_large big large smaller
   population:
     names: population
     asks: how_many_people inhabitants people_live

@@ -56,11 +56,17 @@ class Language(BaseModel, extra="forbid"):
     classes: Phrases
     determiners: Phrases = ()
     pronouns: Phrases
+    # A noun after one of these is the entity itself: 这家酒店.
+    pointing: Phrases = ()
     # These make a question, anywhere or as its first word.
     asking: Phrases
     opening: Phrases = ()
     # These ask for entities, and not for a yes or a no.
     choosing: Phrases
+    # These only lead in to a question, and call for no kind of answer: "who knows ...?".
+    lead_ins: Phrases
+    # Minor words that still ask something of a name, so that "what is X?" is not the question.
+    light_verbs: Phrases
     # By the kind of answer that they call for.
     wants: dict[str, Phrases]
     counting: Phrases
@@ -72,10 +78,18 @@ class Language(BaseModel, extra="forbid"):
     # These lead from an entity to others that share a value with it.
     same: Phrases
     other: Phrases
-    # Of two entities: which is the greater, what they share, and how they are related.
+    # These ask for what has not been said yet.
+    further: Phrases
+    # Of two entities: how they compare, what they share, and how they are related.
     comparing: Phrases
     both: Phrases
     related: Phrases
+    # Which of two quantities is asked for, which of two dates, and what turns that round.
+    greater: Phrases
+    smaller: Phrases
+    earlier: Phrases
+    later: Phrases
+    inverting: Phrases
     # With nothing but a name, these put the last question again.
     again: Phrases
     # What no path answers: reasons, and ranking, negating or filtering many values.
@@ -87,6 +101,10 @@ class Language(BaseModel, extra="forbid"):
     orders: dict[str, WordOrders]
     # Word orders in which P leads on to U, a word that no hop explains.
     onward_frames: list[str]
+    # Word orders in which P is asked of U, a part or a service of the entity: by P's relation.
+    part_frames: dict[str, list[str]]
+    # Words that end a predicate which is no noun, beside the regular forms of verbs.
+    not_nouns: Phrases
     irregular: dict[str, str] = {}
     relations: dict[str, Relation]
 
@@ -275,10 +293,21 @@ class Wording(NamedTuple):
         listed = phrases(kind)
         return [place for place, word in enumerate(self.words) if word in listed]
 
+    def mark_kinds(self) -> list[bool]:
+        """For each word, whether it only says what kind the entity is: "the book", 这座灯塔."""
+        return [is_class(word) or self.is_pointed_at(at) for at, word in enumerate(self.words)]
+
+    def is_pointed_at(self, place: int) -> bool:
+        # jieba leaves some of these in two words.
+        return "".join(self.words[:place][-2:]).endswith(phrases("pointing"))
+
     def wants(self) -> str:
         """The kind of answer that a question calls for, or blank."""
+        lead_in = {place for phrase in phrases("lead_ins") for place in self.find(phrase)}
+        units = ("" if place in lead_in else unit for place, unit in enumerate(self.units))
+        rest = self._replace(units=tuple(units))
         kinds = (item for language in LANGUAGES for item in language.wants.items())
-        return next((kind for kind, some in kinds if self.holds(some)), "")
+        return next((kind for kind, some in kinds if rest.holds(some)), "")
 
 
 def has_pronoun(text: str) -> bool:

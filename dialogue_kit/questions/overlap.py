@@ -1,5 +1,6 @@
 """How much of a predicate a question says: by its name, a synonym, or an example of asking."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -16,12 +17,15 @@ from dialogue_kit.questions.language import (
     phrases,
     spoken_predicate,
 )
-from dialogue_kit.text import has_han
+from dialogue_kit.text import fold, has_han
 
 # What a word counts for if it only resembles another: "homepage" and "page", "vol" and "volume".
 _RESEMBLANCE = 0.7
 _SHARED_LETTERS = 4
 _PREPOSITIONS = ("in", "to", "at", "on", "for", "from")
+# An entity's parts and services have these of their own.
+_HELD_BY_PARTS = ("address", "price", "phone", "hours", "height", "weight", "length", "size")
+_NUMBER = re.compile(r"\d+|第[一二三四五六七八九十]+")
 
 
 class Overlap(NamedTuple):
@@ -161,6 +165,41 @@ def leads_onward(question: str, explained: np.ndarray) -> bool:
     """Whether the question asks something further of what is `explained`: "the U of its P"."""
     text = _outline(question, explained)
     return any(_fits(frame, text) for language in LANGUAGES for frame in language.onward_frames)
+
+
+def asks_of_part(question: str, predicate: str, values: str) -> bool:
+    """Whether it asks the predicate of something at the entity: a parking fee, the cafe's hours."""
+    relation = relation_of(predicate)
+    if relation not in _HELD_BY_PARTS:
+        return False
+    # jieba takes some such compounds for one word: 邮箱地址.
+    for word in Wording.of(question).words:
+        if len(word) == 4 and word[2:] in label_of(predicate).words:
+            question = question.replace(word, f"{word[:2]} {word[2:]}")
+    wording, explained = Wording.of(question), measure_overlap(question, predicate).words
+    is_no_part = [
+        is_kind or len(word) < 2 or word in fold(values)
+        for word, is_kind in zip(wording.words, wording.mark_kinds(), strict=True)
+    ]
+    frames = [
+        frame
+        for language in LANGUAGES
+        for kind in ("any", relation)
+        for frame in language.part_frames.get(kind, ())
+    ]
+    # Other minor words may come between, as in 索道大概多少钱.
+    kept = {word for frame in frames for word in frame.split()}
+    symbols = _outline(question, np.maximum(explained, is_no_part)).split()
+    if "X" not in symbols:
+        symbols.insert(0, "X")
+    text = f" {' '.join(symbol for symbol in symbols if symbol in kept)} "
+    return explained.max(initial=0) >= 0.5 and any(_fits(frame, text) for frame in frames)
+
+
+def has_other_number(question: str, predicate: str) -> bool:
+    """Whether each has a number and they differ: "population in 2020" and population_2010."""
+    asked, own = (set(_NUMBER.findall(text)) for text in (question, spoken_predicate(predicate)))
+    return bool(asked and own) and asked.isdisjoint(own)
 
 
 def _outline(question: str, explained: np.ndarray) -> str:

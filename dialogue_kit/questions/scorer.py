@@ -24,7 +24,9 @@ from dialogue_kit.questions.language import (
     split_units,
 )
 from dialogue_kit.questions.overlap import (
+    asks_of_part,
     find_role,
+    has_other_number,
     label_of,
     leads_onward,
     mark_relations,
@@ -187,6 +189,7 @@ class _Question:
         self.weights = np.maximum(self.weights, _MINOR_WEIGHT * self.relational)
         self.same, self.other = self.wording.places("same"), self.wording.places("other")
         self.wants, self.counts = self.wording.wants(), self.wording.holds(phrases("counting"))
+        self.has_degree = any(map(self.wording.places, ("greater", "smaller", "earlier", "later")))
         slots = [at for at, word in enumerate(words) if word == SLOT]
         self.slot = next(iter(slots or self.wording.places("pronouns")), None)
 
@@ -213,8 +216,12 @@ class _Question:
             row["asks_for_class"] = self.has_class
             row["open_and_sole"] = is_open / max(len(self.firsts), 1)
         row |= self._value_features(candidate.values, last, explained)
+        if len(hops) == 1 and not first.reverse:
+            values = " ".join(candidate.values)[:_VALUE_CHARACTERS]
+            row["asks_of_part"] = asks_of_part(self.text, first.predicate, values)
+            row["other_number"] = has_other_number(self.text, first.predicate)
         # "Who is taller?" asks for a number after all.
-        if row["example"] == 1:
+        if row["example"] == 1 and (self.wants != "person" or self.has_degree):
             row.pop("type_is_number", None)
         row |= self._residue_features(explained, row["said"])
         return row | {"third_hop": (len(hops) - 1) * row["missed_relation"]}
@@ -328,13 +335,12 @@ def _units_of(text: str) -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def _weigh_words(question: str) -> np.ndarray:
     """[words]: how much each needs explaining. One Chinese character is seldom a whole word."""
-    pairs = zip(Wording.of(question).words, mark_relations(question), strict=True)
-    return np.array(
-        [
-            0 if is_minor(word) or (is_class(word) and not relational) else min(len(word) / 2, 1)
-            for word, relational in pairs
-        ]
-    )
+    wording, weights = Wording.of(question), []
+    rows = zip(wording.words, mark_relations(question), wording.mark_kinds(), strict=True)
+    for word, relational, is_kind in rows:
+        is_idle = is_minor(word) or (is_kind and not relational)
+        weights.append(0 if is_idle else min(len(word) / 2, 1))
+    return np.array(weights)
 
 
 def _join(words: Sequence[str]) -> str:

@@ -10,15 +10,18 @@ minor: >-
   个 本 部 首 家 座 款 位 种 条 张 支 些 一 一个 一些 这本 这部 这首 这家 这座 这款 这种 这位 本书 他们 它们 和 与 跟 及 或 还是
   比 更 此 里 面 里面 里边 分别 一共 总共 共有 主要 其他 别的
   今天 明天 后天 每天 当天 周末 周一 周日 星期天 工作日 平时 节假日 假日 春天 夏天 秋天 冬天 淡季 旺季 早上 晚上 上午 中午 下午
-  现在 目前 最近 学生 儿童 小孩 孩子 老人 成人 大人 游客 每人 一张 一趟 一次 大概 大约 大致 一般 通常 具体 详细
+  现在 目前 最近 学生 儿童 小孩 孩子 老人 成人 大人 游客 每人 一张 一趟 一次 大概 大约 大致 一般 通常 具体 详细 准确
   到底 需要 应该 官方 客服 景区 信息 情况
-classes: 书 书籍 小说 作品 文章 论文 歌 歌曲 专辑 电影 影片 游戏 公司 企业 机构 人 人物 东西 建筑 景点 药 药物
+classes: 书 书籍 小说 作品 文章 论文 歌 歌曲 专辑 电影 影片 游戏 公司 企业 机构 人 人物 东西 建筑 景点 药 药物 产品 手机 电脑 汽车
 determiners: 这 那 哪 几 一 有 是 还 都 不
 pronouns: 它 他 她 它们 他们 这里 那里 这儿 那儿 这边 那边 这个 那个 此处 此地 此 该 里面 里边
+pointing: 这个 那个 这家 那家 这座 那座 这款 这本 这部 这种
 choosing: 哪 什么 啥 谁 几
 asking: >-
   吗 什么 多少 多久 多长 多大 多高 多重 多远 哪 几点 几个 几分 几号 几天 几岁 几部 几年 谁 怎么 怎样 如何 啥 咋 有没有 是否
   想知道 想了解 想问 告诉 查下 查一下 请问 介绍 讲讲 说说
+lead_ins: 谁知道 谁能告诉 谁了解 谁清楚 哪位知道
+light_verbs: 叫 叫做 用 来 做 属于 怎么 怎样
 wants:
   time: 什么时候 啥时候 何时 哪年 哪一年 哪天 哪一天 几点 几号 几月 什么时间
   number: 多少 多久 多长 多大 多高 多重 多远 几
@@ -30,9 +33,15 @@ listing: 和 跟 、 以及 还有
 joining: 和 与 跟 及 以及 还有 还是 或 或者 、 比
 same: 同一 同一个 同一位 相同 同样 一样 一起 合作 共同 同
 other: 还 也 其他 其它 别的 另外
+further: 还有 还+什么 还+啥 还+哪 其他 其它 别的 更多
 comparing: 比 更 比较 相比 还是 哪个 哪座
 both: 都 共同 一起 合作 相同 同时
 related: 关系 关联 联系 认识
+greater: 高 长 大 重 贵 多 宽 深 快 远 久
+smaller: 矮 低 短 小 轻 便宜 少 窄 浅 慢 近
+earlier: 早 先 老 古老 大 年长 久 悠久
+later: 晚 后 新 小 年轻 迟
+inverting: 不如 没 没有
 again: 呢 换成
 why: 为什么 为何 为啥
 beyond: 最 最高 最低 最大 最小 最多 最少 最早 最晚 最新 最老 最长 最短 最好 最差 最贵 最远 最后 没 没有 不是 除了 平均 总和 排名 第一 第二
@@ -40,6 +49,8 @@ bounds: 之前 之后 以前 以后 以上 以下 超过 低于 高于 早于 �
 orders:
   noun: {subject: [X 的 P], object: [P 是 X, P 为 X, 谁 的 P, 以 X 为 P, X 是 哪个 U 的 P $, X 是 哪里 的 P $]}
 onward_frames: [X 的 P 的 U, X 的 P 的 P 的 U]
+part_frames: {any: [X 的 U P, X 的 U 的 P], price: [X U P]}
+not_nouns: 于 自 至
 relations:
   address:
     names: 地址 位置 地点 所在地 位于 地理位置
@@ -47,6 +58,7 @@ relations:
   price:
     names: 门票 票价 价格 售价 定价 费用 人均 价钱
     asks: 多少钱 要钱 花钱 花多少 收费 免费 免费开放 买票 票 入场 贵 便宜 花销 花费 消费 几块 多少元
+      入园 进去+钱 参观+钱 游览+钱 游玩+钱
   phone:
     names: 电话 联系方式
     asks: 号码 联系 热线 咨询 打哪个
@@ -64,6 +76,7 @@ relations:
     asks: 讲讲 说说 讲什么 讲的是什么
   meaning:
     names: 定义 释义 含义 解释 意思 概念
+    also_named: 比喻 象征 寓意
     asks: 指什么 指的是
   website:
     names: 官网 网址 网站 主页
@@ -81,7 +94,7 @@ relations:
     names: 逝世 去世 死亡
     asks: 死 过世
   country:
-    names: 国籍 国家 国家地区
+    names: 国籍 国家 国家地区 所属国
     asks: 哪国 哪国人
   author:
     names: 作者 编者 著者
@@ -106,6 +119,7 @@ relations:
     asks: 在哪+工作 任职 就职 上班
   occupation:
     names: 职业 职务 职位
+    also_named: 任职 现任
     asks: 做什么的 干什么的 什么工作
   school:
     names: 毕业院校 母校
@@ -121,6 +135,7 @@ relations:
     asks: 妈妈 妈
   head:
     names: 首席执行官 ceo 总裁 负责人 老板
+    also_named: 拥有者 所有者
   motto:
     names: 宗旨 口号 理念 使命
   height:
@@ -145,8 +160,9 @@ relations:
     names: 类型 类别 种类 分类
     asks: 哪类 哪一类 哪种 哪一种 什么片 题材
   alias:
-    names: 别名 别称 又名 又称 昵称 绰号 外号
-    asks: 其他名字 别的名字 其他叫法 还叫 又叫 也叫 称为什么
+    names: 别名 别称 又名 又称 昵称 绰号 外号 异名 俗称 通称
+    also_named: 又译 译名 通用名
+    asks: 通常叫 一般叫 其他名字 别的名字 其他叫法 还叫 又叫 也叫 称为什么
   foreign_name:
     names: 外文名 英文名
     asks: 英文 英语
@@ -161,17 +177,53 @@ relations:
     names: 用途 作用 功能 功效
     asks: 什么用 用来
   reason:
-    names: 原因 起因 由来
-    asks: 为什么 为何
+    names: 原因 起因 由来 病因
+    asks: 为什么 为何 引起 导致
   zodiac:
     names: 属相 生肖
     asks: 属什么 属啥
   speciality:
     names: 特色菜
     asks: 招牌 招牌菜
+  founding:
+    names: 成立 创办 创立 创建 建立
+  construction:
+    names: 开工 动工 始建
+    asks: 开始建 开始修 修建
+  completion:
+    names: 竣工 建成 完工 落成
+    asks: 建好 修好
+  origin:
+    names: 起源 发源 来源 出处
+    also_named: 得名
+    asks: 出自 源于 源自 怎么来的
+  team:
+    names: 球队 运动队 战队 俱乐部
+    asks: 效力 加盟 踢球 打球
+  coach:
+    names: 教练 主教练 主帅
+  stadium:
+    names: 主场 球场 场馆 体育场
+  capacity:
+    names: 容纳 座位
+    asks: 能坐 能装
+  business:
+    names: 经营范围 主营 业务
+    also_named: 职能 任务 从事
+    asks: 经营 做什么的 干什么的
+  indication:
+    names: 主治 适应症
+    asks: 治疗 治什么 能治
+  symptoms:
+    names: 症状 临床表现
+  districts:
+    names: 辖区 下辖
+    asks: 管辖
+  masterpiece:
+    names: 代表作 名作 知名作品
   latitude:
-    names: 纬度
+    names: 纬度 北纬 南纬
     asks: 坐标 经纬度
   longitude:
-    names: 经度
+    names: 经度 东经 西经
     asks: 坐标 经纬度

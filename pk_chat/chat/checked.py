@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from dialogue_kit.questions.language import SLOT, Wording, is_question, phrases
-from dialogue_kit.questions.overlap import says_predicate
+from dialogue_kit.questions.overlap import find_residue, says_predicate
 from dialogue_kit.questions.scorer import Hop, Scorer, read_parts
 from dialogue_kit.records import Turn
 from pk_chat.chat.detection import EntityFinder, EntityMention
 from pk_chat.chat.paths import PathFinder, Reading
-from pk_chat.chat.replies import ReplyWriter, asks_for_help
+from pk_chat.chat.replies import ReplyWriter, asks_for_help, asks_for_more
 from pk_chat.chat.templates import choose_templates
 from pk_chat.chat.tracking import EntityTracker, Subject
 from pk_chat.conversation import Answer, Conversation, Memory
@@ -51,6 +51,9 @@ class CheckedConversation(Conversation):
         """The subject, the question with `SLOT` for its name, what it asks, and what to keep."""
         if asks_for_help(utterance):
             return Subject(self.memory.node), utterance, [], self.memory
+        if (node := self.memory.node) and asks_for_more(utterance):
+            last, mention = self.memory.last_question, EntityMention("", nodes=[node])
+            return Subject(node), last, self._read(last, mention, ()) if last else [], self.memory
         subject = self.tracker.follow(self.history, self.memory.node, utterance)
         subject, question = _mask_names(utterance, subject)
         if subject.node is None:
@@ -83,7 +86,8 @@ class CheckedConversation(Conversation):
         predicates = [one.name for one in self.store.predicates(mention.nodes[0])]
         # Another entity's name is no word for a predicate to explain.
         for other in others:
-            if other.is_name and not says_predicate(other.words, predicates):
+            is_more = other.is_plain and find_residue(other.words, predicates)
+            if other.is_name and (is_more or not says_predicate(other.words, predicates)):
                 question = question.replace(other.words, " ")
         return [readings[path] for path in read_parts(question, predicates, best)]
 

@@ -19,6 +19,7 @@ from dialogue_kit.questions.language import (
 from dialogue_kit.questions.overlap import find_residue, says_predicate
 from dialogue_kit.records import Fact
 from dialogue_kit.text import has_han, jieba_tokenizer, segment
+from pk_chat.chat.abbreviations import find_shortened
 from pk_chat.graph import Linker, Node, Store
 from pk_chat.graph.linking import content_words
 from pk_chat.graph.names import name_key
@@ -111,6 +112,10 @@ class EntityFinder:
             is_new = not any(one.nodes[0] in nodes and one.is_plain for one in sure)
             if nodes and is_new and not _is_common_word(text, mention.start, mention.end, nodes[0]):
                 found.append(self._extend(text, mention._replace(nodes=nodes)))
+        for start, end, nodes in find_shortened(text, self.store):
+            mention = EntityMention(text[start:end], start, nodes, exact=False)
+            if not any(one.nodes and one.covers(mention) for one in found):
+                found.append(self._extend(text, mention))
         linked = [one for one in found if one.nodes]
         if any(one.is_name for one in linked):
             found = [one for one in found if not one.common and (one.nodes or one.exact)]
@@ -223,7 +228,10 @@ class EntityFinder:
             first, facts
         ):
             first = ""
-        if not find_residue(last, predicates) or last.strip() in mention.nodes[0].name:
+        name = mention.nodes[0].name
+        # A shortened name may go on with its own kind in other words: 排球队 for 排球俱乐部.
+        is_own_kind = not exact and has_han(last) and 2 * sum(c in name for c in last) > len(last)
+        if not find_residue(last, predicates) or last.strip() in name or is_own_kind:
             last = ""
         if not (first or last):
             return mention

@@ -10,6 +10,7 @@ from dialogue_kit.questions.language import (
     Wording,
     is_filler,
     is_question,
+    phrases,
     remove_filler,
     spoken_predicate,
 )
@@ -26,6 +27,7 @@ from pk_chat.chat.templates import (
     choose_templates,
     first_sentence,
     is_description,
+    is_noun,
     verbalize,
 )
 from pk_chat.chat.tracking import Subject
@@ -64,7 +66,7 @@ class ReplyWriter:
     ) -> None:
         self.responder, self.store, self.history = responder, paths.store, history
         self.subject, self.templates = subject, templates
-        self.statements = StatementWriter(paths, subject, history[-1].text, templates)
+        self.statements = StatementWriter(paths, subject, history, templates)
 
     def write(self, question: str, readings: Sequence[Reading], *, switched: bool) -> Reply:
         """question: with `SLOT` for the subject's name. readings: what it asks for, if anything."""
@@ -73,6 +75,8 @@ class ReplyWriter:
             return self._give_examples(node)
         if node is None:
             return self._decline_entity(question)
+        if asks_for_more(self.history[-1].text):
+            return self._tell_more(node, readings)
         if reply := self.statements.relate(node, question, readings):
             return reply
         if readings:
@@ -86,7 +90,7 @@ class ReplyWriter:
         wording, asked = Wording.of(question), set(relations_asked(question))
         asks = bool(asked) or is_question(question)
         is_vague = asked <= {"description"} and not find_residue(question, ())
-        is_vague &= wording.wants() in ("", "person")
+        is_vague &= wording.wants() in ("", "person") and not wording.places("light_verbs")
         if edges and (SLOT in question or switched) and (is_vague or not asks):
             first = min(edges, key=lambda edge: not is_description(edge.fact.predicate))
             hop = Hop(first.fact.predicate, first.direction == "in")
@@ -121,6 +125,15 @@ class ReplyWriter:
         guessed = switched or bool(residue)
         return self._state_facts(reading.node, predicate, guessed=guessed)
 
+    def _tell_more(self, node: Node, readings: Sequence[Reading]) -> Reply:
+        """The rest of the last answer, or else a fact that has not been given."""
+        if reply := next(filter(None, map(self.statements.state_rest, readings)), None):
+            return reply
+        edges = self.store.edges(node, direction="out", per_predicate=1)
+        if untold := self.statements.drop_told(node, [(edge,) for edge in edges]):
+            return self._state_facts(node, untold[0][0].fact.predicate, guessed=False)
+        return Reply(self.templates.no_more)
+
     def _state_facts(self, node: Node, predicate: str, *, guessed: bool) -> Reply:
         """One predicate's values: in the model's sentence if it holds them, else a plain one."""
         words, templates = self.subject.mention.words, self.templates
@@ -133,7 +146,9 @@ class ReplyWriter:
         plain = verbalize(said, templates, name)
         if len(edges) > MAX_VALUES:
             return Reply(plain + templates.space + templates.and_more, facts)
-        if len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS:
+        is_short = len(said) <= _VALUES_GENERATED and len(plain) <= _STATEMENT_CHARACTERS
+        # The model would put any predicate where a noun belongs.
+        if is_short and is_noun(predicate):
             values = [fact.object.rstrip("。.") for fact in said]
             for candidate in self._generate(said, len(plain) + _SPARE_TOKENS):
                 reply = respell(candidate, [name, *(fact.object for fact in said)])
@@ -176,11 +191,11 @@ class ReplyWriter:
         chosen = (
             facts[0] if len(facts) == 1 else [f[at % len(f)] for at, f in enumerate(facts) if f]
         )
-        questions = [
-            self.templates.named[0].format(name=name, predicate=spoken_predicate(predicate))
-            for name, predicate, _ in chosen[:_EXAMPLES]
-        ]
-        return Reply(self.templates.examples.format(questions=self.templates.space.join(questions)))
+        templates, questions = self.templates, []
+        for name, predicate, _ in chosen[:_EXAMPLES]:
+            question = templates.named[0] if is_noun(predicate) else templates.labelled_question
+            questions.append(question.format(name=name, predicate=spoken_predicate(predicate)))
+        return Reply(templates.examples.format(questions=templates.space.join(questions)))
 
     def _answer_remark(self, remark: str, facts: Knowledge) -> Reply:
         """The reply to thanks, a greeting or a comment."""
@@ -207,6 +222,13 @@ def asks_for_help(question: str) -> bool:
         if set(find_residue(question, ())) <= own | set(templates.help_words):
             return True
     return False
+
+
+def asks_for_more(utterance: str) -> bool:
+    """Whether it says "what else?" and no more."""
+    wording = Wording.of(utterance)
+    is_bare = not (wording.content or relations_asked(utterance))
+    return is_bare and is_question(utterance) and wording.holds(phrases("further"))
 
 
 def _quote(question: str, facts: Sequence[Fact]) -> Reply | None:

@@ -1,16 +1,18 @@
 """Plain answers that take more than one entity's own facts: paths, counts, and two entities."""
 
 import itertools
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dialogue_kit.names import find_names
 from dialogue_kit.questions.language import SLOT, Wording, has_pronoun, phrases, spoken_predicate
 from dialogue_kit.questions.overlap import measure_overlap
 from dialogue_kit.questions.scorer import Hop
+from dialogue_kit.records import Turn
+from pk_chat.chat.comparison import compare_values
 from pk_chat.chat.detection import EntityMention
 from pk_chat.chat.paths import MAX_VALUES, PathFinder, Reading
-from pk_chat.chat.templates import Templates, verbalize, verbalize_reverse
+from pk_chat.chat.templates import Templates, first_sentence, is_noun, verbalize, verbalize_reverse
 from pk_chat.chat.tracking import Subject
 from pk_chat.graph import Node
 from pk_chat.graph.store import Edge
@@ -19,7 +21,6 @@ from pk_chat.knowledge import Knowledge
 # The edges from an entity to one answer.
 Chain = tuple[Edge, ...]
 
-_QUANTITY = re.compile(r"(\D*)(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(\D*)")
 _LINKS_SHOWN = 3
 
 
@@ -39,9 +40,11 @@ def join_replies(replies: Sequence[Reply], templates: Templates) -> Reply:
 
 class StatementWriter:
     def __init__(
-        self, paths: PathFinder, subject: Subject, utterance: str, templates: Templates
+        self, paths: PathFinder, subject: Subject, history: Sequence[Turn], templates: Templates
     ) -> None:
-        self.compares = bool(Wording.of(utterance).places("comparing"))
+        """history: it ends with the question."""
+        self.compares = bool(Wording.of(history[-1].text).places("comparing"))
+        self.history = history[:-1]
         self.paths, self.subject, self.templates = paths, subject, templates
 
     def answer(self, reading: Reading) -> Reply | None:
@@ -76,7 +79,27 @@ class StatementWriter:
             count = len(ends) if is_complete else self.paths.count(node, path[0])
             total = Reply(self.templates.total.format(count=count))
             return join_replies([total, self._state(chains)], self.templates)
+        if wording.holds(phrases("further")) and wording.wants() in ("", "person") and not others:
+            untold = self.drop_told(node, chains)
+            if len(untold) < len(chains):
+                return self._state(untold) if untold else Reply(self.templates.no_more)
         return None if is_own else self._state(chains)
+
+    def state_rest(self, reading: Reading) -> Reply | None:
+        """The ends of a path that have not been said yet, if there are any."""
+        chains = self.paths.follow(reading.node, reading.candidate.path).chains
+        untold = self.drop_told(reading.node, chains)
+        return self._state(untold) if untold else None
+
+    def drop_told(self, node: Node, chains: Sequence[Chain]) -> list[Chain]:
+        """Those whose end no reply has given since the node came up."""
+        turns = itertools.dropwhile(lambda turn: node.name not in turn.text, self.history)
+        told = "\n".join(turn.text for turn in turns if turn.is_bot)
+        ends = [first_sentence(chain[-1].node.name).rstrip("。.") for chain in chains]
+        # "Room 1" has not been said where "Room 12" has.
+        spans = find_names(told, [node.name, *ends])
+        said = {told[start:end] for start, end in spans if not told[end : end + 1].isdigit()}
+        return [chain for chain, end in zip(chains, ends, strict=True) if end not in said]
 
     def relate(self, node: Node, question: str, readings: Sequence[Reading]) -> Reply | None:
         """How two entities are linked, directly or through a third, if that is the question."""
@@ -141,15 +164,12 @@ class StatementWriter:
             for node, chains in zip(nodes, routes, strict=True)
         ]
         values = [chains[0][-1].node.name for chains in routes if len(chains) == 1]
-        if (
-            self.compares
-            and len(values) == len(nodes) == 2
-            and (at := _find_greater(values)) is not None
-        ):
-            predicate = spoken_predicate(path[-1].predicate)
-            replies.append(
-                Reply(templates.greatest.format(name=nodes[at].name, predicate=predicate))
-            )
+        predicate = path[-1].predicate
+        is_pair = self.compares and len(values) == len(nodes) == 2
+        if is_pair and (verdict := compare_values(question, predicate, values)):
+            spoken = spoken_predicate(predicate) if is_noun(predicate) else templates.value
+            sentence = templates.verdicts[verdict.degree]
+            replies.append(Reply(sentence.format(name=nodes[verdict.place].name, predicate=spoken)))
         return join_replies(replies, templates)
 
     def _state(self, chains: Sequence[Chain]) -> Reply:
@@ -171,12 +191,3 @@ class StatementWriter:
 def _sentence_key(edge: Edge) -> tuple[str, str, str]:
     subject, predicate, value = edge.fact
     return subject if edge.direction == "out" else value, predicate, edge.direction
-
-
-def _find_greater(values: Sequence[str]) -> int | None:
-    """Which of two values is, if they are different numbers of one unit."""
-    first, second = (_QUANTITY.fullmatch(value) for value in values)
-    if not (first and second) or first.group(1, 3) != second.group(1, 3) or "-" in first[1]:
-        return None
-    one, other = (float(match[2].replace(",", "")) for match in (first, second))
-    return None if one == other else int(other > one)

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
 from dialogue_kit.intents.examples import Act
 from dialogue_kit.names import replace_names
-from dialogue_kit.questions.language import Wording, spoken_predicate
+from dialogue_kit.questions.language import Wording, phrases, spoken_predicate
 from dialogue_kit.questions.overlap import relation_of, relations_of
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.text import HAN, has_han
@@ -25,6 +25,8 @@ SHORT_VALUE = 80
 
 _SENTENCE_END = re.compile(r"[。！？]|[.!?](?= [A-Z]|$)")
 _VERB = re.compile(r"(is|was|has|had|[a-z]+[^su]s(?= (?:in|for|at|to|with|on)$)) ")
+_PAST = re.compile(r"[a-z]{2}[^e ]ed$")
+_PLURAL = re.compile(r"[a-z]{2}[^sui ]s$")
 _PLURALS = {"is": "are", "was": "were", "has": "have", "had": "had"}
 _PREPOSITION = re.compile(r".* (in|by|at|on|to|of|for|from)|(in|at|on) .*")
 
@@ -56,7 +58,12 @@ class Templates(NamedTuple):
     no_fact_of: str
     beyond: str
     total: str
-    greatest: str
+    # By the one of two values that is asked for: greater, smaller, earlier or later.
+    verdicts: dict[str, str]
+    # What a verdict calls a predicate that is no noun, and a question for such a predicate.
+    value: str
+    labelled_question: str
+    no_more: str
     unrelated: str
     nothing_shared: str
     no_fact: str
@@ -98,6 +105,16 @@ def is_description(predicate: str) -> bool:
     return relations_of(predicate).get("description") == 1
 
 
+def is_noun(predicate: str) -> bool:
+    """Whether "the ... of" can take it. One English word in -s may be a verb: knows, pages."""
+    name = spoken_predicate(predicate)
+    if has_han(name):
+        return not name.endswith(phrases("not_nouns"))
+    is_verb = _VERB.match(name) or _PAST.search(name) or (" " not in name and _PLURAL.search(name))
+    is_listed = name.rpartition(" ")[2] in phrases("not_nouns")
+    return not (is_verb or is_listed or _PREPOSITION.fullmatch(name))
+
+
 def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> str:
     """A sentence that gives the values of one predicate. Without a name, it has a pronoun."""
     values = [first_sentence(fact.object) for fact in facts]
@@ -105,7 +122,7 @@ def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> st
     if is_description(predicate):
         return values[0]
     if templates is CHINESE:
-        return f"{name or '它'}的{predicate}是{'、'.join(values).removesuffix('。')}。"
+        return _state_in_chinese(name or "它", predicate, "、".join(values))
     value = ", ".join(values).removesuffix(".")
     if _VERB.match(predicate):
         return f"{name or 'It'} {predicate} {value}."
@@ -113,7 +130,12 @@ def verbalize(facts: Sequence[Fact], templates: Templates, name: str = "") -> st
         return f"{name or 'It'} was {predicate} in {value}."
     if _PREPOSITION.fullmatch(predicate):
         return f"{name or 'It'} is {predicate} {value}."
-    return f"The {predicate} of {name} is {value}." if name else f"Its {predicate} is {value}."
+    if not is_noun(predicate):
+        # Nothing tells who designed what, or a verb from a plural, so the name is only a label.
+        return f"{name} ({predicate}): {value}." if name else f"{predicate.capitalize()}: {value}."
+    verb = "are" if _PLURAL.search(predicate.partition(" of ")[0]) else "is"
+    owned = f"The {predicate} of {name}" if name else f"Its {predicate}"
+    return f"{owned} {verb} {value}."
 
 
 def verbalize_reverse(facts: Sequence[Fact], templates: Templates) -> str:
@@ -121,13 +143,18 @@ def verbalize_reverse(facts: Sequence[Fact], templates: Templates) -> str:
     subjects = templates.comma.join(fact.subject for fact in facts)
     predicate, value = spoken_predicate(facts[0].predicate), first_sentence(facts[0].object)
     if templates is CHINESE:
-        return f"{subjects}的{predicate}是{value.removesuffix('。')}。"
+        return _state_in_chinese(subjects, predicate, value)
     if len(facts) > 1 and (verb := _VERB.match(predicate)):
         plural = _PLURALS.get(verb[1], verb[1].removesuffix("s"))
         return f"{subjects} {plural} {predicate[verb.end() :]} {value}."
     if len(facts) > 1 and _PREPOSITION.fullmatch(predicate):
         return f"{subjects} are {predicate} {value}."
     return verbalize(facts[:1], templates, subjects)
+
+
+def _state_in_chinese(subject: str, predicate: str, value: str) -> str:
+    link = f"的{predicate}是" if is_noun(predicate) or not has_han(predicate) else predicate
+    return f"{subject}{link}{value.removesuffix('。')}。"
 
 
 def first_sentence(value: str) -> str:

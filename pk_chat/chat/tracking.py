@@ -66,6 +66,7 @@ class EntityTracker:
             return subject
         names = [one for one in mentions if one.is_plain]
         unknown = [] if names else list(self.finder.find_unknown(utterance, facts))
+        unknown = [one for one in unknown if not (node and _points_back(one[0], utterance))]
         if name := next((words for words, is_name in unknown if is_name), ""):
             return self._name_subject(utterance, name, mentions, node)
         if node and unknown and is_everyday_noun(part := unknown[0][0]):
@@ -241,6 +242,12 @@ def _in_question(text: str, mentions: Sequence[EntityMention]) -> list[EntityMen
             return inside
     is_brief = is_question(masked) or len(Wording.of(masked).content) <= _FEW_WORDS
     return list(mentions) if is_brief and sum(one.is_plain for one in mentions) < 2 else []
+
+
+def _points_back(words: str, text: str) -> bool:
+    """Whether the words are the entity in hand under its kind: 这座灯塔."""
+    upto = Wording.of(text[: text.find(words) + len(words)])
+    return upto.is_pointed_at(-1) and is_everyday_noun(upto.words[-1])
 
 
 def _may_lead(mention: EntityMention, text: str, facts: Knowledge) -> bool:

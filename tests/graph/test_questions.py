@@ -7,6 +7,7 @@ import pytest
 from dialogue_kit.nn.sentence_encoder import find_encoder
 from dialogue_kit.questions.scorer import Scorer
 from pk_chat.chat.checked import CheckedConversation
+from pk_chat.chat.comparison import compare_values
 from pk_chat.conversation import Memory
 from pk_chat.graph import open_graph
 from pk_chat.graph.importing import import_file
@@ -34,6 +35,19 @@ Shortbread,ingredient,flour
 青石桥,设计师,林望舒
 林望舒,毕业院校,青溪学院
 云岭长城,门票,45元
+Old Mill,ticket price,4 pounds
+Old Mill,built,1790
+Old Mill,nearby,Fen Abbey
+Old Mill,cites,Mill Notes
+Old Mill,opening hours,9:00 to 17:00
+Old Mill,visitors 2010,5000
+Kestrel Tower,ticket price,9 pounds
+Kestrel Tower,built,1902
+Juno Paz,birth date,1990-11-02
+Kit Arden,birth date,1990-03-20
+林望舒,生于,青溪镇
+云岭省男子排球队,主教练,柏崇岭
+云岭科技师范大学,校长,岑立本
 """ + "".join(f"Atlas,code {number},{number}\n" for number in range(300))
 
 
@@ -74,6 +88,9 @@ def last_answer(blank, lines):
         ("霧港燈塔的門票是多少？", "20元", "门票"),
         ("What is the wingspan of Atlas?", "31 metres", "wingspan"),
         ("Who coaches Brisa FC? / What is his nationality?", "Spanish", "nationality"),
+        ("云岭男排的主教练是谁？", "云岭省男子排球队的主教练是柏崇岭", "主教练"),
+        ("What is the entrance fee at Old Mill?", "4 pounds", "ticket price"),
+        ("雾港灯塔 / 这座灯塔多少钱", "20元", "门票"),
         ("雾港灯塔的门票和开放时间", "9:00-17:00", "门票|开放时间"),
     ],
 )
@@ -100,11 +117,88 @@ def test_two_entities_share_only_some_values(blank):
         ("雾港灯塔 / 我还想去长城", "云岭长城"),
         ("雾港灯塔 / 水立方几点开门", "没有“水立方”"),
         ("雾港灯塔 / 厕所几点开门", "没有这项信息"),
+        ("What is the parking fee at Old Mill?", "does not have that fact"),
+        ("How much is parking at Old Mill?", "does not have that fact"),
+        ("What are the cafe opening hours at Old Mill?", "does not have that fact"),
+        ("How many visitors did Old Mill have in 2020?", "does not have that fact"),
+        ("Who built Old Mill?", "does not have that fact"),
+        ("雾港灯塔的缆车票价是多少", "没有这项信息"),
+        ("雾港灯塔 / 停车多少钱", "没有这项信息"),
+        ("雾港灯塔怎么用", "没有这项信息"),
+        ("云岭大学的校长是谁", "没有“云岭大学”"),
     ],
 )
 def test_what_the_graph_cannot_answer_gets_no_other_fact(blank, lines, said):
     answer = last_answer(blank, lines)
     assert said in answer.reply and not answer.triples
+
+
+@pytest.mark.parametrize(
+    ("question", "verdict"),
+    [
+        ("Which is cheaper, Old Mill or Kestrel Tower?", "of Old Mill is the smaller."),
+        ("Which is less expensive, Kestrel Tower or Old Mill?", "of Old Mill is the smaller."),
+        ("Which is older, Old Mill or Kestrel Tower?", "of Old Mill is the earlier."),
+        ("Is Old Mill newer than Kestrel Tower?", "of Kestrel Tower is the later."),
+        ("Who is younger, Kit Arden or Juno Paz?", "of Juno Paz is the later."),
+        ("雾港灯塔和云岭长城哪个更便宜", "雾港灯塔的门票数值更小。"),
+    ],
+)
+def test_a_comparison_names_the_one_that_was_asked_for(blank, question, verdict):
+    assert last_answer(blank, question).reply.endswith(verdict)
+
+
+@pytest.mark.parametrize(
+    ("question", "predicate", "values", "verdict"),
+    [
+        ("who is older", "age", ["7", "60"], (1, "greater")),
+        ("谁更大", "出生日期", ["1961年4月", "1961年3月9日"], (1, "earlier")),
+        ("哪个更大", "容量", ["1200", "1500"], (1, "greater")),
+        ("which is better", "rank", ["1", "2"], None),
+        ("which is older", "built", ["300 BC", "200 BC"], None),
+        ("which is taller", "height", ["2 m", "150 cm"], None),
+    ],
+)
+def test_values_are_compared_only_where_the_way_is_plain(question, predicate, values, verdict):
+    assert compare_values(question, predicate, values) == verdict
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("What is near Old Mill?", "Old Mill (nearby): Fen Abbey."),
+        ("When was Old Mill built?", "Old Mill (built): 1790."),
+        ("What does Old Mill cite?", "Old Mill (cites): Mill Notes."),
+        ("When is Old Mill open?", "The opening hours of Old Mill are 9:00 to 17:00."),
+        ("林望舒生于哪里", "林望舒生于青溪镇。"),
+    ],
+)
+def test_a_predicate_is_put_where_a_noun_belongs_only_if_it_is_one(blank, question, reply):
+    assert last_answer(blank, question).reply == reply
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        ("What is near Old Mill? / What else is nearby?", []),
+        ("雾港灯塔的设计师是谁 / 她还设计了什么", [("青石桥", "设计师", "林望舒")]),
+        (
+            "When was Kestrel Tower built? / What else?",
+            [("Kestrel Tower", "ticket price", "9 pounds")],
+        ),
+        ("When was Kestrel Tower built? / What else? / Tell me more", []),
+        ("云岭长城的门票 / 还有，门票是多少钱", [("云岭长城", "门票", "45元")]),
+    ],
+)
+def test_what_else_gives_only_what_has_not_been_said(blank, lines, said):
+    answer = last_answer(blank, lines)
+    assert list(answer.triples) == said and (said or "nothing beyond" in answer.reply)
+
+
+def test_what_else_goes_on_with_a_long_list(blank):
+    first = last_answer(blank, "Which people have the club Rowing Guild?").triples
+    second = last_answer(blank, "Which people have the club Rowing Guild? / Who else?").triples
+    assert len({*first, *second}) == 24
 
 
 def test_each_example_of_what_can_be_asked_is_answered(blank):
