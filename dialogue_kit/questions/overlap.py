@@ -177,6 +177,8 @@ def asks_of_part(question: str, predicate: str, values: str) -> bool:
         if len(word) == 4 and word[2:] in label_of(predicate).words:
             question = question.replace(word, f"{word[:2]} {word[2:]}")
     wording, explained = Wording.of(question), measure_overlap(question, predicate).words
+    # A relation's own frames are looser, and give way to the predicate's very name.
+    kinds = ("any",) if measure_overlap(question, predicate).whole else ("any", relation)
     is_no_part = [
         is_kind or len(word) < 2 or word in fold(values)
         for word, is_kind in zip(wording.words, wording.mark_kinds(), strict=True)
@@ -184,7 +186,7 @@ def asks_of_part(question: str, predicate: str, values: str) -> bool:
     frames = [
         frame
         for language in LANGUAGES
-        for kind in ("any", relation)
+        for kind in kinds
         for frame in language.part_frames.get(kind, ())
     ]
     # Other minor words may come between, as in 索道大概多少钱.

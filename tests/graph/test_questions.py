@@ -90,6 +90,8 @@ def last_answer(blank, lines):
         ("Who coaches Brisa FC? / What is his nationality?", "Spanish", "nationality"),
         ("云岭男排的主教练是谁？", "云岭省男子排球队的主教练是柏崇岭", "主教练"),
         ("What is the entrance fee at Old Mill?", "4 pounds", "ticket price"),
+        ("雾港灯塔 / 这里收取门票吗", "20元", "门票"),
+        ("谁知道雾港灯塔的开放时间", "9:00-17:00", "开放时间"),
         ("雾港灯塔 / 这座灯塔多少钱", "20元", "门票"),
         ("雾港灯塔的门票和开放时间", "9:00-17:00", "门票|开放时间"),
     ],
