@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+_TINY = np.finfo("float32").tiny
+_TOKEN_SETS = 256
+
 
 class Decoder(Protocol):
     prompt_count: int
@@ -41,27 +44,47 @@ class Hypothesis(NamedTuple):
     parent: int = 0
 
     def score(self, length_penalty: float) -> float:
-        return self.log_probability / ((5 + len(self.tokens)) / 6) ** length_penalty
+        return _score(self.log_probability, len(self.tokens), length_penalty)
 
 
-# A prompt's index, its finished hypotheses, and its live ones, each with the ids and probabilities
-# of its likeliest next tokens, give the prompt's next hypotheses. `parent` is set by the search.
-_Options = tuple[Hypothesis, list[int], np.ndarray]
-_Advance = Callable[[int, list[Hypothesis], list[_Options]], list[Hypothesis]]
+def _score(log_probability: Any, length: Any, length_penalty: float) -> Any:
+    return log_probability / ((5 + length) / 6) ** length_penalty
+
+
+class _Pool(NamedTuple):
+    """Hypotheses as columns, in their prompts' order. tokens: [hypotheses, steps], padded."""
+
+    prompts: np.ndarray
+    tokens: np.ndarray
+    lengths: np.ndarray
+    log_probabilities: np.ndarray
+    draws: np.ndarray
+    parents: np.ndarray
+    ended: np.ndarray
+
+    def take(self, index: np.ndarray) -> "_Pool":
+        return _Pool(*(column[index] for column in self))
+
+
+# From the live hypotheses and the log-probabilities [hypotheses, options] of their likeliest next
+# tokens: how many draws follow each option.
+_Branch = Callable[[_Pool, np.ndarray], np.ndarray]
+# The indexes of the hypotheses that stay in the search, in their prompts' order.
+_Prune = Callable[[_Pool], np.ndarray]
 
 
 def beam_search(decoder: Decoder, rules: Rules, *, beams: int) -> list[list[Hypothesis]]:
     """Each prompt's hypotheses, best first. A finished one keeps its place until it is beaten."""
 
-    def advance(_: int, finished: list[Hypothesis], live: list[_Options]) -> list[Hypothesis]:
-        candidates = finished + [
-            _extended(hypothesis, token, log_probability, 1)
-            for hypothesis, tokens, probabilities in live
-            for token, log_probability in zip(tokens, np.log(probabilities).tolist(), strict=True)
-        ]
-        return sorted(candidates, key=lambda one: -one.score(rules.length_penalty))[:beams]
+    def branch(_: _Pool, logs: np.ndarray) -> np.ndarray:
+        return np.isfinite(logs).astype("int64")
 
-    return _search(decoder, rules, advance, options=beams, draws=1)
+    def prune(pool: _Pool) -> np.ndarray:
+        scores = _score(pool.log_probabilities, pool.lengths, rules.length_penalty)
+        order = np.lexsort((-scores, pool.prompts))
+        return order[_ranks(pool.prompts[order]) < beams]
+
+    return _search(decoder, rules, branch, prune, options=beams, draws=1)
 
 
 def sample(
@@ -80,107 +103,123 @@ def sample(
     """
     generators = [np.random.default_rng(seed) for seed in seeds]
 
-    def advance(prompt: int, finished: list[Hypothesis], live: list[_Options]) -> list[Hypothesis]:
-        for hypothesis, tokens, probabilities in live:
-            logs = np.log(probabilities)
-            cumulative = np.exp((logs - logs[0]) / temperature).cumsum()
-            draws = cumulative.searchsorted(
-                generators[prompt].random(hypothesis.draws) * cumulative[-1]
-            )
-            finished += [
-                _extended(hypothesis, tokens[choice], float(logs[choice]), count)
-                for choice, count in enumerate(np.bincount(draws).tolist())
-                if count
-            ]
-        return finished
+    def branch(live: _Pool, logs: np.ndarray) -> np.ndarray:
+        owners = np.repeat(np.arange(len(logs)), live.draws)
+        counts = np.bincount(live.prompts[owners]).tolist()
+        uniform = np.concatenate([generators[at].random(n) for at, n in enumerate(counts) if n])
+        cumulative = np.exp((logs - logs[:, :1]) / temperature).cumsum(axis=1)[owners]
+        choices = (cumulative < uniform[:, None] * cumulative[:, -1:]).sum(axis=1)
+        cells = owners * logs.shape[1] + choices
+        return np.bincount(cells, minlength=logs.size).reshape(logs.shape)
 
-    return _search(decoder, rules, advance, options=top_k, draws=samples)
+    def prune(pool: _Pool) -> np.ndarray:
+        return np.argsort(pool.prompts, kind="stable")
 
-
-def _extended(hypothesis: Hypothesis, token: int, log_probability: float, count: int) -> Hypothesis:
-    total = hypothesis.log_probability + log_probability
-    return Hypothesis((*hypothesis.tokens, token), total, count, hypothesis.parent)
+    return _search(decoder, rules, branch, prune, options=top_k, draws=samples)
 
 
 def _search(
-    decoder: Decoder, rules: Rules, advance: _Advance, *, options: int, draws: int | Sequence[int]
+    decoder: Decoder,
+    rules: Rules,
+    branch: _Branch,
+    prune: _Prune,
+    *,
+    options: int,
+    draws: int | Sequence[int],
 ) -> list[list[Hypothesis]]:
-    counts = np.broadcast_to(draws, decoder.prompt_count).tolist()
-    pools = [
-        [Hypothesis(draws=count, parent=prompt)] if count else []
-        for prompt, count in enumerate(counts)
-    ]
-    for _ in range(rules.max_tokens):
-        live = [
-            (prompt, one)
-            for prompt, pool in enumerate(pools)
-            for one in pool
-            if not _ended(one, rules)
-        ]
-        if not live:
+    counts = np.broadcast_to(draws, decoder.prompt_count)
+    prompts = np.flatnonzero(counts)
+    zeros = np.zeros(len(prompts), "int64")
+    empty = np.zeros((len(prompts), 0), "int64")
+    pool = _Pool(prompts, empty, zeros, zeros * 0.0, counts[prompts], prompts, zeros > 0)
+    for step in range(rules.max_tokens):
+        if pool.ended.all():
             break
-        probabilities = decoder.step(
-            np.array([one.parent for _, one in live]),
-            np.array([one.tokens[-1] if one.tokens else rules.start for _, one in live]),
+        live, done = pool.take(~pool.ended), pool.take(pool.ended)
+        fed = live.tokens[:, -1] if step else np.full(len(prompts), rules.start)
+        tokens, logs = _options(decoder.step(live.parents, fed), live, rules, options)
+        followers = branch(live, logs)
+        parents, _ = chosen = followers.nonzero()
+        grown = _Pool(
+            live.prompts[parents],
+            np.column_stack([live.tokens[parents], tokens[chosen]]),
+            live.lengths[parents] + 1,
+            live.log_probabilities[parents] + logs[chosen],
+            followers[chosen],
+            parents,
+            tokens[chosen] == rules.end,
         )
-        if len(rules.banned):
-            probabilities[:, np.array(rules.banned)] = 0
-        blocked = [(i, t) for i, (_, one) in enumerate(live) for t in _blocked(one.tokens, rules)]
-        if blocked:
-            probabilities[tuple(np.array(blocked).T)] = 0
-        choices: dict[int, list[_Options]] = {}
-        for index, (tokens, chances) in enumerate(_likeliest(probabilities, options, rules.end)):
-            prompt, one = live[index]
-            for ending, token in (rules.forced or {}).get(prompt, {}).items():
-                if one.tokens[-len(ending) :] == ending:
-                    tokens, chances = [token], np.ones(1)
-            choices.setdefault(prompt, []).append((one._replace(parent=index), tokens, chances))
-        for prompt, choice in choices.items():
-            pools[prompt] = advance(
-                prompt, [one for one in pools[prompt] if _ended(one, rules)], choice
-            )
-    return [sorted(pool, key=lambda one: -one.score(rules.length_penalty)) for pool in pools]
+        done = done._replace(tokens=np.column_stack([done.tokens, done.lengths * 0]))
+        pool = _Pool(*map(np.concatenate, zip(done, grown, strict=True)))
+        pool = pool.take(prune(pool))
+
+    found: list[list[Hypothesis]] = [[] for _ in counts]
+    for prompt, ids, length, *rest, _ in zip(*(column.tolist() for column in pool), strict=True):
+        found[prompt].append(Hypothesis(tuple(ids[:length]), *rest))
+    return [sorted(some, key=lambda one: -one.score(rules.length_penalty)) for some in found]
 
 
-def _ended(hypothesis: Hypothesis, rules: Rules) -> bool:
-    return hypothesis.tokens[-1:] == (rules.end,)
+def _options(
+    probabilities: Any, live: _Pool, rules: Rules, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """[hypotheses, count]: the likeliest tokens that the rules allow, and their logs, or -inf."""
+    if len(rules.banned):
+        probabilities[:, np.array(rules.banned)] = 0
+    if len((blocked := _blocked(live.tokens, rules))[0]):
+        probabilities[blocked] = 0
+    tokens, chances = _likeliest(probabilities, min(count, probabilities.shape[1]))
+    logs = np.full(chances.shape, -np.inf)
+    np.log(chances.astype("float64"), out=logs, where=chances >= _TINY)
+    stuck = chances[:, 0] < _TINY
+    tokens[stuck, 0], logs[stuck, 0] = rules.end, np.log(1e-30)
+
+    forced = rules.forced or {}
+    for prompt in forced.keys() & set(live.prompts.tolist()):
+        own = np.flatnonzero(live.prompts == prompt)
+        for ending, token in forced[prompt].items():
+            if len(ending) <= live.tokens.shape[1]:
+                rows = own[(live.tokens[own, -len(ending) :] == ending).all(axis=1)]
+                tokens[rows, 0], logs[rows, 0], logs[rows, 1:] = token, 0, -np.inf
+    return tokens, logs
 
 
-def _blocked(tokens: tuple[int, ...], rules: Rules) -> list[int]:
-    """Tokens that would leave the reply empty or repeat one of its n-grams."""
-    if not tokens:
-        return [rules.end]
-    context = rules.no_repeat_ngram - 1
-    if context < 0:
-        return []
-    tail = tokens[len(tokens) - context :]
-    return [tokens[at] for at in range(context, len(tokens)) if tokens[at - context : at] == tail]
+def _blocked(tokens: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+    """Rows, each with a token that would leave its reply empty or repeat one of its n-grams."""
+    count, length = tokens.shape
+    if not length:
+        return np.arange(count), np.full(count, rules.end)
+    order = rules.no_repeat_ngram
+    if not 0 < order <= length:
+        return np.arange(0), np.arange(0)
+    grams = np.lib.stride_tricks.sliding_window_view(tokens, order, axis=1)
+    rows, places = (grams[..., :-1] == grams[:, -1:, 1:]).all(axis=2).nonzero()
+    return rows, grams[rows, places, -1]
 
 
-def _likeliest(probabilities: Any, count: int, end: int) -> list[tuple[list[int], np.ndarray]]:
-    """Each row's likeliest tokens and their probabilities, in falling order and without zeros."""
-    width, tiny = probabilities.shape[1], np.finfo("float32").tiny
-    count = min(count, width)
-    if isinstance(probabilities, np.ndarray):
-        # The maxima of some stretches bound the top `count` from below, and are cheap to find.
-        stretches = min(4 * count, width)
-        starts = np.arange(stretches) * (width // stretches)
-        floors = np.sort(np.maximum.reduceat(probabilities, starts, axis=1), axis=1)[:, -count]
-        above = map(np.flatnonzero, probabilities >= np.maximum(floors, tiny)[:, None])
-        shortlists = [
-            (tokens, row[tokens]) for tokens, row in zip(above, probabilities, strict=True)
-        ]
-    else:
-        top = zip(*(part.numpy() for part in probabilities.topk(count)), strict=True)
-        shortlists = [(tokens[row >= tiny], row[row >= tiny]) for row, tokens in top]
-    result = []
-    for tokens, chances in shortlists:
-        order = np.argsort(-chances, kind="stable")[:count]
-        if len(order):
-            result.append((tokens[order].tolist(), chances[order].astype("float64")))
-        else:
-            result.append(([end], np.array([1e-30])))
-    return result
+def _likeliest(probabilities: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """[rows, count]: each row's likeliest tokens and their probabilities, in falling order."""
+    if not isinstance(probabilities, np.ndarray):
+        chances, tokens = probabilities.topk(count)
+        return tokens.numpy(), chances.numpy()
+    # The maxima of disjoint sets of tokens bound the top `count` from below, and are cheap to find.
+    # The sets interleave, since common tokens lie together.
+    height, width = probabilities.shape
+    sets = min(max(4 * count, _TOKEN_SETS), width)
+    maxima = probabilities[:, : width - width % sets].reshape(height, -1, sets).max(axis=1)
+    floors = np.maximum(np.sort(maxima, axis=1)[:, -count, None], _TINY)
+    rows, ids = np.divmod(np.flatnonzero(probabilities >= floors), width)
+    places = _ranks(rows)
+    tokens = np.zeros((height, places.max(initial=count - 1) + 1), "int64")
+    chances = np.zeros(tokens.shape, probabilities.dtype)
+    tokens[rows, places], chances[rows, places] = ids, probabilities[rows, ids]
+    top = np.arange(height)[:, None], np.argsort(-chances, axis=1, kind="stable")[:, :count]
+    return tokens[top], chances[top]
+
+
+def _ranks(groups: np.ndarray) -> np.ndarray:
+    """Each item's place within its group. groups: sorted."""
+    sizes = np.bincount(groups)
+    return np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups]
 
 
 class Candidate(NamedTuple):

@@ -12,46 +12,12 @@ from dialogue_kit import runtime
 from dialogue_kit.nn.attention import row_groups
 from dialogue_kit.nn.kernels import gather
 from dialogue_kit.nn.model import DialogueModel
-from dialogue_kit.nn.pointer import Queries
-from dialogue_kit.nn.sequence import HIDDEN, MATCH_WINDOW, Inputs, pad, padded_grid
-from dialogue_kit.nn.transformer import Adapter, Encoding
+from dialogue_kit.nn.pointer import Queries, Sources
+from dialogue_kit.nn.sequence import HIDDEN, MATCH_WINDOW, Inputs, pack, pad
+from dialogue_kit.nn.transformer import Adapter, Encoding, Transformer
 
-
-class _Prompts:
-    """What the replies of some rows may read and copy, padded to one length."""
-
-    def __init__(self, model: DialogueModel, encoding: Encoding, group: slice) -> None:
-        heads, self.rows = model.transformer.heads, encoding.rows[group]
-        places, biases = [], []
-        for row, own in zip(self.rows, encoding.places[group], strict=True):
-            # A start token is fed as the first step, and reads itself there.
-            keys = np.arange(len(own))
-            read = row.mask.allowed(row.starts, keys) & (row.starts[:, None] != keys)
-            keys = keys[read.any(axis=0)]
-            bias = row.mask.bias(row.starts, keys, model.transformer.slopes)
-            bias[:, row.starts[:, None] == keys] = HIDDEN
-            places.append(own[keys][None])
-            bias = np.broadcast_to(bias, (heads, *bias.shape[1:]))
-            biases.append(bias.transpose(1, 0, 2).reshape(-1, len(keys)))
-        bias = pad(biases, float(HIDDEN))  # [replies * heads, length]
-        self.bias = paddle.to_tensor(bias) if bias.any() else None
-        by_head = pad(places)[:, None] * heads + np.arange(heads)[:, None]
-        rows = paddle.to_tensor(by_head.reshape(-1, by_head.shape[2]))
-        # By layer, keys and values: [rows * heads, length, head_width].
-        self.memory = [
-            [gather(part.reshape([len(part) * heads, -1]), rows) for part in pair]
-            for pair in encoding.memory
-        ]
-        self.sources = None if model.pointer is None else model.copy_sources(encoding, group)
-
-
-class _Live(NamedTuple):
-    """The hypotheses that continue some prompts: how many for each row, and each one's reply."""
-
-    prompts: _Prompts
-    hypotheses: slice
-    counts: np.ndarray
-    replies: np.ndarray
+# On a CPU, the pointer pads rows to one length and takes them together, up to this many tokens.
+_POINTER_TOKENS = 8192
 
 
 class Decoder:
@@ -62,17 +28,18 @@ class Decoder:
         self, model: DialogueModel, encodings: Sequence[Encoding], adapter: Adapter | None = None
     ) -> None:
         self.model, self.adapter = model, adapter
-        self.groups = [
-            _Prompts(model, encoding, group)
-            for encoding in encodings
-            for group in row_groups(len(encoding.rows))
-        ]
+        groups = [(one, group) for one in encodings for group in row_groups(len(one.rows))]
         rows = [row for encoding in encodings for row in encoding.rows]
         self.width = max(len(row.vocabulary) for row in rows)
         self.starts = Inputs.join([row.inputs.take(row.starts) for row in rows])
         self.first_prompts = np.cumsum([0, *(len(row.starts) for row in rows)])
         self.prompt_count = int(self.first_prompts[-1])
-        self.cache = _Cache(model.transformer.heads)
+        self.cache = _Cache(model.transformer, groups)
+        self.sources: list[Sources] = []
+        if model.pointer is not None:
+            each = (model.copy_sources(*group) for group in groups)
+            runs = pack(each, lambda one: one.ids.size, _POINTER_TOKENS, padded=True)
+            self.sources = list(map(Sources.join, runs))
         # Of each hypothesis: its prompt, and its last tokens, newest first.
         self.prompts = np.arange(self.prompt_count)
         self.recent = np.full((self.prompt_count, MATCH_WINDOW), -1)
@@ -88,146 +55,198 @@ class Decoder:
         fed = model.step_inputs(self.starts.take(self.prompts), words, self.steps)
         self.steps += 1
 
-        live = self._live()
-        self.cache.begin_step(parents, live, len(fed))
+        # Where each row's hypotheses begin, and where the last row's end.
+        bounds = self.prompts.searchsorted(self.first_prompts)
+        replies = self.prompts - self.first_prompts[:-1].repeat(np.diff(bounds))
+        self.cache.begin_step(parents, np.diff(bounds), replies, len(fed))
+        last = np.arange(count) + count * (len(fed) - 1)
         _, states = model.transformer(
-            Inputs.join(fed).take(np.arange(len(fed) * count).reshape(-1, count).T.ravel()),
-            self.cache.attend,
-            np.arange(1, count + 1) * len(fed) - 1,
-            adapter=self.adapter,
+            Inputs.join(fed), self.cache.attend, last, adapter=self.adapter
         )
         written = F.softmax(model.transformer.logits(states))
         if model.pointer is None:
             return written if runtime.dense_form() else written.numpy()
 
         mixed: np.ndarray | Tensor
-        rare = self.width - len(model.vocabulary)
+        size = len(model.vocabulary)
         if runtime.dense_form():
-            mixed = F.pad(written, [0, 0, 0, rare])
+            mixed = F.pad(written, [0, 0, 0, self.width - size])
         else:
-            mixed = np.pad(written.numpy(), ((0, 0), (0, rare)))
+            mixed = np.empty((count, self.width), "float32")
+            mixed[:, :size], mixed[:, size:] = np.from_dlpack(written), 0
         weights = self.adapter.hint_weights(states, fed[-1]) if self.adapter else None
-        for prompts, own, counts, replies in live:
-            assert prompts.sources
-            own_weights = None if weights is None else weights[own]
-            queries = Queries(counts, states[own], replies, self.recent[own], own_weights)
-            mixed[own] = model.pointer.mix(mixed[own], queries, prompts.sources)
+        row = 0
+        for sources in self.sources:
+            edges = bounds[row : row + len(sources.ids) + 1]
+            if edges[-1] > edges[0]:
+                own = slice(int(edges[0]), int(edges[-1]))
+                queries = Queries(
+                    np.diff(edges),
+                    states[own],
+                    self.prompts[own] - self.first_prompts[row],
+                    self.recent[own],
+                    None if weights is None else weights[own],
+                )
+                mixed[own] = model.pointer.mix(mixed[own], queries, sources)
+            row += len(sources.ids)
         return mixed
 
-    def _live(self) -> list[_Live]:
-        bounds, live, row = self.prompts.searchsorted(self.first_prompts), [], 0
-        for group in self.groups:
-            own = bounds[row : row + len(group.rows) + 1]
-            if own[-1] > own[0]:
-                hypotheses = slice(int(own[0]), int(own[-1]))
-                replies = self.prompts[hypotheses] - self.first_prompts[row]
-                live.append(_Live(group, hypotheses, np.diff(own), replies))
-            row += len(group.rows)
-        return live
+
+def _prompt_memory(
+    transformer: Transformer, encoding: Encoding, group: slice, replies: int
+) -> list[tuple[Tensor, Tensor]]:
+    """By layer, what some rows' replies read: transposed keys, and values [rows * heads, length, ...].
+
+    They have further columns, with which attention is two products and a softmax. One more key,
+    the first, stands for all of a hypothesis's own tokens:
+
+        query        q    1 for its reply       the log-sum-exp of its scores on its own tokens
+        first key    0    0                     1        value:  0  1
+        other keys   k    each reply's bias     0                v  0
+
+    A context's last column is then the share of the attention that goes to the own tokens.
+    """
+    heads, places, columns = transformer.heads, [], []
+    for row, own in zip(encoding.rows[group], encoding.places[group], strict=True):
+        # A start token is fed as the first step, and reads itself there.
+        keys = np.arange(len(own))
+        read = row.mask.allowed(row.starts, keys) & (row.starts[:, None] != keys)
+        keys = keys[read.any(axis=0)]
+        bias = row.mask.bias(row.starts, keys, transformer.slopes)
+        bias[:, row.starts[:, None] == keys] = HIDDEN
+        places.append(np.append(-1, own[keys])[None])
+        columns.append(np.zeros((heads, replies, 1 + len(keys)), "float32"))
+        columns[-1][:, : len(row.starts), 1:] = bias
+    biases = pad(columns, float(HIDDEN)).transpose(0, 2, 1)  # [rows * heads, length, replies]
+    first = np.zeros((*biases.shape[:2], 1), "float32")
+    first[:, 0] = 1
+    further = paddle.to_tensor(np.concatenate([biases, first], axis=2)), paddle.to_tensor(first)
+    by_head = (pad(places)[:, None] + 1) * heads + np.arange(heads)[:, None]
+    indexes = paddle.to_tensor(by_head.reshape(first.shape[:2]))
+
+    def extend(part: Tensor, more: Tensor) -> Tensor:
+        after_zeros = paddle.concat([paddle.zeros([1, part.shape[1]], part.dtype), part])
+        own = gather(after_zeros.reshape([-1, part.shape[1] // heads]), indexes)
+        return paddle.concat([own, more.astype(own.dtype)], axis=2)
+
+    return [
+        (extend(keys, further[0]).transpose([0, 2, 1]).contiguous(), extend(values, further[1]))
+        for keys, values in encoding.memory
+    ]
+
+
+class _Layout(NamedTuple):
+    """For one number of queries a hypothesis. The tensors are [lanes, queries, ...]."""
+
+    to_lanes: Tensor
+    from_lanes: Tensor
+    own_bias: Tensor
+    # One-hot.
+    replies: Tensor
 
 
 class _Cache:
-    """Each layer's keys and values for the hypotheses' own tokens.
+    """Each layer's keys and values: the prompts', and those of the hypotheses' own tokens.
 
-    They lie in lanes, one for each row, head and hypothesis in that order. One gather a step then
-    follows the beams' parents, appends the new tokens and splits the heads.
+    A token's are stored once, and a hypothesis has a list of its tokens. Queries lie in lanes, one
+    for each row, head and hypothesis in that order, so that a row's are one operand of a product.
     """
 
-    def __init__(self, heads: int) -> None:
-        self.heads = heads
-        # By layer, keys and values: [lanes, tokens, head_width].
+    def __init__(self, transformer: Transformer, groups: Sequence[tuple[Encoding, slice]]) -> None:
+        self.heads = transformer.heads
+        rows = [encoding.rows[group] for encoding, group in groups]
+        self._most_replies = max(len(row.starts) for some in rows for row in some)
+        self._memory = [_prompt_memory(transformer, *one, self._most_replies) for one in groups]
+        self._groups = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        # By layer, keys and values: [capacity * heads, head_width].
         self._own: dict[int, list[Tensor]] = {}
-        self._lanes = self._tokens = self._remembered = 0
+        self._stored = 0
+        self._remembered = np.zeros((sum(len(r.starts) for some in rows for r in some), 0), "int64")
 
-    def begin_step(self, parents: np.ndarray, live: Sequence[_Live], new_tokens: int) -> None:
-        """Each hypothesis feeds `new_tokens`, and only the first is remembered by the next step."""
-        heads = np.arange(self.heads)
-        lanes: list[np.ndarray] = []
-        lane_of, self._bias_rows = [], []
-        for _, own, counts, replies in live:
-            grid, cells = padded_grid(counts)
-            row, column = np.divmod(cells[:, None], grid.shape[1])
-            lane_of.append(
-                sum(map(len, lanes)) + (row * self.heads + heads) * grid.shape[1] + column
-            )
-            lanes.append(((own.start + grid[:, None]) * self.heads + heads[:, None]).ravel())
-            bias_rows = replies[grid][:, None] * self.heads + heads[:, None]
-            self._bias_rows.append(bias_rows.reshape(-1, grid.shape[1]))
-        self._live, self._sizes = live, [len(some) for some in lanes]
-        self._hypothesis, self._head = np.divmod(np.concatenate(lanes), self.heads)
+    def begin_step(
+        self, parents: np.ndarray, counts: np.ndarray, replies: np.ndarray, new_tokens: int
+    ) -> None:
+        """Each hypothesis feeds `new_tokens`, and only the first is remembered by the next step.
 
-        # Indexes into the last step's lanes followed by this step's new rows.
-        rows = self._lanes * self._tokens + self._rows(new_tokens)
-        if self._remembered:
-            inherited = self._lane_of[parents[self._hypothesis], self._head, None] * self._tokens
-            rows = np.column_stack([inherited + np.arange(self._remembered), rows])
-        self._own_rows = paddle.to_tensor(rows)
-        self._lane_of: np.ndarray = np.concatenate(lane_of)  # [hypotheses, heads]
-        self._lanes, self._tokens = rows.shape
-        self._remembered += 1
-        self._layouts: dict[int, tuple[Tensor, Tensor, Tensor, list]] = {}
+        counts: each row's hypotheses. replies: which of its row's replies each hypothesis is.
+        """
+        # A group's rows are padded to as many lanes each.
+        widths = np.zeros(len(self._memory), "int64")
+        np.maximum.at(widths, self._groups, counts)
+        self._live = np.flatnonzero(widths).tolist()
+        self._sizes = (widths * np.bincount(self._groups) * self.heads)[self._live].tolist()
+        widths = widths[self._groups]
+        rows = np.repeat(np.arange(len(counts)), widths * self.heads)
+        places = np.arange(len(rows)) - rows.searchsorted(rows)
+        self._head, columns = np.divmod(places, widths[rows])
+        hypothesis = (counts.cumsum() - counts)[rows] + columns
+        real = np.flatnonzero(columns < counts[rows])
+        self._lane_of = np.empty((len(parents), self.heads), "int64")
+        self._lane_of[hypothesis[real], self._head[real]] = real
+        self._hypothesis = np.minimum(hypothesis, len(parents) - 1)
+        self._replies = replies[self._hypothesis]
+
+        self._first_new = self._stored
+        new = self._stored + np.arange(new_tokens * len(parents)).reshape(new_tokens, -1).T
+        tokens = np.column_stack([self._remembered[parents], new])
+        self._remembered = tokens[:, : self._remembered.shape[1] + 1]
+        self._stored += len(parents)
+        self._own_rows = paddle.to_tensor(
+            tokens[self._hypothesis] * self.heads + self._head[:, None]
+        )
+        self._layouts: dict[int, _Layout] = {}
 
     def attend(self, depth: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """A new token reads its prompt, the remembered tokens, and the new ones up to itself.
 
-        keys, values: [hypotheses * new_tokens, width].
-        queries: the same, or only those of each hypothesis's last `asking` tokens.
+        keys, values: [new_tokens * hypotheses, width].
+        queries: the same, or only those of the last tokens.
         """
-        width = keys.shape[1]
-        flat = [-1, width // self.heads]
-        own = [keys.reshape(flat), values.reshape(flat)]
-        if depth in self._own:
-            old = self._own[depth]
-            own = [paddle.concat([a.reshape(flat), b]) for a, b in zip(old, own, strict=True)]
-        own_keys, own_values = self._own[depth] = [gather(part, self._own_rows) for part in own]
+        asked, width = queries.shape
+        head_width = width // self.heads
+        flat = [-1, head_width]
+        own_keys, own_values = self._store(depth, keys.reshape(flat), values.reshape(flat))
+        layout = self._layout(asked // len(self._lane_of), queries.dtype)
+        queries = gather(queries.reshape(flat) * head_width**-0.5, layout.to_lanes)
+        own_scores = paddle.matmul(queries, own_keys, transpose_y=True).astype("float32")
+        own_scores = own_scores + layout.own_bias  # [lanes, queries, tokens]
+        totals = own_scores.logsumexp(axis=2, keepdim=True).astype(queries.dtype)
+        queries = paddle.concat([queries, layout.replies, totals], axis=2)
 
-        asking = len(queries) // len(self._lane_of)
-        to_lanes, from_lanes, own_bias, biases = self._layout(asking, queries.dtype)
-        queries = gather(queries.reshape(flat) * flat[1] ** -0.5, to_lanes)  # [lanes, asking, ...]
-        own_scores = paddle.matmul(queries, own_keys, transpose_y=True) + own_bias
+        contexts, columns = [], queries.shape[2]
+        for group, some in zip(self._live, queries.split(self._sizes), strict=True):
+            prompt_keys, prompt_values = self._memory[group][depth]
+            some = some.reshape([prompt_keys.shape[0], -1, columns])  # [rows * heads, ...]
+            weights = F.softmax(paddle.matmul(some, prompt_keys))
+            contexts.append(paddle.matmul(weights, prompt_values).reshape([-1, head_width + 1]))
+        context, own_share = paddle.concat(contexts).split([head_width, 1], axis=1)
+        own_share = own_share.reshape(totals.shape).astype("float32").expand(own_scores.shape)
+        own_context = paddle.matmul(F.softmax(own_scores) * own_share, own_values).reshape(flat)
+        return gather(context + own_context, layout.from_lanes).reshape([-1, width])
 
-        contexts, own_weights = [], []
-        for live, bias, query, on_own in zip(
-            self._live,
-            biases,
-            queries.split(self._sizes),
-            own_scores.split(self._sizes),
-            strict=True,
-        ):
-            prompt_keys, prompt_values = live.prompts.memory[depth]
-            batch = len(prompt_keys)  # rows * heads
-            scores = paddle.matmul(query.reshape([batch, *flat]), prompt_keys, transpose_y=True)
-            if bias is not None:
-                scores = scores + bias
-            scores = paddle.concat([scores, on_own.reshape([batch, -1, self._tokens])], axis=2)
-            on_prompt, on_own = F.softmax(scores).split([-1, self._tokens], axis=2)
-            contexts.append(paddle.matmul(on_prompt, prompt_values).reshape(flat))
-            own_weights.append(on_own.reshape([-1, asking, self._tokens]))
-        own_context = paddle.matmul(paddle.concat(own_weights), own_values).reshape(flat)
-        return gather(paddle.concat(contexts) + own_context, from_lanes).reshape([-1, width])
+    def _store(self, depth: int, *parts: Tensor) -> list[Tensor]:
+        """Add the new keys and values, and return each lane's: [lanes, tokens, head_width]."""
+        start = self._first_new * self.heads
+        end = start + parts[0].shape[0]
+        own = self._own.setdefault(depth, list(parts))
+        for index, part in enumerate(parts):
+            if end > own[index].shape[0]:
+                room = paddle.empty([end, part.shape[1]], part.dtype)
+                own[index] = paddle.concat([own[index], room])
+            if start:
+                own[index][start:end] = part
+        return [gather(part, self._own_rows) for part in own]
 
-    def _rows(self, tokens: int) -> np.ndarray:
-        """[lanes, tokens]: rows of a [hypotheses * tokens * heads, head_width] tensor."""
-        places = self._hypothesis[:, None] * tokens + np.arange(tokens)
-        return places * self.heads + self._head[:, None]
-
-    def _layout(
-        self, asking: int, dtype: paddle.dtype
-    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor | None]]:
-        """Indexes of queries into lanes and back, and the biases on own tokens and on prompts."""
+    def _layout(self, asking: int, dtype: paddle.dtype) -> _Layout:
         if asking not in self._layouts:
-            back = self._lane_of[:, None] * asking + np.arange(asking)[:, None]
-            tokens = np.arange(self._tokens)
-            later = np.tile((tokens > tokens[-asking:, None]) * HIDDEN, (self._lanes, 1, 1))
-            self._layouts[asking] = (
-                paddle.to_tensor(self._rows(asking)),
-                paddle.to_tensor(back.ravel()),
-                paddle.to_tensor(later).astype(dtype),
-                [
-                    None
-                    if live.prompts.bias is None
-                    else gather(live.prompts.bias, rows.repeat(asking, axis=1)).astype(dtype)
-                    for live, rows in zip(self._live, self._bias_rows, strict=True)
-                ],
+            (lanes, length), offsets = self._own_rows.shape, np.arange(asking)
+            tokens = offsets * len(self._lane_of) + self._hypothesis[:, None]
+            later = (np.arange(length) > length - asking + offsets[:, None]) * HIDDEN
+            replies = np.eye(self._most_replies, dtype="float32")[self._replies, None]
+            self._layouts[asking] = _Layout(
+                paddle.to_tensor(tokens * self.heads + self._head[:, None]),
+                paddle.to_tensor((self._lane_of * asking + offsets[:, None, None]).ravel()),
+                paddle.to_tensor(later[None].repeat(lanes, axis=0)),
+                paddle.to_tensor(replies.repeat(asking, axis=1)).astype(dtype),
             )
         return self._layouts[asking]

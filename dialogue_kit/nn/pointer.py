@@ -27,6 +27,13 @@ class Sources(NamedTuple):
     allowed: np.ndarray
     hints: np.ndarray
 
+    @staticmethod
+    def join(parts: Sequence["Sources"]) -> "Sources":
+        ids, keys, allowed, hints = zip(*parts, strict=True)
+        grid, _ = padded_grid([len(row) for some in ids for row in some])
+        joined = gather(paddle.concat([some.reshape([-1, _KEY_WIDTH]) for some in keys]), grid)
+        return Sources(pad(ids), joined, pad(allowed), pad(hints))
+
 
 class Queries(NamedTuple):
     """The tokens to predict, `counts` for each row of the sources.
@@ -141,21 +148,19 @@ class Pointer(nn.Layer):
     ) -> np.ndarray | Tensor:
         """The mixture, from the vocabulary side's `written`: [tokens, copy_vocabulary].
 
-        An array, which must be of a single row, is changed in place. A tensor stays on its device.
+        An array, which must be contiguous, is changed in place. A tensor stays on its device.
         """
         gate, weights = self(queries, sources)
         # Paddle's softmax leaves a trace of weight on what is hidden.
         allowed = sources.allowed[queries.replies]
+        ids = np.repeat(sources.ids, queries.counts, axis=0)
         if isinstance(written, Tensor):
             weights = weights * paddle.to_tensor(allowed.astype("float32"))
-            ids = paddle.to_tensor(np.repeat(sources.ids, queries.counts, axis=0))
-            return paddle.put_along_axis(written * gate, ids, weights, 1, "add", broadcast=False)
-        order = np.argsort(sources.ids[0], kind="stable")
-        distinct, firsts = np.unique(sources.ids[0, order], return_index=True)
+            places = paddle.to_tensor(ids)
+            return paddle.put_along_axis(written * gate, places, weights, 1, "add", broadcast=False)
         written *= gate.numpy()
-        written[:, distinct] += np.add.reduceat(
-            (weights.numpy() * allowed)[:, order], firsts, axis=1
-        )
+        ids += np.arange(len(ids))[:, None] * written.shape[1]
+        np.add.at(written.reshape(-1), ids.ravel(), (weights.numpy() * allowed).ravel())
         return written
 
     @staticmethod
