@@ -2,24 +2,55 @@
 
 import itertools
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from dialogue_kit import runtime
 from dialogue_kit.console import say
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.metrics.files import read_replies
 from dialogue_kit.outputs import Output
+from dialogue_kit.processes import WorkerDiedError, map_unordered
 from dialogue_kit.progress import progress, track
-from dialogue_kit.records import Sample
+from dialogue_kit.records import Background, Sample
 from dialogue_kit.resuming import kept_progress
 from dialogue_kit.text import unsegment
+
+CHUNK_SAMPLES = 64
+# A process takes some seconds to start, which fewer chunks do not repay.
+_CHUNKS_FOR_A_PROCESS = 4
+# So many samples are read ahead to find those that share a background. This bounds memory.
+_SAMPLES_SORTED = 8192
 
 
 class Responder(Protocol):
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]: ...
+
+
+@dataclass(frozen=True)
+class Loader:
+    """How any process gets a responder: `load(run, overrides)`, a function of some module."""
+
+    load: Callable[[Path, Sequence[str]], Responder]
+    run: Path
+    overrides: tuple[str, ...] = ()
+
+
+class Chunk(NamedTuple):
+    """Samples that are answered together, each with its place in the output."""
+
+    loader: Loader
+    indexes: tuple[int, ...]
+    samples: tuple[Sample, ...]
+
+
+Answered = Generator[tuple[Chunk, list[str]], None, None]
 
 
 def read_samples(path: Path) -> Iterator[Sample]:
@@ -37,12 +68,85 @@ def _count_samples(path: Path) -> int:
     return sum(1 for _ in read_samples(path))
 
 
+def by_conversation(samples: Iterable[Sample], start: int = 0) -> Iterator[tuple[int, Sample]]:
+    """Each sample with its index, reordered so that a conversation's are encoded together."""
+    numbered = enumerate(samples, start)
+    while window := list(itertools.islice(numbered, _SAMPLES_SORTED)):
+        groups: dict[Background, list[tuple[int, Sample]]] = {}
+        for index, sample in window:
+            groups.setdefault(sample.background, []).append((index, sample))
+        for group in groups.values():
+            yield from sorted(group, key=lambda one: [turn.text for turn in one[1].history])
+
+
+def cut_into_chunks(
+    loader: Loader, numbered: Iterator[tuple[int, Sample]], size: int
+) -> Iterator[Chunk]:
+    while some := list(itertools.islice(numbered, size)):
+        yield Chunk(loader, *zip(*some, strict=True))
+
+
+def process_count(wanted: int | None, chunks: int) -> int:
+    """By default one for each core, but a single one on a GPU or for a small job."""
+    if wanted:
+        return max(1, min(wanted, chunks))
+    count = min(runtime.thread_count(), chunks // _CHUNKS_FOR_A_PROCESS)
+    if count < 2:
+        return 1
+    runtime.start()
+    return 1 if runtime.on_gpu() else count
+
+
+def answer_chunks(chunks: Iterable[Chunk], processes: int) -> Answered:
+    """Each chunk with its replies, as it is finished. Closing this ends the processes.
+
+    Decoding gains little from threads. A chunk is always decoded alone and on one thread, so its
+    replies do not depend on which process takes it, or when.
+    """
+    try:
+        if processes > 1:
+            yield from map_unordered(_answer, chunks, processes)
+        else:
+            yield from ((chunk, _answer(chunk)) for chunk in chunks)
+    except WorkerDiedError as error:
+        raise InputError(
+            f"a predicting process died (status {error.status}); the same command resumes."
+            " Fewer processes, as with OMP_NUM_THREADS=1, need less memory"
+        ) from None
+    finally:
+        _load.cache_clear()
+
+
+def _answer(chunk: Chunk) -> list[str]:
+    runtime.start()
+    import paddle
+
+    paddle.base.core.set_num_threads(1)
+    try:
+        return list(_load(chunk.loader).replies(chunk.samples))
+    finally:
+        paddle.base.core.set_num_threads(runtime.thread_count())
+
+
+# A run's chunks come together, so one model at a time is enough.
+@lru_cache(maxsize=1)
+def _load(loader: Loader) -> Responder:
+    return loader.load(loader.run, loader.overrides)
+
+
 def predict(
-    responder: Responder, path: Path, out: Path, *, origin: str = "", overwrite: bool = False
+    responder: Responder,
+    path: Path,
+    out: Path,
+    *,
+    origin: str = "",
+    overwrite: bool = False,
+    loader: Loader | None = None,
 ) -> None:
     """Write one reply a line, in the order of the input.
 
     origin: all that the replies depend on, from `Recorder.origin`. With it, a stopped call resumes.
+    loader: of another such responder. With it, a long file gets a process for each core.
     """
     total = _count_samples(path)
     output = Output(out, "file of replies", [path], overwrite=overwrite)
@@ -50,13 +154,35 @@ def predict(
     with kept_progress(out.with_name(f"{out.name}.progress"), job) as kept:
         if done := len(kept.replies):
             say(f"Resumed after {done:,} of {total:,} replies")
-        left = itertools.islice(read_samples(path), done, None)
-        with progress("replies", total, done) as update:
-            for index, reply in enumerate(responder.replies(left), done):
+        left = (one for one in by_conversation(read_samples(path)) if one[0] not in kept.replies)
+        processes = process_count(None, (total - done) // CHUNK_SAMPLES) if loader else 1
+        if loader and processes > 1:
+            answers = _answer_in_processes(loader, left, processes)
+        else:
+            answers = _answer_here(responder, left)
+        with closing(answers), progress("replies", total, done) as update:
+            for index, reply in answers:
                 kept.add(index, [reply])
-                update(index + 1)
+                update(len(kept.replies))
         with output.open(origin) as file:
-            file.writelines(f"{reply}\n" for (reply,) in kept.replies.values())
+            file.writelines(f"{kept.replies[index][0]}\n" for index in range(total))
+
+
+def _answer_here(
+    responder: Responder, numbered: Iterator[tuple[int, Sample]]
+) -> Generator[tuple[int, str], None, None]:
+    asked, kept = itertools.tee(numbered)
+    replies = responder.replies(sample for _, sample in asked)
+    yield from zip((index for index, _ in kept), replies, strict=True)
+
+
+def _answer_in_processes(
+    loader: Loader, numbered: Iterator[tuple[int, Sample]], processes: int
+) -> Generator[tuple[int, str], None, None]:
+    chunks = cut_into_chunks(loader, numbered, CHUNK_SAMPLES)
+    with closing(answer_chunks(chunks, processes)) as answers:
+        for chunk, replies in answers:
+            yield from zip(chunk.indexes, replies, strict=True)
 
 
 def show_replies(

@@ -20,8 +20,10 @@ M = TypeVar("M", bound=DialogueModel)
 T = TypeVar("T")
 
 # These bound the memory of one search.
-_SEARCH_HYPOTHESES = 512
-_SEARCH_TOKENS = 8192
+_SEARCH_HYPOTHESES, _SEARCH_TOKENS = 512, 8192
+# On a CPU, a small model's step is mostly overhead, which a wider search spreads.
+_SMALL_PARAMETERS = 20_000_000
+_SMALL_HYPOTHESES, _SMALL_TOKENS = 1024, 24576
 # Fewer, as in OK or a name, are no sign of another language.
 _LETTERS_OF_A_LANGUAGE = 12
 
@@ -38,6 +40,7 @@ class ModelResponder(ABC, Generic[M]):
         self.settings = model.recipe.decoding
         self.half = kernels.half_precision() if model.recipe.training.mixed_precision else None
         self._known_kinds, self._most_left_out = set(model.config.inputs), 0
+        self._is_small = sum(int(one.size) for one in model.parameters()) < _SMALL_PARAMETERS
         self.rules = Rules(
             start=self.vocabulary.start,
             end=self.vocabulary.end,
@@ -85,10 +88,13 @@ class ModelResponder(ABC, Generic[M]):
         self, prompts: Iterable[T], size: Callable[[T], tuple[int, int]]
     ) -> Iterator[list[T]]:
         """As many prompts as one search can hold. size: each one's tokens and hypotheses."""
+        most_tokens, most_hypotheses = _SEARCH_TOKENS, _SEARCH_HYPOTHESES
+        if self._is_small and not runtime.dense_form():
+            most_tokens, most_hypotheses = _SMALL_TOKENS, _SMALL_HYPOTHESES
 
         def share(prompt: T) -> float:
             tokens, hypotheses = size(prompt)
-            return max(tokens / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
+            return max(tokens / most_tokens, hypotheses / most_hypotheses)
 
         return pack(prompts, share, 1, padded=runtime.dense_form())
 

@@ -95,7 +95,7 @@ class Decoder:
 def _prompt_memory(
     transformer: Transformer, encoding: Encoding, group: slice, replies: int
 ) -> list[tuple[Tensor, Tensor]]:
-    """By layer, what some rows' replies read: transposed keys, and values [rows * heads, length, ...].
+    """By layer, what some rows' replies read: keys, transposed, and values, for each row and head.
 
     They have further columns, with which attention is two products and a softmax. One more key,
     the first, stands for all of a hypothesis's own tokens:
@@ -210,8 +210,10 @@ class _Cache:
         queries = gather(queries.reshape(flat) * head_width**-0.5, layout.to_lanes)
         own_scores = paddle.matmul(queries, own_keys, transpose_y=True).astype("float32")
         own_scores = own_scores + layout.own_bias  # [lanes, queries, tokens]
-        totals = own_scores.logsumexp(axis=2, keepdim=True).astype(queries.dtype)
-        queries = paddle.concat([queries, layout.replies, totals], axis=2)
+        own_weights = F.softmax(own_scores)
+        # The log-sum-exp, several times faster on a CPU than Paddle's own.
+        totals = own_scores.max(axis=2, keepdim=True) - own_weights.max(axis=2, keepdim=True).log()
+        queries = paddle.concat([queries, layout.replies, totals.astype(queries.dtype)], axis=2)
 
         contexts, columns = [], queries.shape[2]
         for group, some in zip(self._live, queries.split(self._sizes), strict=True):
@@ -221,7 +223,7 @@ class _Cache:
             contexts.append(paddle.matmul(weights, prompt_values).reshape([-1, head_width + 1]))
         context, own_share = paddle.concat(contexts).split([head_width, 1], axis=1)
         own_share = own_share.reshape(totals.shape).astype("float32").expand(own_scores.shape)
-        own_context = paddle.matmul(F.softmax(own_scores) * own_share, own_values).reshape(flat)
+        own_context = paddle.matmul(own_weights * own_share, own_values).reshape(flat)
         return gather(context + own_context, layout.from_lanes).reshape([-1, width])
 
     def _store(self, depth: int, *parts: Tensor) -> list[Tensor]:

@@ -15,20 +15,28 @@ from typing import Any
 from dialogue_kit import __version__
 from dialogue_kit.console import say
 from dialogue_kit.files import sha256
+from dialogue_kit.prediction import (
+    CHUNK_SAMPLES,
+    Answered,
+    Chunk,
+    Loader,
+    Responder,
+    answer_chunks,
+    by_conversation,
+    cut_into_chunks,
+    process_count,
+)
 from dialogue_kit.reports import recording
 from dialogue_kit.resuming import kept_progress
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.settings import Recipe
-from ernie_gen_rec.submission import workers
 from ernie_gen_rec.submission.checking import check
 from ernie_gen_rec.submission.contest import SUBTASKS, Tests, read_tests
 from ernie_gen_rec.submission.lines import FALLBACK, tidied
 from ernie_gen_rec.submission.outputs import Outputs
 from ernie_gen_rec.submission.words import cut_into_words
-from ernie_gen_rec.submission.workers import Chunk
 
-CHUNK_SAMPLES = 64
 _REPORT_SECONDS = 20
 # What our commands and scripts write beside a run's own files.
 _PRODUCTS = ("*.txt", "*.zip", "*.log", "*.progress", "scores.json", "submission*.json", "selfplay")
@@ -55,26 +63,27 @@ def submit(
     run_files = {folder: _reply_files(folder) for folder in runs.values()}
     outputs.refuse_inside(runs.values())
     outputs.refuse_among([*files.values(), *chain.from_iterable(run_files.values())])
-    sheet = _Sheet(sum(map(len, tests.values())), outputs)
+    sheet = _Sheet(tests, outputs)
     if not overwrite:
         outputs.protect_earlier(len(sheet.lines))
 
-    chunks = list(_chunks(tests, runs))
-    with kept_progress(outputs.progress, _job(runs, run_files, files, overrides)) as progress:
+    chunks = list(_chunks(tests, runs, overrides))
+    job = _job(runs, run_files, files, overrides, chunks)
+    with kept_progress(outputs.progress, job) as progress:
         for chunk in chunks:
-            if chunk.start in progress.replies:
-                sheet.fill(chunk, progress.replies[chunk.start])
+            if chunk.indexes[0] in progress.replies:
+                sheet.fill(chunk, progress.replies[chunk.indexes[0]])
         resumed = sheet.filled
-        left = [chunk for chunk in chunks if chunk.start not in progress.replies]
-        processes = workers.process_count(processes, len(left))
+        left = [chunk for chunk in chunks if chunk.indexes[0] not in progress.replies]
+        processes = process_count(processes, len(left))
         say(
             f"Predicting {len(sheet.lines) - resumed:,} replies. Processes: {processes}."
             + (f" Resumed after {resumed:,}." if resumed else " The same command resumes.")
         )
-        with closing(workers.answer_chunks(left, overrides, processes)) as answers:
+        with closing(answer_chunks(left, processes)) as answers:
             for chunk, replies in _reported(answers, resumed, len(sheet.lines)):
                 sheet.fill(chunk, replies)
-                progress.add(chunk.start, replies)
+                progress.add(chunk.indexes[0], replies)
         outputs.write(sheet.lines)
 
     if sheet.fallbacks:
@@ -92,31 +101,37 @@ def submit(
 class _Sheet:
     """The submission's lines, filled in as chunks are finished."""
 
-    def __init__(self, count: int, outputs: Outputs) -> None:
-        self.lines = [""] * count
+    def __init__(self, tests: Tests, outputs: Outputs) -> None:
+        self._subtasks = [subtask for subtask, samples in tests.items() for _ in samples]
+        self.lines = [""] * len(self._subtasks)
         self.filled = 0
         self.fallbacks: list[int] = []
         self._outputs = outputs
 
     def fill(self, chunk: Chunk, replies: Sequence[str]) -> None:
-        texts = list(map(tidied, replies))
-        lines = [
-            cut_into_words(text or FALLBACK, sample, chunk.subtask)
-            for text, sample in zip(texts, chunk.samples, strict=True)
-        ]
-        self._outputs.confirm(chunk.start, lines)
-        self.lines[chunk.start : chunk.start + len(lines)] = lines
-        self.filled += len(lines)
-        self.fallbacks += [at for at, text in enumerate(texts, chunk.start + 1) if not text]
+        for at, sample, text in zip(
+            chunk.indexes, chunk.samples, map(tidied, replies), strict=True
+        ):
+            self.lines[at] = cut_into_words(text or FALLBACK, sample, self._subtasks[at])
+            self._outputs.confirm(at, [self.lines[at]])
+            if not text:
+                self.fallbacks.append(at + 1)
+        self.filled += len(replies)
 
 
-def _chunks(tests: Tests, runs: Mapping[str, Path]) -> Iterator[Chunk]:
+def _chunks(tests: Tests, runs: Mapping[str, Path], overrides: Sequence[str]) -> Iterator[Chunk]:
     start = 0
     for subtask, samples in tests.items():
-        questions = tuple(replace(sample, reference=None) for sample in samples)
-        for at in range(0, len(questions), CHUNK_SAMPLES):
-            yield Chunk(start + at, subtask, runs[subtask], questions[at : at + CHUNK_SAMPLES])
+        loader = Loader(_load_responder, runs[subtask], tuple(overrides))
+        questions = by_conversation((replace(one, reference=None) for one in samples), start)
+        yield from cut_into_chunks(loader, questions, CHUNK_SAMPLES)
         start += len(samples)
+
+
+def _load_responder(run: Path, overrides: Sequence[str]) -> Responder:
+    from ernie_gen_rec import responder
+
+    return responder.Responder.load(run, overrides)
 
 
 def _reply_files(folder: Path) -> list[Path]:
@@ -136,6 +151,7 @@ def _job(
     run_files: Mapping[Path, Sequence[Path]],
     files: Mapping[str, Path],
     overrides: Sequence[str],
+    chunks: Sequence[Chunk],
 ) -> str:
     """A hash of all that the replies depend on. Moving a run or a test file does not change it."""
     contents = {
@@ -143,11 +159,11 @@ def _job(
         for folder, paths in run_files.items()
     }
     inputs = [(sha256(files[subtask]), contents[runs[subtask]]) for subtask in SUBTASKS]
-    job = [__version__, CHUNK_SAMPLES, list(overrides), inputs]
+    job = [__version__, [chunk.indexes for chunk in chunks], list(overrides), inputs]
     return hashlib.sha256(json.dumps(job).encode()).hexdigest()
 
 
-def _reported(answers: workers.Answered, resumed: int, total: int) -> workers.Answered:
+def _reported(answers: Answered, resumed: int, total: int) -> Answered:
     started = reported = time.monotonic()
     done = resumed
     for chunk, replies in answers:
