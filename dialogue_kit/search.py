@@ -31,6 +31,8 @@ class Rules:
     banned: Sequence[int] = ()
     no_repeat_ngram: int = 0
     length_penalty: float = 0.0
+    # By prompt: a limit on its tokens, where that may be lower than `max_tokens`.
+    limits: Sequence[int] | None = None
     # By prompt: tokens that may end a reply so far, and the one that must then follow.
     forced: Mapping[int, Mapping[tuple[int, ...], int]] | None = None
 
@@ -129,6 +131,7 @@ def _search(
 ) -> list[list[Hypothesis]]:
     counts = np.broadcast_to(draws, decoder.prompt_count)
     prompts = np.flatnonzero(counts)
+    limits = np.broadcast_to(rules.limits or rules.max_tokens, len(counts))
     zeros = np.zeros(len(prompts), "int64")
     empty = np.zeros((len(prompts), 0), "int64")
     pool = _Pool(prompts, empty, zeros, zeros * 0.0, counts[prompts], prompts, zeros > 0)
@@ -147,7 +150,7 @@ def _search(
             live.log_probabilities[parents] + logs[chosen],
             followers[chosen],
             parents,
-            tokens[chosen] == rules.end,
+            (tokens[chosen] == rules.end) | (limits[live.prompts[parents]] <= step + 1),
         )
         done = done._replace(tokens=np.column_stack([done.tokens, done.lengths * 0]))
         pool = _Pool(*map(np.concatenate, zip(done, grown, strict=True)))

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
-from dialogue_kit.records import Background, Fact, Turn
-from dialogue_kit.serving.service import Opening, Reply, Service, Steps, goal_panel
+from dialogue_kit.records import Background, Fact, Sample, Turn
+from dialogue_kit.serving.service import Job, Opening, Reply, Service, Steps, goal_panel
 from dialogue_kit.terminal import converse, fact_line, show
 from dialogue_kit.text import check_utterance, unsegment
 from ernie_gen_rec.planning.planner import PlannedResponder
@@ -66,9 +66,7 @@ def chat(conversation: Conversation, *, as_json: bool) -> None:
 
 def service_of(responder: Responder, scenarios: Iterable[Scenario]) -> Service:
     def reply(background: Background, history: Sequence[Turn]) -> Steps[Reply]:
-        # One step: nothing has to be rebuilt from the earlier turns.
-        yield from ()
-        answer = responder.answer(background, history)
+        [answer] = yield Job(responder.answers, [Sample(background, tuple(history))])
         return Reply(answer.reply, _facts(answer), goal_panel(answer.path, answer.position))
 
     openings = [Opening(one.background, one.bot_opens, one.first_words) for one in scenarios]

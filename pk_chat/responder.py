@@ -23,7 +23,7 @@ from dialogue_kit.nn.sequence import pack
 from dialogue_kit.pipeline import load_model
 from dialogue_kit.records import Sample, Turn
 from dialogue_kit.responder import ModelResponder
-from dialogue_kit.search import Candidate, Rules, rank_by_vote
+from dialogue_kit.search import Candidate, rank_by_vote
 from dialogue_kit.text import restore_spaces, unsegment
 from pk_chat.chat.side_models import load_side_model
 from pk_chat.chat.topic_switch import (
@@ -42,9 +42,20 @@ from pk_chat.postprocessing import can_fill, readable, respell
 _PASS_TOKENS = 4096
 
 
+class Query(NamedTuple):
+    """What to reply to, and limits on the search, which the recipe's may lower."""
+
+    history: Sequence[Turn]
+    knowledge: Knowledge
+    max_tokens: int
+    samples: int
+
+
 class _Prompt(NamedTuple):
     history: tuple[Turn, ...]
     knowledge: Knowledge
+    max_tokens: int
+    samples: int
     rows: list[Row]
 
     @property
@@ -72,30 +83,30 @@ class Responder(ModelResponder[PkChat]):
 
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
         """A reply to each sample, in order, with any placeholders as a corpus would have them."""
-        settings = self.settings
-        beams = settings.beams * self.model.latent_values
-        hypotheses = beams if settings.method == "beam" else settings.samples
         asked, kept = itertools.tee(samples)
-        prompts = (
-            self._prompt(one.history, as_knowledge(one.background))
+        limits = self.rules.max_tokens, self.settings.samples
+        queries = (
+            Query(one.history, as_knowledge(one.background), *limits)
             for one in map(self.check_input, asked)
         )
-        for batch in self.batches(prompts, lambda one: (sum(map(len, one.rows)), hypotheses)):
-            for _, knowledge, (row, *_) in batch:
+        for batch in self._batches(queries):
+            for _, knowledge, _, _, (row, *_) in batch:
                 shown = np.unique(row.mask.segments[row.inputs["roles"] == Role.KNOWLEDGE])
                 cure = "a run keeps the input.facts and input.knowledge_tokens that it trained with"
                 self.report_left_out(len(knowledge) - len(shown), len(knowledge), cure)
-            ranked = self._rank(batch, self.rules, settings.samples)
-            for texts, prompt in zip(ranked, batch, strict=True):
+            for texts, prompt in zip(self._rank(batch), batch, strict=True):
                 yield restore_spaces(self.choose(texts, prompt.sources), input_texts(next(kept)))
 
     def candidates(
         self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int, *, samples: int
     ) -> list[str]:
         """Every reply that a search finds, best first, within these limits and the recipe's."""
-        rules = replace(self.rules, max_tokens=min(max_tokens, self.rules.max_tokens))
-        prompt = self._prompt(history, tuple(map(tidy, knowledge)))
-        return self._rank([prompt], rules, min(samples, self.settings.samples))[0]
+        return next(self.candidates_of([Query(history, knowledge, max_tokens, samples)]))
+
+    def candidates_of(self, queries: Iterable[Query]) -> Iterator[list[str]]:
+        tidied = (one._replace(knowledge=tuple(map(tidy, one.knowledge))) for one in queries)
+        for batch in self._batches(tidied):
+            yield from self._rank(batch)
 
     @paddle.no_grad()
     def switch_probability(
@@ -158,14 +169,27 @@ class Responder(ModelResponder[PkChat]):
     def readable(self, reply: str, sample: Sample) -> str:
         return readable(reply, sample)
 
-    def _prompt(self, history: Sequence[Turn], knowledge: Knowledge) -> _Prompt:
-        turns = _unlabelled(history)
-        return _Prompt(turns, knowledge, self.layout.prompt_rows(turns, knowledge))
+    def _batches(self, queries: Iterable[Query]) -> Iterator[list[_Prompt]]:
+        def size(prompt: _Prompt) -> tuple[int, int]:
+            beams = self.settings.beams * self.model.latent_values
+            hypotheses = beams if self.settings.method == "beam" else prompt.samples
+            return sum(map(len, prompt.rows)), hypotheses
 
-    def _rank(self, prompts: Sequence[_Prompt], rules: Rules, samples: int) -> list[list[str]]:
+        return self.batches(map(self._prompt, queries), size)
+
+    def _prompt(self, query: Query) -> _Prompt:
+        turns, knowledge = _unlabelled(query.history), query.knowledge
+        samples = min(query.samples, self.settings.samples)
+        rows = self.layout.prompt_rows(turns, knowledge)
+        return _Prompt(turns, knowledge, query.max_tokens, samples, rows)
+
+    def _rank(self, prompts: Sequence[_Prompt]) -> list[list[str]]:
         values, rows = self.model.latent_values, [row for one in prompts for row in one.rows]
         owners = [row for row in rows for _ in row.starts]
         seeds = [zlib.crc32(row.ids.tobytes(), index % values) for index, row in enumerate(owners)]
+        samples = np.array([[one.samples] for one in prompts])
+        limits = [one.max_tokens for one in prompts for _ in range(values)]
+        rules = replace(self.rules, limits=limits)
         with autocast(self.half):
             decoder, prior = self.decoder(rows)
             # The samples are shared among the latent values as the prior expects them.

@@ -1,7 +1,7 @@
 """What a model gives the server, and its scenarios as the page lists and shows them."""
 
 import hashlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,10 +13,22 @@ from dialogue_kit.runs import Run
 from dialogue_kit.text import fold, unsegment
 
 T = TypeVar("T")
-# Work for the model. It yields wherever another request may have a turn, and returns its result.
-Steps = Generator[None, None, T]
 
+# The samples that the model takes at once. More would gain little, and keep everyone waiting.
+BATCH_SIZE = 16
 _LISTED = 50
+
+
+class Job(NamedTuple):
+    """Items for `run`, which gives a result for each, the same whatever else it is given."""
+
+    run: Callable[[list[Any]], Iterable[Any]]
+    items: Sequence[Any]
+
+
+# Work for the model, which returns its result. It yields None wherever another request may have a
+# turn, or a `Job`, to be run along with those of other requests, and is then sent its results.
+Steps = Generator[Job | None, Any, T]
 
 
 class RequestError(Exception):
@@ -72,11 +84,11 @@ class Service(NamedTuple):
     find_intent: Callable[[Background, Sequence[Turn]], str | None] = _find_intent
 
     def replies(self, samples: Sequence[Sample]) -> Steps[list[str]]:
+        """In growing batches, so that a request which is given up at once has cost little."""
         replies: list[str] = []
-        for sample in samples:
-            if replies:
-                yield
-            replies += self.responder.replies([sample])
+        while (done := len(replies)) < len(samples):
+            size = min(done + 1, BATCH_SIZE)
+            replies += yield Job(self.responder.replies, samples[done : done + size])
         return replies
 
 

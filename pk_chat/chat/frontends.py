@@ -3,15 +3,18 @@
 import hashlib
 from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
+
+import greenlet
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.questions.language import spoken_predicate
-from dialogue_kit.records import Background, Turn
+from dialogue_kit.records import Background, Sample, Turn
 from dialogue_kit.serving.service import (
     GraphOverview,
+    Job,
     Opening,
     Reply,
     RequestError,
@@ -25,7 +28,7 @@ from pk_chat.conversation import Answer, Conversation, Memory
 from pk_chat.graph import Node
 from pk_chat.knowledge import Knowledge, tidy
 from pk_chat.postprocessing import fill_placeholders
-from pk_chat.responder import Responder
+from pk_chat.responder import Query, Responder
 
 _REMEMBERED_HISTORIES = 4096
 _NEIGHBOURS = 8
@@ -44,7 +47,8 @@ def service_of(responder: Responder, blank: Conversation | None = None) -> Servi
         if chats and background == Background():
             return (yield from chats.converse(history))
         knowledge = tuple(map(tidy, background.knowledge))
-        reply = fill_placeholders(responder.reply(background, history), knowledge)
+        [written] = yield Job(responder.replies, [Sample(background, tuple(history))])
+        reply = fill_placeholders(written, knowledge)
         return Reply(reply, facts_used(reply, knowledge), {})
 
     opening = Opening(Background(), overview=chats.overview() if chats else None)
@@ -101,8 +105,8 @@ class GraphChats:
                 chat.recall(turn)
                 if not turn.is_bot:
                     self._remember(keys[at], chat.memory)
-                    yield
-            answer = chat.answer(history[-1].text)
+                    yield None
+            answer = yield from _answer_in_steps(chat, history[-1].text)
             self._remember(keys[-1], chat.memory)
             node = chat.memory.node
             graph = self._neighbourhood(node, answer.triples) if node else None
@@ -133,6 +137,36 @@ class GraphChats:
         ]
         total = sum(one.count for one in self._blank.store.predicates(node))
         return {"entity": node.name, "edges": edges, "more": max(total - len(edges), 0)}
+
+
+def _answer_in_steps(chat: Conversation, utterance: str) -> Steps[Answer]:
+    """`chat.answer`, which pauses wherever the model writes, so that the server can batch that."""
+    chat.responder = cast(Responder, _PausingResponder(chat.responder))
+    answering = greenlet.greenlet(chat.answer)
+    outcome = answering.switch(utterance)
+    while not answering.dead:
+        outcome = answering.switch((yield outcome))
+    return outcome
+
+
+class _PausingResponder:
+    """Hands what is to be written to `_answer_in_steps`, as a job."""
+
+    def __init__(self, responder: Responder) -> None:
+        self._responder, self._server = responder, greenlet.getcurrent()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._responder, name)
+
+    def reply(self, background: Background, history: Sequence[Turn]) -> str:
+        sample = Sample(background, tuple(history))
+        return self._server.switch(Job(self._responder.replies, [sample]))[0]
+
+    def candidates(
+        self, history: Sequence[Turn], knowledge: Knowledge, max_tokens: int, *, samples: int
+    ) -> list[str]:
+        query = Query(history, knowledge, max_tokens, samples)
+        return self._server.switch(Job(self._responder.candidates_of, [query]))[0]
 
 
 def _shorten(value: str) -> str:

@@ -88,11 +88,14 @@ def run(package, *arguments):
 
 def finished(steps):
     """The result, and how many steps it took."""
-    for count in range(1, 1000):
+    count, results = 1, None
+    while True:
         try:
-            next(steps)
+            job = steps.send(results)
         except StopIteration as end:
             return end.value, count
+        results = job and list(job.run(job.items))
+        count += not job
 
 
 @pytest.mark.parametrize("package", ["recommender", "chat"])
@@ -190,7 +193,7 @@ def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
     assert len(warm._memories) == 3
 
     # Thanks get a set phrase, so any call would be for an earlier reply.
-    monkeypatch.setattr(blank.responder, "candidates", None)
+    monkeypatch.setattr(blank.responder, "candidates_of", None)
     finished(
         pk_chat.chat.frontends.GraphChats(blank).converse([*history[:6], Turn("Thanks!", False)])
     )
