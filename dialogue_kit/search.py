@@ -238,14 +238,27 @@ class Candidate(NamedTuple):
 
 def mutual_f1(candidates: Sequence[Candidate]) -> np.ndarray:
     """Each candidate's mean character F1 against all the others."""
-    counters = [Counter("".join(candidate.text.split())) for candidate in candidates]
-    alphabet = sorted(set().union(*counters))
-    counts = np.array([[counter[character] for character in alphabet] for counter in counters])
-    shared = np.array([np.minimum(one, counts).sum(axis=1) for one in counts])
-    lengths = counts.sum(axis=1)
-    f1 = 2 * shared / np.maximum(lengths[:, None] + lengths, 1)
-    votes = np.array([candidate.votes for candidate in candidates])
-    return (f1 @ votes - f1.diagonal()) / max(votes.sum() - 1, 1)
+    texts = ["".join(candidate.text.split()) for candidate in candidates]
+    # With a column for each character's first use, its second and so on, overlap is a product.
+    columns: dict[tuple[str, int], int] = {}
+    held = [
+        [
+            columns.setdefault((character, use), len(columns))
+            for character, count in Counter(text).items()
+            for use in range(count)
+        ]
+        for text in texts
+    ]
+    lengths = np.array([len(text) for text in texts], "int64")
+    votes = np.array([candidate.votes for candidate in candidates], "int64")
+    # Voters of one length share a denominator, so they are added up and time stays linear.
+    distinct, which = np.unique(lengths, return_inverse=True)
+    tallies = np.zeros((len(columns), len(distinct)))
+    for own, length, count in zip(held, which, votes, strict=True):
+        tallies[own, length] += count
+    shared = np.array([tallies[own].sum(axis=0) for own in held]).reshape(len(held), len(distinct))
+    total = (2 * shared / np.maximum(lengths[:, None] + distinct, 1)).sum(axis=1)
+    return (total - (lengths > 0)) / max(votes.sum() - 1, 1)
 
 
 def rank_by_vote(candidates: Sequence[Candidate]) -> list[str]:

@@ -71,27 +71,33 @@ def restore_spaces(reply: str, sources: Iterable[str]) -> str:
     Tokens lose some spaces, and a model skips others. One text cannot show whether a space beside
     a Chinese character is a writer's or a segmenter's, but the sources together can.
     """
-    spellings = _spellings(tuple(sources))
+    spellings, by_start = _spellings(tuple(sources))
     letters = without_spaces(reply)
-    for key, spelling in spellings.items():
+    starts = {letters[at : at + size] for at in range(len(letters)) for size in (1, 2)}
+    for place, key in sorted(one for start in starts for one in by_start.get(start, ())):
         if key in letters:
-            reply = _respace(reply, spelling, spellings.values())
+            reply = _respace(reply, spellings[place], spellings)
     return reply
 
 
 # Every candidate for a reply has the same sources.
 @lru_cache(maxsize=64)
-def _spellings(sources: tuple[str, ...]) -> dict[str, str]:
-    """Each source's spelling by its letters. The longest come last, to overrule their parts."""
+def _spellings(sources: tuple[str, ...]) -> tuple[list[str], dict[str, list[tuple[int, str]]]]:
+    """The sources' spellings, and each one's place and letters by the first two of those.
+
+    The longest come last, to overrule their parts.
+    """
     is_written = is_unsegmented(sources) and not any(map(_PARTED_MARK.search, sources))
     spellings = {" ".join(text.split()) if is_written else unsegment(text) for text in sources}
     by_letters: dict[str, list[str]] = {}
     for spelling in sorted(filter(_NOT_HAN.search, spellings), key=lambda text: (len(text), text)):
         by_letters.setdefault(without_spaces(spelling), []).append(spelling)
     # Of `1 2` and `12`, a reply may have copied either. A goal's topic has only lost its spaces.
-    return {
-        key: found[-1] for key, found in by_letters.items() if len(set(map(unsegment, found))) == 1
-    }
+    certain = [found[-1] for found in by_letters.values() if len(set(map(unsegment, found))) == 1]
+    by_start: dict[str, list[tuple[int, str]]] = {}
+    for place, key in enumerate(map(without_spaces, certain)):
+        by_start.setdefault(key[:2], []).append((place, key))
+    return certain, by_start
 
 
 def _respace(reply: str, spelling: str, sources: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -94,7 +95,7 @@ class Vocabulary:
         """Join tokens. A copy from `sources` takes the case and spaces that it has there."""
         text = self._join(tokens)
         if self.lower_case:
-            cased = {word.lower(): word for source in sources for word in _WORD.findall(source)}
+            cased = _cased_words(tuple(sources))
             text = _WORD.sub(lambda word: cased.get(word[0], word[0]), text)
         return restore_spaces(text, sources)
 
@@ -136,6 +137,12 @@ class Vocabulary:
                 end -= 1
             yield prefix + word[start:end]
             start = end
+
+
+# Every candidate for a reply has the same sources.
+@lru_cache(maxsize=64)
+def _cased_words(sources: tuple[str, ...]) -> dict[str, str]:
+    return {word.lower(): word for source in sources for word in _WORD.findall(source)}
 
 
 class SpacedVocabulary(Vocabulary):

@@ -60,8 +60,9 @@ def facts_used(text: str, knowledge: Sequence[Fact]) -> list[Fact]:
     """
     words = terms(text)
     said = {*ngrams(words, 1), *ngrams(words, 2)}
-    candidates = []
-    for index, fact in enumerate(knowledge):
+    holders, candidates = _holders(tuple(knowledge)), []
+    for index in {index for bigram in said for index in holders.get(bigram, ())}:
+        fact = knowledge[index]
         bigrams = _bigrams(fact.object)
         shared = bigrams & said
         if _is_enough(shared, bigrams) and not _is_chance(fact, words):
@@ -95,7 +96,17 @@ def _is_chance(fact: Fact, words: list[str]) -> bool:
     return len(value) == 1 and value.isalpha() and bool(predicate) and predicate[0] not in words
 
 
-# Every turn of a dialogue asks about the same facts.
+# Every turn of a dialogue, and every candidate for a reply, asks about the same facts.
+@lru_cache(maxsize=64)
+def _holders(knowledge: tuple[Fact, ...]) -> dict[tuple[str, ...], list[int]]:
+    """The facts whose object holds each bigram."""
+    holders: dict[tuple[str, ...], list[int]] = {}
+    for index, fact in enumerate(knowledge):
+        for bigram in _bigrams(fact.object):
+            holders.setdefault(bigram, []).append(index)
+    return holders
+
+
 @lru_cache(maxsize=4096)
 def _bigrams(text: str) -> _Ngrams:
     words = terms(text)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dialogue_kit.text import HAN, fold
@@ -44,11 +44,17 @@ class Sources:
 
     @cached_property
     def _lines(self) -> str:
-        return "\n".join(f" {' '.join(map(_key, _TOKEN.finditer(text)))} " for text in self._texts)
+        return _join_keys(tuple(self._texts))
 
     def hold(self, keys: list[str]) -> bool:
         quoted = keys[:-1] if keys[-1] == _PAUSE else keys
         return f" {' '.join(quoted)} " in self._lines
+
+
+# Every candidate for a reply has the same sources.
+@lru_cache(maxsize=4)
+def _join_keys(texts: tuple[str, ...]) -> str:
+    return "\n".join(f" {' '.join(map(_key, _TOKEN.finditer(text)))} " for text in texts)
 
 
 def stutters(reply: str, sources: Iterable[str]) -> bool:
