@@ -24,6 +24,8 @@ _SEARCH_HYPOTHESES, _SEARCH_TOKENS = 512, 8192
 # On a CPU, a small model's step is mostly overhead, which a wider search spreads.
 _SMALL_PARAMETERS = 20_000_000
 _SMALL_HYPOTHESES, _SMALL_TOKENS = 1024, 24576
+# The longest tenth of the samples take most of a search's steps, and hardly ever win the vote.
+_STRAGGLERS = 0.1
 # Fewer, as in OK or a name, are no sign of another language.
 _LETTERS_OF_A_LANGUAGE = 12
 
@@ -33,6 +35,8 @@ class ModelResponder(ABC, Generic[M]):
 
     # The protocol by which the model's paper scores replies.
     protocol: ClassVar[str]
+    # Whether every sample goes to `rank_by_vote`, by way of `candidate`.
+    all_samples_vote = False
 
     def __init__(self, model: M, max_tokens: int) -> None:
         model.eval()
@@ -116,6 +120,7 @@ class ModelResponder(ABC, Generic[M]):
             top_k=settings.top_k,
             temperature=settings.temperature,
             seeds=[seed + (self.model.recipe.seed << 32) for seed in seeds],
+            stragglers=_STRAGGLERS if self.all_samples_vote else 0.0,
         )
 
     def candidate(self, row: Row, hypothesis: Hypothesis, sources: Sequence[str]) -> Candidate:
@@ -126,6 +131,7 @@ class ModelResponder(ABC, Generic[M]):
             hypothesis.draws,
             -hypothesis.log_probability / len(hypothesis.tokens),
             finished=len(ids) < len(hypothesis.tokens),
+            abandoned=hypothesis.abandoned,
         )
 
     def choose(self, ranked: Iterable[str], sources: Sequence[str]) -> str:

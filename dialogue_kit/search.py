@@ -44,6 +44,8 @@ class Hypothesis(NamedTuple):
     log_probability: float = 0.0
     draws: int = 1
     parent: int = 0
+    # Left unfinished because the vote was settled without it.
+    abandoned: bool = False
 
     def score(self, length_penalty: float) -> float:
         return _score(self.log_probability, len(self.tokens), length_penalty)
@@ -62,6 +64,7 @@ class _Pool(NamedTuple):
     log_probabilities: np.ndarray
     draws: np.ndarray
     parents: np.ndarray
+    abandoned: np.ndarray
     ended: np.ndarray
 
     def take(self, index: np.ndarray) -> "_Pool":
@@ -71,8 +74,8 @@ class _Pool(NamedTuple):
 # From the live hypotheses and the log-probabilities [hypotheses, options] of their likeliest next
 # tokens: how many draws follow each option.
 _Branch = Callable[[_Pool, np.ndarray], np.ndarray]
-# The indexes of the hypotheses that stay in the search, in their prompts' order.
-_Prune = Callable[[_Pool], np.ndarray]
+# The hypotheses that stay in the search, in their prompts' order.
+_Prune = Callable[[_Pool], _Pool]
 
 
 def beam_search(decoder: Decoder, rules: Rules, *, beams: int) -> list[list[Hypothesis]]:
@@ -81,10 +84,10 @@ def beam_search(decoder: Decoder, rules: Rules, *, beams: int) -> list[list[Hypo
     def branch(_: _Pool, logs: np.ndarray) -> np.ndarray:
         return np.isfinite(logs).astype("int64")
 
-    def prune(pool: _Pool) -> np.ndarray:
+    def prune(pool: _Pool) -> _Pool:
         scores = _score(pool.log_probabilities, pool.lengths, rules.length_penalty)
         order = np.lexsort((-scores, pool.prompts))
-        return order[_ranks(pool.prompts[order]) < beams]
+        return pool.take(order[_ranks(pool.prompts[order]) < beams])
 
     return _search(decoder, rules, branch, prune, options=beams, draws=1)
 
@@ -97,11 +100,13 @@ def sample(
     top_k: int,
     temperature: float,
     seeds: Sequence[int],
+    stragglers: float = 0.0,
 ) -> list[list[Hypothesis]]:
     """Each prompt's distinct samples, best first. Samples that agree so far are decoded once.
 
     samples: how many, for all prompts or for each.
     seeds: one for each prompt, so that its samples do not depend on the rest of the batch.
+    stragglers: once only this share of a prompt's samples go on, they are abandoned.
     """
     generators = [np.random.default_rng(seed) for seed in seeds]
 
@@ -114,8 +119,14 @@ def sample(
         cells = owners * logs.shape[1] + choices
         return np.bincount(cells, minlength=logs.size).reshape(logs.shape)
 
-    def prune(pool: _Pool) -> np.ndarray:
-        return np.argsort(pool.prompts, kind="stable")
+    def prune(pool: _Pool) -> _Pool:
+        unfinished = np.bincount(pool.prompts, pool.draws * ~pool.ended)
+        is_settled = (unfinished <= stragglers * np.bincount(pool.prompts, pool.draws))[
+            pool.prompts
+        ]
+        abandoned = pool.abandoned | (is_settled & ~pool.ended)
+        pool = pool._replace(abandoned=abandoned, ended=pool.ended | is_settled)
+        return pool.take(np.argsort(pool.prompts, kind="stable"))
 
     return _search(decoder, rules, branch, prune, options=top_k, draws=samples)
 
@@ -132,9 +143,9 @@ def _search(
     counts = np.broadcast_to(draws, decoder.prompt_count)
     prompts = np.flatnonzero(counts)
     limits = np.broadcast_to(rules.limits or rules.max_tokens, len(counts))
-    zeros = np.zeros(len(prompts), "int64")
+    zeros, no = np.zeros(len(prompts), "int64"), np.zeros(len(prompts), bool)
     empty = np.zeros((len(prompts), 0), "int64")
-    pool = _Pool(prompts, empty, zeros, zeros * 0.0, counts[prompts], prompts, zeros > 0)
+    pool = _Pool(prompts, empty, zeros, zeros * 0.0, counts[prompts], prompts, no, no)
     for step in range(rules.max_tokens):
         if pool.ended.all():
             break
@@ -150,11 +161,11 @@ def _search(
             live.log_probabilities[parents] + logs[chosen],
             followers[chosen],
             parents,
+            live.abandoned[parents],
             (tokens[chosen] == rules.end) | (limits[live.prompts[parents]] <= step + 1),
         )
         done = done._replace(tokens=np.column_stack([done.tokens, done.lengths * 0]))
-        pool = _Pool(*map(np.concatenate, zip(done, grown, strict=True)))
-        pool = pool.take(prune(pool))
+        pool = prune(_Pool(*map(np.concatenate, zip(done, grown, strict=True))))
 
     found: list[list[Hypothesis]] = [[] for _ in counts]
     for prompt, ids, length, *rest, _ in zip(*(column.tolist() for column in pool), strict=True):
@@ -234,6 +245,8 @@ class Candidate(NamedTuple):
     surprise: float = 0.0
     # False if it reached the limit on its length.
     finished: bool = True
+    # What it has so far votes, but it ranks last.
+    abandoned: bool = False
 
 
 def mutual_f1(candidates: Sequence[Candidate]) -> np.ndarray:
@@ -265,4 +278,5 @@ def rank_by_vote(candidates: Sequence[Candidate]) -> list[str]:
     """By mutual F1 (Lin et al., 3.2). Two candidates always tie, so the score breaks ties."""
     agreement = mutual_f1(candidates).round(9)
     order = sorted(range(len(candidates)), key=lambda i: (-agreement[i], -candidates[i].score))
+    order.sort(key=lambda index: candidates[index].abandoned)
     return [candidates[index].text for index in order]

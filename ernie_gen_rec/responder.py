@@ -64,6 +64,7 @@ class Responder(ModelResponder[Recommender]):
     def __init__(self, model: Recommender) -> None:
         self.recipe = recipe = model.recipe
         super().__init__(model, recipe.input.reply_tokens)
+        self.all_samples_vote = recipe.decoding.vote == "all"
         capacity = recipe.decoding.bucket_capacity or recipe.input.bucket_capacity
         self.layout = Layout(model.config, bucket_capacity=capacity)
         self._sources: dict[bytes, Encoding] = {}

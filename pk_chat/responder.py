@@ -72,6 +72,7 @@ class Responder(ModelResponder[PkChat]):
     def __init__(self, model: PkChat, classifier: SwitchClassifier | None = None) -> None:
         self.recipe, self.layout, self.classifier = model.recipe, model.layout, classifier
         super().__init__(model, self.recipe.input.reply_tokens)
+        self.all_samples_vote = self.recipe.decoding.rank == "vote"
 
     @classmethod
     def load(
