@@ -12,6 +12,8 @@ from dialogue_kit.serving.service import BATCH_SIZE, Job, RequestError, Steps
 
 T = TypeVar("T")
 _STOPPING = "the server is stopping"
+# A job waits this long for the next request: clients that were answered together return together.
+_LINGER_SECONDS = 0.005
 
 
 class _Turn(NamedTuple):
@@ -89,8 +91,13 @@ class Worker:
         """A batch of the waiting requests, each taken up to its job, and whether `stop` follows."""
         turns: list[_Turn] = []
         size = 0
-        while not size or (size < BATCH_SIZE and not self._turns.empty()):
-            if (turn := self._turns.get()) is None:
+        while size < BATCH_SIZE:
+            patience = _LINGER_SECONDS if any(turn.job for turn in turns) else 0
+            try:
+                turn = self._turns.get(timeout=patience if size else None)
+            except queue.Empty:
+                break
+            if turn is None:
                 return turns, True
             ready = [turn] if turn.job else _advance(turn, turn.steps.send, None)
             turns += ready
