@@ -18,21 +18,23 @@ CLIENTS = 16
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url", help="such as http://127.0.0.1:8000")
-    parser.add_argument("file", type=Path, help="contest-style samples, one a line")
+    parser.add_argument("file", type=Path, help="the requests' bodies, one a line")
+    parser.add_argument("--route", choices=["/replies", "/chat"], default="/replies")
     parser.add_argument("--limit", type=int, default=64, help="how many (default: 64)")
     given = parser.parse_args()
     lines = [line for _, line in itertools.islice(read_lines(given.file), given.limit)]
 
     with httpx.Client(base_url=given.url, timeout=None, trust_env=False) as client:
 
-        def ask(line: str) -> tuple[list[str], float]:
+        def ask(line: str) -> tuple[object, float]:
             started = time.perf_counter()
-            response = client.post("/replies", content=line).raise_for_status()
-            return response.json()["replies"], time.perf_counter() - started
+            response = client.post(given.route, content=line).raise_for_status()
+            return response.json(), time.perf_counter() - started
 
         ask(lines[0])
         result, replies = {"requests": len(lines)}, []
-        for name, clients in (("alone", 1), ("together", CLIENTS)):
+        # The crowd goes first, so that it gains nothing from what the server remembers.
+        for name, clients in (("together", CLIENTS), ("alone", 1)):
             started = time.perf_counter()
             with ThreadPoolExecutor(clients) as threads:
                 texts, seconds = zip(*threads.map(ask, lines), strict=True)

@@ -31,7 +31,7 @@ from ernie_gen_rec.settings import Recipe
 
 # The samples read ahead, and the sources whose encodings are kept. Both bound memory.
 _SAMPLES_AT_ONCE = 64
-_SOURCES_KEPT = 8
+_SOURCES_KEPT = 16
 
 # A row, and the index of the sample that each of its replies answers.
 Prompt = tuple[Row, list[int]]

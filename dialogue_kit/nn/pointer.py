@@ -8,6 +8,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
+from dialogue_kit import runtime
 from dialogue_kit.nn.kernels import Linear, gather
 from dialogue_kit.nn.sequence import HIDDEN, MATCH_WINDOW, CopySource, pad, padded_grid
 
@@ -168,6 +169,13 @@ class Pointer(nn.Layer):
         """[tokens, length]: each query against the keys of its own row."""
         if len(counts) == 1:
             return paddle.matmul(queries, keys.squeeze(0), transpose_y=True)
+        if not runtime.dense_form():
+            # Padding costs a CPU more than a product for each row that still has queries.
+            rows = np.flatnonzero(counts).tolist()
+            parts = zip(rows, queries.split([int(counts[row]) for row in rows]), strict=True)
+            return paddle.concat(
+                [paddle.matmul(part, keys[row], transpose_y=True) for row, part in parts]
+            )
         grid, cells = padded_grid(counts)
         scores = paddle.matmul(gather(queries, grid), keys, transpose_y=True)
         return gather(scores.reshape([grid.size, -1]), cells)

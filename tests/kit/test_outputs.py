@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dialogue_kit import prediction
 from dialogue_kit.errors import InputError
 from dialogue_kit.outputs import Output
 from dialogue_kit.prediction import predict
@@ -74,3 +75,38 @@ def test_a_stopped_prediction_resumes_only_the_same_work(corpus, tmp_path, first
     predict(responder, corpus, out, origin=second)
     assert responder.asked == list(left) and out.read_text().split() == list("abcde")
     assert not list(tmp_path.glob("*.progress"))
+
+
+@pytest.fixture
+def shuffled(tmp_path):
+    """Two conversations' samples, mixed and with the later turns first."""
+    lines = [
+        {"situation": name, "history": [f"{name}{turn}" for turn in range(count)]}
+        for count in (5, 1, 3)
+        for name in "ba"
+    ]
+    path = tmp_path / "shuffled.txt"
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def test_a_conversation_is_answered_together_and_written_in_the_files_order(shuffled, tmp_path):
+    out, responder = tmp_path / "out.txt", Echo()
+    with pytest.raises(KeyboardInterrupt):
+        predict(Echo(stop_at=2), shuffled, out, origin="run")
+    predict(responder, shuffled, out, origin="run")
+    assert responder.asked == ["b4", "a0", "a2", "a4"]
+    assert out.read_text().split() == ["b4", "a4", "b0", "a0", "b2", "a2"]
+
+
+def load_echo(run, overrides):
+    return Echo()
+
+
+def test_a_long_file_is_shared_among_processes(shuffled, tmp_path, monkeypatch):
+    monkeypatch.setattr(prediction, "CHUNK_SAMPLES", 1)
+    monkeypatch.setattr(prediction, "process_count", lambda *_: 2)
+    out, responder = tmp_path / "out.txt", Echo()
+    predict(responder, shuffled, out, loader=prediction.Loader(load_echo, tmp_path))
+    assert not responder.asked
+    assert out.read_text().split() == ["b4", "a4", "b0", "a0", "b2", "a2"]

@@ -126,3 +126,30 @@ def test_probabilities_on_a_device_give_the_search_of_those_on_the_host():
             beam_search(kind(range(4), width), limits, beams=6) for kind in (Table, OnDevice)
         )
         assert host == device
+
+
+def test_each_prompt_may_have_a_lower_limit():
+    def search(prompts, limits):
+        return beam_search(Table(prompts), limits, beams=3)
+
+    mixed = search([0, 1, 2], rules(max_tokens=5, length_penalty=9, limits=[1, 9, 3]))
+    alone = [
+        search([at], rules(max_tokens=n, length_penalty=9))[0] for at, n in enumerate((1, 5, 3))
+    ]
+    assert [[one[:3] for one in some] for some in mixed] == [
+        [one[:3] for one in some] for some in alone
+    ]
+
+
+def test_stragglers_are_abandoned_and_the_other_samples_stay_the_same():
+    def search(stragglers):
+        options = {"samples": 20, "top_k": 5, "temperature": 1, "seeds": range(8)}
+        return sample(Table(range(8)), rules(max_tokens=99), stragglers=stragglers, **options)
+
+    for whole, settled in zip(search(0), search(0.1), strict=True):
+        assert not any(one.abandoned for one in whole)
+        steps = sorted(len(one.tokens) for one in whole for _ in range(one.draws))[-3]
+        assert Counter(one.tokens for one in settled for _ in range(one.draws)) == Counter(
+            one.tokens[:steps] for one in whole for _ in range(one.draws)
+        )
+        assert all(one.abandoned == (one.tokens[-1] != END) for one in settled)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from ernie_tools import random_text, tiny_model
@@ -69,3 +71,25 @@ def test_a_character_outside_the_vocabulary_is_copied():
     model.pointer.gate.bias.set_value(np.array([-50], "float32"))
     assert "鑫" not in model.vocabulary.ids
     assert Responder(model).reply(Background(knowledge=(Fact("", "", "鑫"),)), []) == "鑫"
+
+
+def test_an_abandoned_sample_votes_but_cannot_win():
+    rivals = [Candidate("甲乙", -1), Candidate("丙丁", -2)]
+    assert rank_by_vote(rivals)[0] == "甲乙"
+    assert rank_by_vote([*rivals, Candidate("丙戊", 0, votes=3, abandoned=True)]) == [
+        "丙丁",
+        "甲乙",
+        "丙戊",
+    ]
+
+
+def test_the_vote_needs_no_table_of_all_pairs():
+    generator = np.random.default_rng(0)
+    candidates = [Candidate(random_text(generator), 0) for _ in range(3000)]
+    tracemalloc.start()
+    try:
+        mutual_f1(candidates)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < len(candidates) ** 2

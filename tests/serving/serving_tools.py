@@ -22,6 +22,7 @@ class Echo:
 
     def __init__(self):
         self.heard, self.samples, self.free = [], [], threading.Event()
+        self.batches = []
         self.free.set()
 
     def say(self, history):
@@ -33,6 +34,7 @@ class Echo:
         return text
 
     def replies(self, samples):
+        self.batches.append(len(samples))
         for sample in samples:
             self.samples.append(sample)
             yield self.say(sample.history)

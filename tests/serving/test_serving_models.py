@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import threading
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import httpx
 import openai
 import pytest
 from run_formats import with_tensors
-from serving_tools import EXAMPLES, encoded, messages_of, rest_of, serving
+from serving_tools import EXAMPLES, PATIENCE, encoded, messages_of, rest_of, serving
 
 import ernie_gen_rec.chat
 import ernie_gen_rec.cli
@@ -173,6 +174,37 @@ def test_sixteen_clients_get_what_they_get_alone_beside_bad_ones(clients):
     alone = list(map(talk, range(16)))
     assert crowded == [*alone, 400, 413, None, ""]
     assert len({history[1] for history in alone}) > 8
+
+
+@pytest.mark.parametrize("mode", ["checked", "paper"])
+def test_graph_chats_are_written_together_as_they_are_alone(mode, runs, blank, monkeypatch):
+    # Every candidate is compared, since a toy model's seldom pass the checks.
+    blank = Conversation.load(runs["chat"], blank.store, [f"chat.mode={mode}"])
+    rank, batches, hold = blank.responder._rank, [], threading.Event()
+
+    def recording(prompts):
+        assert hold.wait(PATIENCE)
+        ranked = rank(prompts)
+        batches.append({one.history: texts for one, texts in zip(prompts, ranked, strict=True)})
+        return ranked
+
+    monkeypatch.setattr(blank.responder, "_rank", recording)
+    names = ["Heron Point Lighthouse", "Saltmere Maritime Museum", "Tidewater Aquarium"]
+    questions = [f"What is the {one} of {name}?" for name in names for one in ("address", "ticket")]
+    with serving(pk_chat.chat.frontends.service_of(blank.responder, blank)) as client:
+
+        def ask(question):
+            return client.post("/chat", json={"messages": messages_of([question])}).json()["reply"]
+
+        with ThreadPoolExecutor(len(questions)) as threads:
+            replies = threads.map(ask, questions)
+            client.wait_for_queue(len(questions))
+            hold.set()
+            together = list(replies)
+        crowded, largest = ChainMap(*batches), max(map(len, batches))
+        batches.clear()
+        assert together == [blank.resume([], Memory()).answer(one).reply for one in questions]
+    assert largest > 1 and crowded == ChainMap(*batches)
 
 
 def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):

@@ -66,6 +66,29 @@ def test_a_batch_takes_turns_with_others(echo):
     assert echo.heard.index("single") == 1
 
 
+def test_waiting_requests_run_together_in_bounded_batches(echo):
+    with serving(echo.service()) as client:
+        first = hold(client, echo)
+        waiting = [client.begin(f"n{number}", tcp=number % 2) for number in range(20)]
+        until(lambda: client.server._worker._turns.qsize() == 20)
+        echo.free.set()
+        assert '["first"]' in rest_of(first)
+        for number, connection in enumerate(waiting):
+            assert rest_of(connection).endswith(f"n{number}" if number % 2 else f'["n{number}"]}}')
+    assert echo.batches == [1, 16, 4]
+
+
+def test_a_fault_in_a_batch_reaches_only_its_own_client(echo):
+    with serving(echo.service()) as client:
+        first = hold(client, echo)
+        before, faulty, after = map(client.begin, ("before", "crash", "after"))
+        until(lambda: client.server._worker._turns.qsize() == 3)
+        echo.free.set()
+        assert '["first"]' in rest_of(first) and rest_of(faulty).startswith("HTTP/1.1 500")
+        assert '["before"]' in rest_of(before) and '["after"]' in rest_of(after)
+    assert echo.batches[:2] == [1, 3]
+
+
 def test_slow_and_idle_clients_are_dropped_but_not_one_that_waits_for_the_model(echo):
     with serving(echo.service(), seconds=1) as client:
         waiting = [hold(client, echo), client.begin("second", tcp=True)]
