@@ -20,8 +20,12 @@ M = TypeVar("M", bound=DialogueModel)
 T = TypeVar("T")
 
 # These bound the memory of one search.
-_SEARCH_HYPOTHESES = 512
-_SEARCH_TOKENS = 8192
+_SEARCH_HYPOTHESES, _SEARCH_TOKENS = 512, 8192
+# On a CPU, a small model's step is mostly overhead, which a wider search spreads.
+_SMALL_PARAMETERS = 20_000_000
+_SMALL_HYPOTHESES, _SMALL_TOKENS = 1024, 24576
+# The longest tenth of the samples take most of a search's steps, and hardly ever win the vote.
+_STRAGGLERS = 0.1
 # Fewer, as in OK or a name, are no sign of another language.
 _LETTERS_OF_A_LANGUAGE = 12
 
@@ -31,6 +35,8 @@ class ModelResponder(ABC, Generic[M]):
 
     # The protocol by which the model's paper scores replies.
     protocol: ClassVar[str]
+    # Whether every sample goes to `rank_by_vote`, by way of `candidate`.
+    all_samples_vote = False
 
     def __init__(self, model: M, max_tokens: int) -> None:
         model.eval()
@@ -38,6 +44,7 @@ class ModelResponder(ABC, Generic[M]):
         self.settings = model.recipe.decoding
         self.half = kernels.half_precision() if model.recipe.training.mixed_precision else None
         self._known_kinds, self._most_left_out = set(model.config.inputs), 0
+        self._is_small = sum(int(one.size) for one in model.parameters()) < _SMALL_PARAMETERS
         self.rules = Rules(
             start=self.vocabulary.start,
             end=self.vocabulary.end,
@@ -85,10 +92,13 @@ class ModelResponder(ABC, Generic[M]):
         self, prompts: Iterable[T], size: Callable[[T], tuple[int, int]]
     ) -> Iterator[list[T]]:
         """As many prompts as one search can hold. size: each one's tokens and hypotheses."""
+        most_tokens, most_hypotheses = _SEARCH_TOKENS, _SEARCH_HYPOTHESES
+        if self._is_small and not runtime.dense_form():
+            most_tokens, most_hypotheses = _SMALL_TOKENS, _SMALL_HYPOTHESES
 
         def share(prompt: T) -> float:
             tokens, hypotheses = size(prompt)
-            return max(tokens / _SEARCH_TOKENS, hypotheses / _SEARCH_HYPOTHESES)
+            return max(tokens / most_tokens, hypotheses / most_hypotheses)
 
         return pack(prompts, share, 1, padded=runtime.dense_form())
 
@@ -110,6 +120,7 @@ class ModelResponder(ABC, Generic[M]):
             top_k=settings.top_k,
             temperature=settings.temperature,
             seeds=[seed + (self.model.recipe.seed << 32) for seed in seeds],
+            stragglers=_STRAGGLERS if self.all_samples_vote else 0.0,
         )
 
     def candidate(self, row: Row, hypothesis: Hypothesis, sources: Sequence[str]) -> Candidate:
@@ -120,6 +131,7 @@ class ModelResponder(ABC, Generic[M]):
             hypothesis.draws,
             -hypothesis.log_probability / len(hypothesis.tokens),
             finished=len(ids) < len(hypothesis.tokens),
+            abandoned=hypothesis.abandoned,
         )
 
     def choose(self, ranked: Iterable[str], sources: Sequence[str]) -> str:

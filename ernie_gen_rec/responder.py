@@ -31,7 +31,7 @@ from ernie_gen_rec.settings import Recipe
 
 # The samples read ahead, and the sources whose encodings are kept. Both bound memory.
 _SAMPLES_AT_ONCE = 64
-_SOURCES_KEPT = 8
+_SOURCES_KEPT = 16
 
 # A row, and the index of the sample that each of its replies answers.
 Prompt = tuple[Row, list[int]]
@@ -64,6 +64,7 @@ class Responder(ModelResponder[Recommender]):
     def __init__(self, model: Recommender) -> None:
         self.recipe = recipe = model.recipe
         super().__init__(model, recipe.input.reply_tokens)
+        self.all_samples_vote = recipe.decoding.vote == "all"
         capacity = recipe.decoding.bucket_capacity or recipe.input.bucket_capacity
         self.layout = Layout(model.config, bucket_capacity=capacity)
         self._sources: dict[bytes, Encoding] = {}

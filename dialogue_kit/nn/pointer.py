@@ -8,6 +8,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
+from dialogue_kit import runtime
 from dialogue_kit.nn.kernels import Linear, gather
 from dialogue_kit.nn.sequence import HIDDEN, MATCH_WINDOW, CopySource, pad, padded_grid
 
@@ -26,6 +27,13 @@ class Sources(NamedTuple):
     keys: Tensor
     allowed: np.ndarray
     hints: np.ndarray
+
+    @staticmethod
+    def join(parts: Sequence["Sources"]) -> "Sources":
+        ids, keys, allowed, hints = zip(*parts, strict=True)
+        grid, _ = padded_grid([len(row) for some in ids for row in some])
+        joined = gather(paddle.concat([some.reshape([-1, _KEY_WIDTH]) for some in keys]), grid)
+        return Sources(pad(ids), joined, pad(allowed), pad(hints))
 
 
 class Queries(NamedTuple):
@@ -141,21 +149,19 @@ class Pointer(nn.Layer):
     ) -> np.ndarray | Tensor:
         """The mixture, from the vocabulary side's `written`: [tokens, copy_vocabulary].
 
-        An array, which must be of a single row, is changed in place. A tensor stays on its device.
+        An array, which must be contiguous, is changed in place. A tensor stays on its device.
         """
         gate, weights = self(queries, sources)
         # Paddle's softmax leaves a trace of weight on what is hidden.
         allowed = sources.allowed[queries.replies]
+        ids = np.repeat(sources.ids, queries.counts, axis=0)
         if isinstance(written, Tensor):
             weights = weights * paddle.to_tensor(allowed.astype("float32"))
-            ids = paddle.to_tensor(np.repeat(sources.ids, queries.counts, axis=0))
-            return paddle.put_along_axis(written * gate, ids, weights, 1, "add", broadcast=False)
-        order = np.argsort(sources.ids[0], kind="stable")
-        distinct, firsts = np.unique(sources.ids[0, order], return_index=True)
+            places = paddle.to_tensor(ids)
+            return paddle.put_along_axis(written * gate, places, weights, 1, "add", broadcast=False)
         written *= gate.numpy()
-        written[:, distinct] += np.add.reduceat(
-            (weights.numpy() * allowed)[:, order], firsts, axis=1
-        )
+        ids += np.arange(len(ids))[:, None] * written.shape[1]
+        np.add.at(written.reshape(-1), ids.ravel(), (weights.numpy() * allowed).ravel())
         return written
 
     @staticmethod
@@ -163,6 +169,13 @@ class Pointer(nn.Layer):
         """[tokens, length]: each query against the keys of its own row."""
         if len(counts) == 1:
             return paddle.matmul(queries, keys.squeeze(0), transpose_y=True)
+        if not runtime.dense_form():
+            # Padding costs a CPU more than a product for each row that still has queries.
+            rows = np.flatnonzero(counts).tolist()
+            parts = zip(rows, queries.split([int(counts[row]) for row in rows]), strict=True)
+            return paddle.concat(
+                [paddle.matmul(part, keys[row], transpose_y=True) for row, part in parts]
+            )
         grid, cells = padded_grid(counts)
         scores = paddle.matmul(gather(queries, grid), keys, transpose_y=True)
         return gather(scores.reshape([grid.size, -1]), cells)

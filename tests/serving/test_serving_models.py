@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import threading
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import httpx
 import openai
 import pytest
 from run_formats import with_tensors
-from serving_tools import EXAMPLES, encoded, messages_of, rest_of, serving
+from serving_tools import EXAMPLES, PATIENCE, encoded, messages_of, rest_of, serving
 
 import ernie_gen_rec.chat
 import ernie_gen_rec.cli
@@ -88,11 +89,14 @@ def run(package, *arguments):
 
 def finished(steps):
     """The result, and how many steps it took."""
-    for count in range(1, 1000):
+    count, results = 1, None
+    while True:
         try:
-            next(steps)
+            job = steps.send(results)
         except StopIteration as end:
             return end.value, count
+        results = job and list(job.run(job.items))
+        count += not job
 
 
 @pytest.mark.parametrize("package", ["recommender", "chat"])
@@ -172,6 +176,37 @@ def test_sixteen_clients_get_what_they_get_alone_beside_bad_ones(clients):
     assert len({history[1] for history in alone}) > 8
 
 
+@pytest.mark.parametrize("mode", ["checked", "paper"])
+def test_graph_chats_are_written_together_as_they_are_alone(mode, runs, blank, monkeypatch):
+    # Every candidate is compared, since a toy model's seldom pass the checks.
+    blank = Conversation.load(runs["chat"], blank.store, [f"chat.mode={mode}"])
+    rank, batches, hold = blank.responder._rank, [], threading.Event()
+
+    def recording(prompts):
+        assert hold.wait(PATIENCE)
+        ranked = rank(prompts)
+        batches.append({one.history: texts for one, texts in zip(prompts, ranked, strict=True)})
+        return ranked
+
+    monkeypatch.setattr(blank.responder, "_rank", recording)
+    names = ["Heron Point Lighthouse", "Saltmere Maritime Museum", "Tidewater Aquarium"]
+    questions = [f"What is the {one} of {name}?" for name in names for one in ("address", "ticket")]
+    with serving(pk_chat.chat.frontends.service_of(blank.responder, blank)) as client:
+
+        def ask(question):
+            return client.post("/chat", json={"messages": messages_of([question])}).json()["reply"]
+
+        with ThreadPoolExecutor(len(questions)) as threads:
+            replies = threads.map(ask, questions)
+            client.wait_for_queue(len(questions))
+            hold.set()
+            together = list(replies)
+        crowded, largest = ChainMap(*batches), max(map(len, batches))
+        batches.clear()
+        assert together == [blank.resume([], Memory()).answer(one).reply for one in questions]
+    assert largest > 1 and crowded == ChainMap(*batches)
+
+
 def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
     monkeypatch.setattr(pk_chat.chat.frontends, "_REMEMBERED_HISTORIES", 3)
     generator, warm = random.Random(0), pk_chat.chat.frontends.GraphChats(blank)
@@ -190,7 +225,7 @@ def test_a_rebuilt_conversation_is_the_one_that_was_held(blank, monkeypatch):
     assert len(warm._memories) == 3
 
     # Thanks get a set phrase, so any call would be for an earlier reply.
-    monkeypatch.setattr(blank.responder, "candidates", None)
+    monkeypatch.setattr(blank.responder, "candidates_of", None)
     finished(
         pk_chat.chat.frontends.GraphChats(blank).converse([*history[:6], Turn("Thanks!", False)])
     )
