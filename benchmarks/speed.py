@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import json
 import os
 import pickle
 import subprocess
@@ -30,9 +31,11 @@ from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.nn.checkpoints import transformer_name
 from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.nn.model import Config
+from dialogue_kit.nn.sequence import LOOK_BACK
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.search import Rules, beam_search
-from dialogue_kit.training.distributed import Group
+from dialogue_kit.training.dataset import deal
+from dialogue_kit.training.distributed import Group, launch, process_count
 from dialogue_kit.training.optimizer import Updater
 from dialogue_kit.vocabulary import SPECIAL_TOKENS, Vocabulary
 from ernie_gen_rec.dataset import DialogueDataset
@@ -44,15 +47,16 @@ from ernie_gen_rec.settings import load_recipe
 # Layers, width, heads and vocabulary size. The large one is ERNIE 1.0's.
 Size = tuple[int, int, int, int]
 LARGE, SMALL = (12, 768, 12, 18000), (4, 256, 4, 4000)
+CPU_RECIPE = (3, 256, 4, 4000)
 STEP_ROWS, TIMED_STEPS = 4, 2
 HERE = Path(__file__).parent
 
 
-def build(size: Size, *overrides: str) -> tuple[Recommender, dict[str, Any]]:
-    """The paper's recipe on random weights, and the same architecture for the stock class."""
+def build(size: Size, *overrides: str, name: str = "paper") -> tuple[Recommender, dict[str, Any]]:
+    """A recipe on random weights, and the same architecture for the stock class."""
     layers, width, heads, tokens = size
     shape = [f"model.layers={layers}", f"model.width={width}", f"model.heads={heads}"]
-    recipe = load_recipe("paper", ["model.backbone=scratch", *shape, *overrides])
+    recipe = load_recipe(name, ["model.backbone=scratch", *shape, *overrides])
     spare = (f"#{index}" for index in range(tokens))
     vocabulary = Vocabulary([*SPECIAL_TOKENS, *CHARACTERS, *spare][:tokens])
     architecture = find_backbone(recipe.model).architecture | {
@@ -142,14 +146,59 @@ def step_operations(rows: Sequence[Row], size: Size) -> float:
     return 3 * forward
 
 
+def added_operations(model: Recommender, rows: Sequence[Row]) -> float:
+    """The same for what only the `cpu` recipe has. Muon's products are not counted."""
+    forward, width = 0, model.width
+    for row in rows:
+        if model.transformer.earlier is not None:
+            forward += 2 * LOOK_BACK * width**2 * len(row)
+        if model.pointer is not None:
+            asked, offered = len(row.targets.labels), len(row.source.ids)
+            forward += 2 * model.pointer.key.weight.shape[1] * width * (asked + offered)
+            forward += 2 * model.pointer.key.weight.shape[1] * asked * offered
+    return 3 * forward
+
+
+def matrix_rate() -> float:
+    left, right = paddle.randn([2048, 768]), paddle.randn([768, 3072])
+    return 2 * 2048 * 768 * 3072 / best_seconds(lambda: left @ right, 20)
+
+
+def time_batch(name: str, size: Size, dialogues: Sequence[Dialogue], record: Path) -> None:
+    """In each training process: updates on one batch of the recipe's longest rows."""
+    group, (model, _) = Group(), build(size, name=name)
+    rows = sorted(training_rows(model, dialogues), key=len)[-model.recipe.training.batch_size :]
+    hand = deal(np.arange(len(rows)), np.array([len(row) for row in rows]), group.size)[group.rank]
+    own, update = [rows[index] for index in hand], Updater(model, model.recipe.training, group)
+    update(own[:1], 1e-4, 1)
+    seconds = best_seconds(lambda: update(own, 1e-4, 1), TIMED_STEPS if size == LARGE else 10)
+    if group.rank == 0:
+        operations = step_operations(rows, size) + added_operations(model, rows)
+        record.write_text(json.dumps([operations / seconds, sum(map(len, rows)) / seconds]))
+
+
+def matrix_shares(dialogues: Sequence[Dialogue]) -> dict[str, Any]:
+    """Each size in one process with every thread, and in a process for each core."""
+    peak = matrix_rate()
+    result: dict[str, Any] = {"matrix_gflops": peak / 1e9}
+    for name, size in (("cpu", CPU_RECIPE), ("paper", SMALL), ("paper", LARGE)):
+        key = f"{name}_{size[0]}x{size[1]}"
+        for way, processes in (("threads", 1), ("processes", process_count("auto", 8))):
+            say(f"{key}, by {way}")
+            with tempfile.TemporaryDirectory() as folder:
+                record = Path(folder, "rates")
+                launch(partial(time_batch, name, size, dialogues, record), processes)
+                operations, tokens = json.loads(record.read_text())
+            result[f"{key}_{way}"] = {"matrix_share": operations / peak, "tokens_a_second": tokens}
+    return result
+
+
 def train_step(
     size: Size, dialogues: Sequence[Dialogue], torch_python: str | None
 ) -> dict[str, Any]:
     model, architecture = build(size)
     rows = sorted(training_rows(model, dialogues[:2]), key=len)[-STEP_ROWS:]
     update = updater(model)
-    left, right = paddle.randn([2048, 768]), paddle.randn([768, 3072])
-    peak = 2 * 2048 * 768 * 3072 / best_seconds(lambda: left @ right, 20)
     update(rows[:1], 1e-4, 1)
     ours = best_seconds(lambda: update(rows, 1e-4, 1), TIMED_STEPS)
     batches = [padded(rows[:1]), *[padded(rows)] * TIMED_STEPS]
@@ -164,8 +213,6 @@ def train_step(
             "stock": tokens / stock,
             "equal_threads": tokens / tuned,
         },
-        "matrix_gflops": peak / 1e9,
-        "matrix_share": step_operations(rows, size) / ours / peak,
         "over_torch": None,
     }
     if torch_python:
@@ -262,6 +309,9 @@ def search(dialogues: Sequence[Dialogue], size: Size = SMALL, steps: int = 32) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--shares", action="store_true", help="only training's share of the matrix-product rate"
+    )
     has_torch = importlib.util.find_spec("torch")
     parser.add_argument(
         "--torch-python",
@@ -272,6 +322,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_dialogues(Path(folder, "dialogues.txt"), 16)
         dialogues = list(read_dialogues(Path(folder, "dialogues.txt")))
+    cpu = runtime.cpu_info()
+    machine = {
+        "cpu": f"{cpu.get('model name')} (family {cpu.get('cpu family')})",
+        "threads": runtime.thread_count(),
+    }
+    if given.shares:
+        print_result(machine | matrix_shares(dialogues), as_json=given.json)
+        return
     say("beam search")
     beam = search(dialogues)
     say("an epoch")
@@ -280,16 +338,13 @@ def main() -> None:
     small = train_step(SMALL, dialogues, given.torch_python)
     say("a step at 12 x 768")
     large = train_step(LARGE, dialogues, given.torch_python)
-    cpu = runtime.cpu_info()
     result = {
         "train_step": large["over_stock"],
         "train_step_equal_threads": large["over_equal_threads"],
         "train_epoch": epoch["ours"] / epoch["stock"],
         "beam_search": beam["stock"] / beam["ours"],
-        "matrix_share": large["matrix_share"],
         "torch_ratio": large["over_torch"],
-        "cpu": f"{cpu.get('model name')} (family {cpu.get('cpu family')})",
-        "threads": runtime.thread_count(),
+        **machine,
         "step_12x768": large,
         "step_4x256": small,
         "epoch_bot_turns_a_second": epoch,

@@ -89,6 +89,22 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: damaged: {error}") from None
 
 
+def check_readable(*paths: Path) -> None:
+    """Raise the error that reading would. A pipe is not opened, which could end its writer."""
+    for path in paths:
+        if not path.is_fifo():
+            path.open("rb").close()
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that can be neither written in nor made, and make nothing."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest}: Permission denied")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if the block finishes."""

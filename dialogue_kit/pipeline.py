@@ -5,6 +5,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -20,7 +21,7 @@ from dialogue_kit.files import read_json, write_json
 from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.nn import kernels
 from dialogue_kit.nn.checkpoints import load_grown, load_pretrained, load_tensors
-from dialogue_kit.nn.model import Config, RunModel
+from dialogue_kit.nn.model import Config, DialogueModel, RunModel
 from dialogue_kit.prediction import predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
@@ -93,7 +94,8 @@ class Pipeline(ABC, Generic[M, R, C]):
             )
         data, name = dict(self.fingerprint()), _extension_name(self.model_class)
         if self.start:
-            data |= self._check_start(Run(self.start))
+            Run(self.start).check_start(run, package, recipe, name)
+            data |= fingerprint({"from": [Run(self.start).weights]})
         processes = process_count(recipe.training.processes, recipe.training.batch_size)
         half = kernels.half_precision() if recipe.training.mixed_precision else None
         with catch_stops(at_once=True), run.claimed():
@@ -137,17 +139,6 @@ class Pipeline(ABC, Generic[M, R, C]):
         )
         architecture = {**base.architecture, "vocab_size": len(vocabulary)}
         return self.model_class.fit_config(Config(recipe, architecture, vocabulary, labels, inputs))
-
-    def _check_start(self, start: Run) -> dict[str, Any]:
-        """Refuse a run that cannot be fine-tuned by this recipe, and otherwise fingerprint it."""
-        if start.folder.resolve().is_relative_to(self.run.folder.resolve()):
-            raise InputError(f"{start.folder} would be changed; give --from another --out")
-        kind = self.model_class
-        old = start.trained_recipe(kind.package, kind.recipe_class, (), _extension_name(kind))
-        for name, value in old.model.model_dump(exclude={"dropout", "attention_dropout"}).items():
-            if getattr(self.recipe.model, name) != value:
-                raise InputError(f"{start.folder} has model.{name}={value}, which cannot change")
-        return fingerprint({"from": [start.weights]})
 
     def _input_kinds(self) -> list[str]:
         """The languages and kinds of background that the run learns from."""
@@ -210,7 +201,10 @@ def load_model(model_class: type[M], folder: Path, overrides: Sequence[str] = ()
 
 
 def load_weights(model_class: type[M], run: Run, recipe: Recipe) -> M:
-    model = build_model(model_class, run, recipe)
+    # Our transformers need not draw weights first. Another class may read them as it is built.
+    is_lazy = issubclass(model_class, DialogueModel) and not _extension_name(model_class)
+    with paddle.LazyGuard() if is_lazy else nullcontext():
+        model = build_model(model_class, run, recipe)
     load_tensors(run.weights, dict(model.named_parameters()))
     model.eval()
     return model

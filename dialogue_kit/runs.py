@@ -123,12 +123,41 @@ class Run:
                 " again with --overwrite"
             )
 
+    def check_start(
+        self, new: "Run", package: str, recipe: Recipe, model: str | None = None
+    ) -> None:
+        """Refuse to be fine-tuned into `new` by a recipe that does not fit."""
+        if self.folder.resolve().is_relative_to(new.folder.resolve()):
+            raise InputError(f"{self.folder} would be changed; give --from another --out")
+        old = self.trained_recipe(package, type(recipe), (), model)
+        for name, value in old.model.model_dump(exclude={"dropout", "attention_dropout"}).items():
+            if getattr(recipe.model, name) != value:
+                raise InputError(f"{self.folder} has model.{name}={value}, which cannot change")
+
+    def check_folder(self) -> None:
+        """To be trained in, it must be new, empty or a run."""
+        is_filled = self.folder.is_dir() and any(self.folder.iterdir())
+        if is_filled and not (self._lock.exists() or self.manifest.exists()):
+            raise InputError(f"{self.folder}: holds files and is not a run; choose another --out")
+
+    def check_resumable(
+        self, package: str, recipe: Recipe, model: str | None = None
+    ) -> dict[str, tuple[Any, Any]]:
+        """Refuse another model or other settings. Returns what may change and does: old, new."""
+        self.check_weights()
+        if (recorded := self.read_manifest(package).get("model")) != model:
+            self._refuse([f"its model is {recorded or 'the standard one'}"])
+        old, new = (flatten(one.model_dump()) for one in (self._read_recipe(type(recipe)), recipe))
+        changes = {name: (old[name], value) for name, value in new.items() if old[name] != value}
+        if fixed := [name for name in changes if not name.startswith(recipe.at_resuming)]:
+            self._refuse([f"{name} was {old[name]}, not {new[name]}" for name in fixed])
+        return changes
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder against other training commands. It must be new, empty or a run."""
+        """Hold the folder against other training commands."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        if any(self.folder.iterdir()) and not (self._lock.exists() or self.manifest.exists()):
-            raise InputError(f"{self.folder}: holds files and is not a run; choose another --out")
+        self.check_folder()
         with self._lock.open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -140,22 +169,10 @@ class Run:
         self, package: str, recipe: Recipe, data: Mapping[str, Any], model: str | None
     ) -> None:
         """Take up changeable settings. Refuse any other change of model, settings or data."""
+        changes = self.check_resumable(package, recipe, model)
         manifest = self.read_manifest(package)
-        if manifest.get("model") != model:
-            self._refuse([f"its model is {manifest.get('model', 'the standard one')}"])
         recorded = manifest["data"]
-        old = flatten(self._read_recipe(type(recipe)).model_dump())
-        changes = {
-            name: value
-            for name, value in flatten(recipe.model_dump()).items()
-            if old[name] != value
-        }
         differences = [
-            f"{name} was {old[name]}, not {value}"
-            for name, value in changes.items()
-            if not name.startswith(recipe.at_resuming)
-        ]
-        differences += [
             f"its {role} data differs"
             for role in dict.fromkeys([*data, *recorded])
             if _hashes(data.get(role, ())) != _hashes(recorded.get(role, ()))
@@ -164,8 +181,8 @@ class Run:
             self._refuse(differences)
         if not self.summary.exists():
             write_json(self.manifest, manifest | {"format_version": FORMAT_VERSION})
-        for name, value in changes.items():
-            say(f"{name} was {old[name]}, and is now {value}")
+        for name, (old, new) in changes.items():
+            say(f"{name} was {old}, and is now {new}")
         if changes:
             self._write_recipe(recipe)
 

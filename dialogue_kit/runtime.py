@@ -3,13 +3,14 @@
 import contextlib
 import ctypes
 import functools
+import gc
 import io
 import os
 import platform
 import resource
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 # Paddle overwrites OMP_NUM_THREADS as it loads, so the user's choice is read once, before that.
@@ -54,12 +55,25 @@ def prepare_environment() -> None:
 @functools.cache
 def start() -> None:
     """Load Paddle without its banners, and tune it if there is no GPU."""
-    with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
+    with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()), _uncollected():
         warnings.simplefilter("ignore")
         import paddle
     if not on_gpu():
         paddle.base.core.set_num_threads(thread_count())
         _keep_freed_memory()
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Modules live as long as the process, so no collection need visit them, now or later."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
 
 
 def on_gpu() -> bool:

@@ -11,27 +11,33 @@ from typer import Argument, BadParameter, Option
 
 from dialogue_kit import prediction, runtime
 from dialogue_kit.cli import parsing as shared
+from dialogue_kit.cli.checks import check_corpora, check_prediction, check_training
 from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, say
 from dialogue_kit.errors import InputError
-from dialogue_kit.files import sha256
+from dialogue_kit.files import check_readable, check_writable, sha256
 from dialogue_kit.outputs import Output
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
-from ernie_gen_rec.settings import load_recipe
+from ernie_gen_rec.settings import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from ernie_gen_rec.responder import Responder
 
 _RECIPES = "paper, pretrained, cpu, lic2021, short, demo or a YAML file"
 _SCENARIOS = Argument(metavar="FILE", help="a corpus, or a YAML scenario")
+_TRANSCRIPTS = "file of transcripts"
 Corpus = Literal["durecdial", "duconv"]
 SubtaskFile = Annotated[Path, Option(metavar="FILE", help="its test file")]
 SubtaskRun = Annotated[Path | None, Option(metavar="RUN", help="in place of RUN")]
 
 program = Program("ernie-gen-rec", "Train and use Lin et al.'s recommender.")
 main = program.run
+
+
+def _check_run(run: Path, settings: Sequence[str]) -> Recipe:
+    return Run(run).trained_recipe(PACKAGE, Recipe, settings)
 
 
 def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
@@ -57,7 +63,8 @@ def train(
         recipe = recipe or Run(start_from).recipe_file(PACKAGE)
     if not recipe:
         raise InputError(f"give --recipe ({_RECIPES}), or --from RUN")
-    loaded = load_recipe(recipe, settings)
+    loaded, corpora = load_recipe(recipe, settings), [*train, *external, *dev]
+    check_training(PACKAGE, loaded, corpora, out, overwrite=overwrite, start_from=start_from)
     runtime.start()
     from ernie_gen_rec.preparation import Corpora
     from ernie_gen_rec.train import train as train_run
@@ -79,6 +86,8 @@ def predict(
     """Write one reply a line, in input order."""
     from dialogue_kit.reports.recording import Recorder
 
+    _check_run(run, settings)
+    check_prediction(file, out, overwrite=overwrite)
     recorder, responder = Recorder(run), _load_responder(run, settings)
     origin = recorder.origin(responder.recipe, file)
     prediction.predict(responder, file, out, origin=origin, overwrite=overwrite)
@@ -95,12 +104,15 @@ def evaluate(
     settings: Settings = (),
 ) -> dict[str, Any]:
     """Score replies and measure perplexity."""
-    runtime.start()
-    from dialogue_kit.pipeline import evaluate as evaluate_run
     from dialogue_kit.reports.recording import Recorder
 
-    recorder = Recorder(run)
-    responder = _load_responder(run, settings)
+    _check_run(run, settings)
+    check_corpora(file)
+    if replies:
+        check_readable(replies)
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    from dialogue_kit.pipeline import evaluate as evaluate_run
+
     scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
     print_result(scores, as_json=as_json)
     return scores
@@ -136,6 +148,7 @@ def submit(
         if not (folder := own or run):
             raise InputError(f"no run for {subtask}: give RUN, or --{subtask}-run RUN")
         runs[subtask] = folder
+    check_writable(out.parent)
     count = None if processes == "auto" else int(processes)
     result = write_submission(
         runs, tests, out, settings, zipped=zipped, overwrite=overwrite, processes=count
@@ -163,6 +176,7 @@ def check(
     from ernie_gen_rec.submission.checking import check as check_submission
     from ernie_gen_rec.submission.contest import read_tests
 
+    check_readable(submission)
     tests = read_tests({"duconv": duconv, "durecdial": durecdial, "persona": persona})
     _print_check(check_submission(submission, tests), as_json=as_json)
 
@@ -194,8 +208,9 @@ def serve(
     from dialogue_kit.serving.server import Server
     from dialogue_kit.serving.service import fingerprint_run
 
-    scenarios = list(read_scenarios(file)) if file else []
     with Server(host, port, tcp_port) as server:
+        _check_run(run, settings)
+        scenarios = list(read_scenarios(file)) if file else []
         responder = _load_responder(run, settings)
         from ernie_gen_rec.chat import service_of
 
@@ -212,7 +227,13 @@ def chat(
     settings: Settings = (),
 ) -> None:
     """Talk, in a scenario."""
+    recipe = _check_run(run, settings)
     scenario = read_scenario(file, dialogue)
+    if recipe.planning.sentence_encoder:
+        runtime.start()
+        from dialogue_kit.nn.sentence_encoder import expect_encoder
+
+        expect_encoder()
     responder = _load_responder(run, settings)
     from ernie_gen_rec.chat import Conversation
     from ernie_gen_rec.chat import chat as chat_in_terminal
@@ -233,6 +254,10 @@ def selfplay(
     settings: Settings = (),
 ) -> None:
     """Lead a simulated user to each scenario's recommendation."""
+    _check_run(run, settings)
+    if out:
+        check_writable(out.parent)
+        Output(out, _TRANSCRIPTS, [file], overwrite=overwrite)
     # Reading to the end finds a bad line before any time is spent on the good ones.
     count = sum(1 for _ in read_scenarios(file))
     responder = _load_responder(run, settings)
@@ -244,7 +269,7 @@ def selfplay(
     # The default name is the run's own.
     overwrite = overwrite or out is None
     out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
-    output = Output(out, "file of transcripts", [file], overwrite=overwrite)
+    output = Output(out, _TRANSCRIPTS, [file], overwrite=overwrite)
     scenarios = itertools.islice(read_scenarios(file), limit or count)
     scores = play(responder, scenarios, output, seed=recipe.seed)
     print_result(scores | {"planning": is_planned}, as_json=as_json)
@@ -259,14 +284,13 @@ def demo(
     settings: Settings = (),
 ) -> None:
     """Train, predict and score on a synthetic corpus."""
-    recipe = load_recipe("demo", settings)
+    recipe, folder = load_recipe("demo", settings), out or Path("runs", f"{corpus}-demo")
+    check_training(PACKAGE, recipe, (), folder, overwrite=overwrite)
     runtime.start()
     from dialogue_kit.pipeline import run_demo
     from ernie_gen_rec.preparation import Corpora
     from ernie_gen_rec.responder import Responder
     from ernie_gen_rec.train import train as train_run
-
-    folder = out or Path("runs", f"{corpus}-demo")
 
     def learn(training: Path, dev: Path) -> None:
         train_run(recipe, Corpora([training], dev), folder, overwrite=overwrite)

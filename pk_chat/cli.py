@@ -9,15 +9,16 @@ from typer import Argument, Option
 
 from dialogue_kit import prediction, runtime
 from dialogue_kit.cli import parsing as shared
+from dialogue_kit.cli.checks import check_corpora, check_prediction, check_training
 from dialogue_kit.cli.parsing import AsJson, Program, RunFolder, Settings, files
 from dialogue_kit.console import print_result, printable
-from dialogue_kit.files import read_lines
+from dialogue_kit.errors import InputError
+from dialogue_kit.files import check_readable, read_lines
 from dialogue_kit.runs import Run
 from pk_chat import PACKAGE
-from pk_chat.chat.tracking import look_up
 from pk_chat.graph import open_graph
 from pk_chat.postprocessing import Filling, readable
-from pk_chat.settings import load_recipe
+from pk_chat.settings import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from pk_chat.conversation import Conversation
@@ -37,6 +38,10 @@ graph_commands = program.group("graph", "Fill a graph store, or look into it.")
 main = program.run
 
 
+def _check_run(run: Path, settings: Sequence[str]) -> Recipe:
+    return Run(run).trained_recipe(PACKAGE, Recipe, settings)
+
+
 def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
     runtime.start()
     from pk_chat.responder import Responder
@@ -45,9 +50,13 @@ def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
 
 
 def _load_conversation(run: Path, store: Any, settings: Sequence[str]) -> "Conversation":
+    recipe = _check_run(run, settings)
     runtime.start()
+    from dialogue_kit.nn.sentence_encoder import expect_encoder
     from pk_chat.conversation import Conversation
 
+    if recipe.chat.mode != "paper":
+        expect_encoder()
     return Conversation.load(run, store, settings)
 
 
@@ -67,6 +76,12 @@ def train(
     if start_from:
         recipe = recipe or Run(start_from).recipe_file(PACKAGE)
     loaded = load_recipe(recipe or ("cpu" if train else "graph"), settings)
+    if graph:
+        with open_graph(graph, name_property=name_property):
+            pass
+    elif not (train and dev):
+        raise InputError("training needs --train and --dev, or --graph")
+    check_training(PACKAGE, loaded, [*train, *dev], out, overwrite=overwrite, start_from=start_from)
     runtime.start()
     from pk_chat.corpora import Corpora
     from pk_chat.train import train as train_run
@@ -95,6 +110,8 @@ def predict(
     """Write one reply a line, in input order."""
     from dialogue_kit.reports.recording import Recorder
 
+    _check_run(run, settings)
+    check_prediction(file, out, overwrite=overwrite)
     recorder, responder = Recorder(run), _load_responder(run, settings)
     origin = recorder.origin(responder.model.recipe, file) + ("-filled" if fill else "")
     writer = Filling(responder) if fill else responder
@@ -115,14 +132,17 @@ def evaluate(
     settings: Settings = (),
 ) -> dict[str, Any]:
     """Score replies and measure perplexity."""
-    lines = read_lines(stop_words) if stop_words else ()
-    words = {word for _, line in lines for word in line.lower().split()}
-    runtime.start()
-    from dialogue_kit.pipeline import evaluate as evaluate_run
     from dialogue_kit.reports.recording import Recorder
 
-    recorder = Recorder(run)
-    responder = _load_responder(run, settings)
+    _check_run(run, settings)
+    check_corpora(file)
+    if replies:
+        check_readable(replies)
+    lines = read_lines(stop_words) if stop_words else ()
+    words = {word for _, line in lines for word in line.lower().split()}
+    recorder, responder = Recorder(run), _load_responder(run, settings)
+    from dialogue_kit.pipeline import evaluate as evaluate_run
+
     responder.stop_words = words
     scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
     print_result(scores, as_json=as_json)
@@ -159,6 +179,7 @@ def serve(
     from dialogue_kit.serving.service import fingerprint_run
 
     with Server(host, port) as server, ExitStack() as stack:
+        _check_run(run, settings)
         blank = None
         if graph:
             store = stack.enter_context(open_graph(graph, name_property=name_property))
@@ -204,6 +225,8 @@ def lookup(
     as_json: AsJson = False,
 ) -> None:
     """Show what a text links to."""
+    from pk_chat.chat.tracking import look_up
+
     with open_graph(graph, name_property=name_property) as store:
         entity, triples = look_up(text, store)
     if as_json:
@@ -222,6 +245,7 @@ def demo(
 ) -> None:
     """Train, predict and score on a synthetic corpus."""
     recipe = load_recipe("demo", settings)
+    check_training(PACKAGE, recipe, (), out, overwrite=overwrite)
     runtime.start()
     from dialogue_kit.pipeline import run_demo
     from pk_chat.corpora import Corpora

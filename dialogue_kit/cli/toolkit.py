@@ -11,6 +11,7 @@ from typer import Argument, BadParameter, Option
 from dialogue_kit.cli.parsing import AsJson, OutRun, Program, Protocol, choice, files
 from dialogue_kit.console import print_result, printable, say
 from dialogue_kit.errors import InputError
+from dialogue_kit.files import check_readable, check_writable
 from dialogue_kit.reports.columns import COLUMNS
 
 # How many samples' replies a report's page shows.
@@ -60,6 +61,7 @@ def inspect(
     """Give corpora's statistics and the dialogues they share."""
     from dialogue_kit.inspection import inspect_files, print_inspection
 
+    check_readable(*corpora)
     print_inspection(inspect_files(corpora), as_json=as_json)
 
 
@@ -135,6 +137,8 @@ def compare(
         for path, kind, render in forms
         if path
     ]
+    for output, _ in reports:
+        check_writable(output.path.resolve().parent)
     if len({output.path.resolve() for output, _ in reports}) < len(reports):
         raise InputError("each report needs a file of its own")
     comparison = compare_systems(given, View(rows, columns, against, by_goal), test, protocol)
@@ -166,8 +170,10 @@ def retrieve(
     as_json: AsJson = False,
 ) -> None:
     """Score a retrieval baseline, for `compare`."""
+    from dialogue_kit.cli.checks import check_corpora
     from dialogue_kit.retrieval import evaluate_retrieval
 
+    check_corpora(*train, test)
     print_result(evaluate_retrieval(train, test, out, protocol), as_json=as_json)
 
 

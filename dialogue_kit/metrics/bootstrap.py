@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,9 @@ def _resample_sums(counts: np.ndarray) -> np.ndarray:
     sums = []
     for done in range(0, _RESAMPLES, step):
         rows = generator.integers(len(counts), size=(min(step, _RESAMPLES - done), len(counts)))
-        sums.append(np.column_stack([kind[rows].sum(axis=1) for kind in counts.T]))
+        rows += len(counts) * np.arange(len(rows))[:, None]
+        times_drawn = np.bincount(rows.ravel(), minlength=rows.size).reshape(rows.shape)
+        sums.append(times_drawn.astype(float) @ counts)
     return np.concatenate(sums)
 
 
@@ -61,11 +64,9 @@ def _percentile_interval(scores: np.ndarray) -> list[float]:
 
 def dialogue_starts(samples: Sequence[Sample]) -> list[int]:
     """The index of each dialogue's first sample."""
-    return [
-        index
-        for index, sample in enumerate(samples)
-        if not index or not _continues(sample, samples[index - 1])
-    ]
+    pairs = enumerate(pairwise(samples), 1)
+    starts = [index for index, (previous, sample) in pairs if not _continues(sample, previous)]
+    return [0, *starts] if samples else []
 
 
 def _continues(sample: Sample, previous: Sample) -> bool:

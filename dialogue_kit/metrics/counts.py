@@ -1,5 +1,6 @@
 """Each dialogue's share of every score, from which to resample it without the replies."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -24,17 +25,16 @@ def sample_counts(
     replies: Sequence[str], samples: Sequence[Sample], protocol: str
 ) -> dict[str, np.ndarray]:
     """[samples, 2] for each ratio: its two parts, which are 0 where it does not apply."""
-    references = [sample.reference for sample in samples if sample.reference]
-    texts = [reference.text for reference in references]
+    texts, objects, successes = [], [], []
+    for reply, sample in zip(replies, samples, strict=True):
+        assert sample.reference
+        texts.append(sample.reference.text)
+        objects.append(gold_knowledge(sample.reference, sample.background.knowledge))
+        target = due_target(sample)
+        successes.append((mentions(reply, target), 1) if target else (0, 0))
     unit = f1_unit(protocol, texts)
-    objects = [
-        gold_knowledge(reference, sample.background.knowledge)
-        for reference, sample in zip(references, samples, strict=True)
-    ]
     knowledge = overlap_counts(replies, objects, unit)
     knowledge[[not text for text in objects]] = 0
-    targets = zip(replies, map(due_target, samples), strict=True)
-    successes = [(mentions(reply, target), 1) if target else (0, 0) for reply, target in targets]
     return {
         "f1": overlap_counts(replies, texts, unit),
         "knowledge_f1": knowledge,
@@ -72,15 +72,17 @@ def goal_type_counts(
     replies: Sequence[str], samples: Sequence[Sample], protocol: str
 ) -> dict[str, np.ndarray]:
     """For each goal type, [dialogues that have it, 3]: the two parts of F1, and the turns."""
-    references = [sample.reference for sample in samples if sample.reference]
-    texts = [reference.text for reference in references]
+    texts, turns = [], defaultdict(list)
+    for at, reference in enumerate(sample.reference for sample in samples if sample.reference):
+        texts.append(reference.text)
+        if reference.goal and reference.goal.type:
+            turns[reference.goal.type].append(at)
     overlap = overlap_counts(replies, texts, f1_unit(protocol, texts))
-    counts, starts = np.column_stack([overlap, np.ones(len(texts), int)]), dialogue_starts(samples)
-    types = [reference.goal.type if reference.goal else "" for reference in references]
-    by_type = {}
-    for name in filter(None, dict.fromkeys(types)):
-        sums = np.add.reduceat(counts * np.array([[each == name] for each in types]), starts)
-        by_type[name] = sums[sums[:, 2] > 0]
+    counts = np.column_stack([overlap, np.ones(len(texts), int)])
+    starts, by_type = np.array(dialogue_starts(samples)), {}
+    for name, own in turns.items():
+        _, firsts = np.unique(starts.searchsorted(own, side="right"), return_index=True)
+        by_type[name] = np.add.reduceat(counts[own], firsts)
     return by_type
 
 

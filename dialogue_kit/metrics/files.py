@@ -10,6 +10,7 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.metrics.protocols import f1_unit, overlap_counts, pooled_f1
 from dialogue_kit.records import Sample
+from dialogue_kit.spool import SpooledSamples
 
 # Other systems write the references back as they tokenised them, so not quite as they were.
 _MIN_REFERENCE_F1 = 0.8
@@ -18,7 +19,7 @@ _REFERENCE_HEADINGS = {"reference", "references", "ref", "gold", "target", "labe
 
 def read_pairs(
     hypotheses: Path, references: Path | None
-) -> tuple[list[str], list[str], list[Sample]]:
+) -> tuple[list[str], list[str], Sequence[Sample]]:
     """Replies, their references, and the samples if `references` is a corpus.
 
     With no `references`, they are the second column of `hypotheses`.
@@ -30,7 +31,7 @@ def read_pairs(
         )
     reference_lines = _lines(references) if references else lines
     if references and _is_corpus(reference_lines):
-        samples = [sample for each in read_dialogues(references) for sample in each.samples()]
+        samples = SpooledSamples(read_dialogues(references))
         texts = _reference_texts(samples)
         return _parse_replies(lines, texts, hypotheses, references), texts, samples
     return *_parse_texts(lines, reference_lines, hypotheses, references), []

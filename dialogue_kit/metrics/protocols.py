@@ -9,6 +9,7 @@ import string
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import exp, log, sqrt
 from statistics import fmean
 from typing import Any
@@ -46,8 +47,8 @@ def score(hypotheses: Sequence[str], references: Sequence[str], protocol: str) -
     return {
         "f1": pooled_f1(overlap_counts(hypotheses, references, unit)),
         **ngram_scores(
-            [split_hypothesis(_normalize(text)) for text in hypotheses],
-            [split_reference(_normalize(text)) for text in references],
+            (split_hypothesis(_normalize(text)) for text in hypotheses),
+            (split_reference(_normalize(text)) for text in references),
         ),
         "signature": f"protocol:{protocol}|f1:{unit}|bleu:{bleu}|hyp:{hypothesis_unit}"
         f"|ref:{reference_unit}|empty:miss|version:{__version__}",
@@ -92,11 +93,11 @@ def character_f1(a: str, b: str) -> float:
     return matched / max(total, 1)
 
 
-def overlap_counts(hypotheses: Sequence[str], references: Sequence[str], unit: str) -> np.ndarray:
+def overlap_counts(hypotheses: Iterable[str], references: Iterable[str], unit: str) -> np.ndarray:
     """[pairs, 2]: the units of each pair, both sides together, that match, and in all."""
     split = words if unit == "word" else characters
-    counts = [_overlap(*map(split, pair)) for pair in zip(hypotheses, references, strict=True)]
-    return np.array(counts, dtype=np.int64).reshape(-1, 2)
+    counts = (_overlap(*map(split, pair)) for pair in zip(hypotheses, references, strict=True))
+    return np.fromiter(counts, (np.int64, 2))
 
 
 def pooled_f1(counts: np.ndarray) -> float:
@@ -129,19 +130,21 @@ def baidu_words(text: str) -> list[str]:
     return text.split(" ") if text else []
 
 
-def baidu_scores(hypotheses: Sequence[Tokens], references: Sequence[Tokens]) -> dict[str, float]:
+def baidu_scores(hypotheses: Iterable[Tokens], references: Iterable[Tokens]) -> dict[str, float]:
     """Corpus-level, unsmoothed BLEU-1 and BLEU-2, and DIST-1 and DIST-2."""
-    precision, distinct = {}, {}
-    for order in (1, 2):
-        produced: Counter[str] = Counter()
-        matches = 0
-        for hypothesis, reference in zip(hypotheses, references, strict=True):
+    produced: dict[int, Counter[str]] = {1: Counter(), 2: Counter()}
+    matches, reference_length = dict.fromkeys(produced, 0), 0
+    for hypothesis, reference in zip(hypotheses, references, strict=True):
+        reference_length += len(reference)
+        for order, seen in produced.items():
             grams = list(_joined_ngrams(hypothesis, order))
-            produced.update(grams)
-            matches += clipped_matches(grams, _joined_ngrams(reference, order))
-        total = max(produced.total(), 1)
-        precision[order], distinct[order] = matches / total, len(produced) / total
-    penalty = brevity_penalty(sum(map(len, hypotheses)), sum(map(len, references)))
+            seen.update(grams)
+            matches[order] += clipped_matches(grams, _joined_ngrams(reference, order))
+    precision, distinct = {}, {}
+    for order, seen in produced.items():
+        total = max(seen.total(), 1)
+        precision[order], distinct[order] = matches[order] / total, len(seen) / total
+    penalty = brevity_penalty(produced[1].total(), reference_length)
     return {
         "bleu1": penalty * precision[1],
         "bleu2": penalty * sqrt(precision[1] * precision[2]),
@@ -164,14 +167,19 @@ def plato_tokens(text: str) -> list[str]:
     return text.split(" ")
 
 
-def plato_scores(hypotheses: Sequence[Tokens], references: Sequence[Tokens]) -> dict[str, float]:
+def plato_scores(hypotheses: Iterable[Tokens], references: Iterable[Tokens]) -> dict[str, float]:
     """The mean of sentence BLEU-1 and BLEU-2, and inter-distinct 1 and 2."""
-    bleu = [sentence_bleu(*pair) for pair in zip(hypotheses, references, strict=True)]
+    produced: dict[int, Counter[tuple[str, ...]]] = {1: Counter(), 2: Counter()}
+    bleu = []
+    for hypothesis, reference in zip(hypotheses, references, strict=True):
+        bleu.append(sentence_bleu(hypothesis, reference))
+        for order, seen in produced.items():
+            seen.update(ngrams(hypothesis, order))
     return {
         "bleu1": fmean(bleu1 for bleu1, _ in bleu),
         "bleu2": fmean(bleu2 for _, bleu2 in bleu),
-        "dist1": _inter_distinct(hypotheses, 1),
-        "dist2": _inter_distinct(hypotheses, 2),
+        "dist1": _inter_distinct(produced[1]),
+        "dist2": _inter_distinct(produced[2]),
     }
 
 
@@ -193,7 +201,7 @@ def sentence_bleu(hypothesis: Tokens, reference: Tokens) -> tuple[float, float]:
 
 
 def plato_knowledge(
-    hypotheses: Sequence[str], knowledge: Sequence[Sequence[str]], stop_words: Iterable[str]
+    hypotheses: Sequence[str], knowledge: Iterable[Sequence[str]], stop_words: Iterable[str]
 ) -> dict[str, float]:
     """Mean recall, precision and F1 between each reply's set of words and its knowledge's.
 
@@ -211,6 +219,7 @@ def plato_knowledge(
     return {name: total / max(len(hypotheses), 1) for name, total in sums.items()}
 
 
+@lru_cache(maxsize=8192)
 def _pad_punctuation(character: str) -> str:
     category = unicodedata.category(character)
     if category in ("Mn", "Cc", "Cf") and not character.isspace():
@@ -220,6 +229,5 @@ def _pad_punctuation(character: str) -> str:
     return character
 
 
-def _inter_distinct(hypotheses: Sequence[Tokens], order: int) -> float:
-    counts = Counter(gram for tokens in hypotheses for gram in ngrams(tokens, order))
+def _inter_distinct(counts: Counter[tuple[str, ...]]) -> float:
     return (len(counts) + 1e-12) / (counts.total() + 1e-5)

@@ -7,8 +7,9 @@ Here every tensor is accounted for.
 import json
 import pickle
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import replacing
@@ -46,6 +47,7 @@ _PARTS = {
     "earlier": "earlier",
     **{f"embeddings.{table}": table for table in ("fields", "groups", "roles", "turns")},
 }
+_WORDS = "embeddings.words.weight"
 _KINDS = {"weight": "weight", "gamma": "weight", "bias": "bias", "beta": "bias"}
 _HEAD_BIAS = re.compile(_HEAD + r"(?:decoder[._])?bias|mlm_bias")
 # Sentence-level heads, a buffer, and the output matrix, which is tied to the embeddings.
@@ -66,11 +68,26 @@ class Account(NamedTuple):
         return f"{len(self.loaded)} tensors loaded, {len(self.unused)} not needed{fresh}"
 
 
+class StoredEmbedding(nn.Layer):
+    """A checkpoint's word embeddings, left in its safetensors file. Only rows in use are read."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        names = [name for name in _read(path) if transformer_name(name) == _WORDS]
+        if not names:
+            raise InputError(f"{path}: no tensor for {_WORDS}")
+        self.rows = safe_open(path, "np").get_slice(names[0])
+
+    def forward(self, ids: Tensor) -> Tensor:
+        rows = [self.rows[index : index + 1] for index in ids.numpy().tolist()]
+        return paddle.to_tensor(np.concatenate(rows), "float32")
+
+
 def save_arrays(path: Path, arrays: dict[str, np.ndarray], notes: Mapping[str, Any]) -> None:
     """Write arrays and their notes in one file, so that a kill leaves the old pair or the new."""
-    with replacing(path) as partial:
+    with replacing(path) as unfinished:
         try:
-            save_file(arrays, partial, metadata={"notes": json.dumps(notes)})
+            save_file(arrays, unfinished, metadata={"notes": json.dumps(notes)})
         except SafetensorError as error:
             raise InputError(f"{path}: cannot be written: {error}") from None
 
@@ -112,18 +129,19 @@ def load_pretrained(transformer: nn.Layer, path: Path, known_tokens: int) -> Acc
     Embeddings past the backbone's `known_tokens` start near the mean of the others, and
     positions past its last start as copies of its last ones.
     """
-    arrays, parameters = _read(path), dict(transformer.named_parameters())
+    readers, parameters = _read(path), dict(transformer.named_parameters())
     # PyTorch keeps a linear layer as [out, in], Paddle as [in, out].
-    from_torch = any(".LayerNorm." in name for name in arrays)
+    from_torch = any(".LayerNorm." in name for name in readers)
     loaded, unused = set(), []
-    for name, array in arrays.items():
+    for name, read in readers.items():
         target = transformer_name(name)
         if not target and not _NOT_NEEDED.fullmatch(_OWNER.sub("", name)):
             raise InputError(f"{path}: the model has no place for the tensor {name}")
         if target not in parameters:
             unused.append(name)
             continue
-        if target in ("embeddings.words.weight", "head_bias"):
+        array = read()
+        if target in (_WORDS, "head_bias"):
             if len(array) < known_tokens:
                 raise InputError(
                     f"{path}: {name} has {len(array)} rows, but vocab.txt has {known_tokens}"
@@ -181,14 +199,20 @@ def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
         raise InputError(f"{path}: damaged: {error}") from None
 
 
-def _read(path: Path) -> dict[str, np.ndarray]:
+def _read(path: Path) -> dict[str, Callable[[], np.ndarray]]:
+    """A function for each tensor, so that one that is not needed stays on disk."""
     try:
         if path.suffix == ".safetensors":
-            return load_file(path)
+            file = safe_open(path, "np")
+            return {name: partial(file.get_tensor, name) for name in file.keys()}  # noqa: SIM118
         arrays = paddle.load(str(path), return_numpy=True)
     except (SafetensorError, TypeError, ValueError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(f"{path}: cannot be read as weights: {error}") from None
-    return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+    return {
+        name: partial(np.asarray, one)
+        for name, one in arrays.items()
+        if isinstance(one, np.ndarray)
+    }
 
 
 def _grow(rows: np.ndarray, fresh: np.ndarray) -> np.ndarray:

@@ -1,18 +1,16 @@
 """Training rows that are built when they are needed, and the batches that they come in."""
 
-import os
-import pickle
-import tempfile
 from array import array
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from dialogue_kit.metrics import facts_used
 from dialogue_kit.recipes import Training
 from dialogue_kit.records import Fact, Turn
+from dialogue_kit.spool import Spool
 
 T = TypeVar("T")
 
@@ -26,20 +24,14 @@ class Dataset(Protocol):
         """Build a row, with augmentation drawn from `generator` if there is one."""
 
 
-class DiskDataset(Generic[T]):
-    """Records wait in an unnamed temporary file, so that memory does not grow with the corpus.
-
-    A row is a record, and a few numbers that say which part of it.
-    """
+class DiskDataset(Spool[T]):
+    """A row is a stored record, and a few numbers that say which part of it."""
 
     def __init__(self, part_size: int) -> None:
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        super().__init__()
         self._width = 3 + part_size
         # For each row: its length, where its record starts and ends, and its part.
         self._rows = array("q")
-
-    def __del__(self) -> None:
-        self._file.close()
 
     def __len__(self) -> int:
         return len(self._rows) // self._width
@@ -47,12 +39,6 @@ class DiskDataset(Generic[T]):
     @property
     def lengths(self) -> np.ndarray:
         return np.array(self._rows[:: self._width])
-
-    def store(self, record: T) -> tuple[int, int]:
-        """Returns its place in the file."""
-        start = self._file.tell()
-        pickle.dump(record, self._file)
-        return start, self._file.tell()
 
     def add_row(self, place: tuple[int, int], length: int, *part: int) -> None:
         self._rows.extend((length, *place, *part))
@@ -65,7 +51,7 @@ class DiskDataset(Generic[T]):
 
     def read(self, index: int) -> tuple[T, list[int]]:
         _, start, end, *part = self._rows[index * self._width : (index + 1) * self._width]
-        return pickle.loads(os.pread(self._file.fileno(), end - start, start)), part
+        return self.load(start, end), part
 
 
 def label_used_facts(turns: Iterable[Turn], knowledge: Sequence[Fact]) -> tuple[Turn, ...]:

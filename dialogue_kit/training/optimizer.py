@@ -19,6 +19,7 @@ from dialogue_kit.nn import kernels
 from dialogue_kit.nn.model import Model
 from dialogue_kit.nn.sequence import pack
 from dialogue_kit.recipes import Training
+from dialogue_kit.training.dataset import deal
 from dialogue_kit.training.distributed import Group
 
 # float16's small gradients vanish unless the loss is scaled. The scale is halved when a gradient
@@ -41,6 +42,7 @@ class Updater:
             self.parameters,
             weight_decay=settings.weight_decay,
             orthogonal=matrices if settings.optimizer == "muon" else (),
+            group=group,
         )
         self.half = kernels.half_precision() if settings.mixed_precision else None
         self.loss_scale = _MAX_LOSS_SCALE if self.half == "float16" else 1.0
@@ -67,11 +69,7 @@ class Updater:
             self.loss_scale /= 2
         if (divisor := max(self.loss_scale, norm / self.settings.clip_norm)) != 1:
             gradient.scale_(1 / divisor)
-        gradients, start = {}, 0
-        for name, parameter in self.parameters.items():
-            end = start + math.prod(parameter.shape)
-            gradients[name], start = gradient._slice(start, end).reshape(parameter.shape), end
-        self.optimizer.step(gradients, rate, number)
+        self.optimizer.step(_unflatten(gradient, self.parameters), rate, number)
         return np.stack([sums, counts])
 
     def _backward(self, rows: Sequence[Any], counts: np.ndarray) -> np.ndarray:
@@ -133,8 +131,17 @@ def total_losses(model: Model, rows: Iterable[Any]) -> np.ndarray:
 
 def _norm(vector: Tensor) -> float:
     """By chunks: over millions of terms, one float32 sum would lose the small ones."""
-    chunks = vector.reshape([-1, 1, _NORM_CHUNK])
-    return math.sqrt(float(paddle.bmm(chunks, vector.reshape([-1, _NORM_CHUNK, 1])).sum()))
+    squares = (vector * vector).reshape([-1, _NORM_CHUNK])
+    return math.sqrt(float(paddle.matmul(squares, paddle.ones([_NORM_CHUNK])).sum()))
+
+
+def _unflatten(vector: Tensor, like: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Views of `vector`, in the shapes of the tensors that were laid end to end in it."""
+    parts, start = {}, 0
+    for name, tensor in like.items():
+        end = start + math.prod(tensor.shape)
+        parts[name], start = vector._slice(start, end).reshape(tensor.shape), end
+    return parts
 
 
 def _losses(model: Model, rows: Sequence[Any]) -> dict[str, Tensor]:
@@ -158,7 +165,10 @@ class Optimizer:
         *,
         weight_decay: float,
         orthogonal: Collection[str] = (),
+        group: Group | None = None,
     ) -> None:
+        """group: the processes that make the same step, and so can share Muon's work."""
+        self.group = group
         self.parameters = parameters
         self.weight_decay = weight_decay
         self.orthogonal = orthogonal
@@ -178,17 +188,15 @@ class Optimizer:
         """Apply update `number`, counted from 1."""
         rates = paddle.to_tensor([rate], dtype="float32")
         powers = [paddle.to_tensor([beta**number], "float32", paddle.CPUPlace()) for beta in _BETAS]
-        for name, parameter in self.parameters.items():
-            if parameter.stop_gradient:
-                continue
+        trained = {name: one for name, one in self.parameters.items() if not one.stop_gradient}
+        updates = self._muon_updates({n: gradients[n] for n in trained if n in self.orthogonal})
+        for name, parameter in trained.items():
             gradient, mean = gradients[name], self.state[f"mean/{name}"]
             decay = self.weight_decay if parameter.ndim > 1 else 0.0
             if name in self.orthogonal:
-                mean.scale_(_MUON_MOMENTUM).add_(gradient)
-                update = orthogonalize(gradient + _MUON_MOMENTUM * mean)
                 # This gives the update AdamW's usual size, so that one learning rate serves both.
                 size = 0.2 * max(parameter.shape) ** 0.5
-                parameter.scale_(1 - rate * decay).subtract_(update.scale_(rate * size))
+                parameter.scale_(1 - rate * decay).subtract_(updates[name].scale_(rate * size))
             else:
                 # The fused kernel behind paddle.optimizer.AdamW.
                 arguments: tuple[Any, ...] = (
@@ -198,12 +206,34 @@ class Optimizer:
                 )
                 paddle._C_ops.adamw_(*arguments)
 
+    def _muon_updates(self, gradients: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Each process orthogonalises a share of the matrices.
+
+        All keep every momentum, so a checkpoint does not depend on the number of processes.
+        """
+        for name, gradient in gradients.items():
+            self.state[f"mean/{name}"].scale_(_MUON_MOMENTUM).add_(gradient)
+
+        def update(name: str) -> Tensor:
+            return orthogonalize(gradients[name] + _MUON_MOMENTUM * self.state[f"mean/{name}"])
+
+        if not (gradients and self.group and self.group.size > 1):
+            return {name: update(name) for name in gradients}
+        shapes = [sorted(gradient.shape) for gradient in gradients.values()]
+        costs = np.array([short**2 * (short + 2 * long) for short, long in shapes])
+        own = deal(np.arange(len(costs)), costs, self.group.size)[self.group.rank]
+        parts = [
+            (update(name) if index in own else paddle.zeros_like(gradient)).flatten()
+            for index, (name, gradient) in enumerate(gradients.items())
+        ]
+        return _unflatten(self.group.sum_tensor(paddle.concat(parts)), gradients)
+
 
 def orthogonalize(matrix: Tensor) -> Tensor:
     """`matrix` with its singular values brought near one by Newton-Schulz (Jordan et al., 2024)."""
     tall = matrix.shape[0] > matrix.shape[1]
     flat = matrix.flatten()
-    matrix = matrix * (1 / (float(paddle.dot(flat, flat)) ** 0.5 + 1e-12))
+    matrix = matrix * (1 / (float(paddle.matmul(flat, flat)) ** 0.5 + 1e-12))
     for _ in range(5):
         gram = paddle.matmul(matrix, matrix, transpose_x=tall, transpose_y=not tall)
         factor = paddle.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)

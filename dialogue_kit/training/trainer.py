@@ -13,10 +13,11 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from functools import cache
+from typing import Any
 
 import numpy as np
 import paddle
-from visualdl import LogWriter
 
 from dialogue_kit import runtime
 from dialogue_kit.console import say
@@ -197,9 +198,23 @@ class Trainer:
         epoch, skipped = divmod(self.place.stage_steps, stage.epoch_steps)
         while True:
             for batch in epoch_batches(lengths, self.settings, self._generator(epoch))[skipped:]:
-                hand = deal(batch, lengths, self.group.size)[self.group.rank]
-                yield [stage.dataset.row(index, self._generator(epoch, index, 0)) for index in hand]
+                yield self._own_rows(stage.dataset, batch, lengths[batch], epoch)
             epoch, skipped = epoch + 1, 0
+
+    def _own_rows(self, dataset: Dataset, batch: np.ndarray, sizes: np.ndarray, epoch: int) -> list:
+        """Augmentation changes a row's size, so on a CPU the built rows are dealt again."""
+        group, places = self.group, np.arange(len(batch))
+
+        @cache
+        def row(place: int) -> Any:
+            index = int(batch[place])
+            return dataset.row(index, self._generator(epoch, index, 0))
+
+        hand = deal(places, sizes, group.size)[group.rank]
+        if group.size > 1 and not runtime.on_gpu():
+            built = np.array([len(row(place)) if place in hand else 0 for place in places.tolist()])
+            hand = deal(places, group.sum(built), group.size)[group.rank]
+        return [row(place) for place in hand]
 
     def _generator(self, *keys: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.place.stage, len(keys), *keys])
@@ -253,6 +268,8 @@ class Journal:
 
     def __init__(self, run: Run, lines: int) -> None:
         """Continue after the first `lines` entries: any later ones were lost with a killed run."""
+        from visualdl import LogWriter
+
         self.path = run.log
         kept = (
             run.log.read_text(encoding="utf-8").splitlines(True)[:lines] if run.log.exists() else []

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from dialogue_kit.corpora import describe, read_dialogues
+from dialogue_kit.corpora import read_dialogues, read_records
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Sample
 
@@ -15,6 +15,8 @@ Tests = dict[str, list[Sample]]
 
 def read_tests(files: Mapping[str, Path]) -> Tests:
     """Each sub-task's samples, in the order of a submission."""
+    for subtask in SUBTASKS:
+        _check_format(subtask, files[subtask])
     return {subtask: _read_test(subtask, files[subtask]) for subtask in SUBTASKS}
 
 
@@ -27,14 +29,17 @@ def by_subtask(lines: list[str], tests: Tests) -> dict[str, list[str]]:
     return parts
 
 
-def _read_test(subtask: str, path: Path) -> list[Sample]:
+def _check_format(subtask: str, path: Path) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"--{subtask}: {path} is not a regular file")
-    found = describe(path)["format"]
+    found, _ = next(read_records(path))
     # With nothing but a profile and a history, a persona sample is also in the plain form.
     if found != subtask and (subtask, found) != ("persona", "plain"):
         advice = f"give it to --{found}" if found in SUBTASKS else "give the contest's test file"
         raise InputError(f"--{subtask}: {path} is in the {found} format; {advice}")
+
+
+def _read_test(subtask: str, path: Path) -> list[Sample]:
     samples: list[Sample] = []
     for dialogue in read_dialogues(path):
         if not dialogue.is_request:

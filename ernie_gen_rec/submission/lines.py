@@ -53,6 +53,8 @@ _PATTERNS = {
 _RUN_OF_WORDS = 5
 _JOINED_PUNCTUATION = re.compile(f"[{HAN}][，。？！]")
 _BROKEN_WORDS = 3
+# jieba's time is quadratic in a run of characters that it does not know.
+_SEGMENTED_AT_ONCE = 500
 
 
 def tidied(reply: str) -> str:
@@ -69,16 +71,22 @@ def faults_of(line: str, sample: Sample | None) -> Iterator[Fault]:
         return
     yield from (fault for fault, pattern in _PATTERNS.items() if pattern.search(line))
     words = line.split()
-    if any(_is_several_words(word, sample) for word in words):
+    joined = set(filter(_is_several_words, words))
+    if joined and sample:
+        joined -= {word for text in input_texts(sample) for word in text.split()}
+    if joined:
         yield UNSEGMENTED
     elif all(len(word) == 1 for word in words if has_han(word)):
-        broken = [word for word in segment("".join(words)) if len(word) > 1 and has_han(word)]
+        broken = [word for word in _segment("".join(words)) if len(word) > 1 and has_han(word)]
         if len(broken) >= _BROKEN_WORDS:
             yield CHARACTERS
 
 
-def _is_several_words(word: str, sample: Sample | None) -> bool:
-    is_long = len(word) >= _RUN_OF_WORDS and sum(map(has_han, segment(word))) >= _RUN_OF_WORDS
-    if not (is_long or _JOINED_PUNCTUATION.search(word)):
-        return False
-    return not (sample and any(word in text.split() for text in input_texts(sample)))
+def _is_several_words(word: str) -> bool:
+    is_long = len(word) >= _RUN_OF_WORDS and sum(map(has_han, _segment(word))) >= _RUN_OF_WORDS
+    return is_long or bool(_JOINED_PUNCTUATION.search(word))
+
+
+def _segment(text: str) -> Iterator[str]:
+    for start in range(0, len(text), _SEGMENTED_AT_ONCE):
+        yield from segment(text[start : start + _SEGMENTED_AT_ONCE])

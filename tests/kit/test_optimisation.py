@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import paddle
 import pytest
@@ -8,10 +10,11 @@ from dialogue_kit.nn import kernels
 from dialogue_kit.nn.model import Model, Output
 from dialogue_kit.nn.sequence import pack
 from dialogue_kit.recipes import Training
+from dialogue_kit.training import optimizer as optimizers
 from dialogue_kit.training.dataset import deal, epoch_batches
 from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Optimizer, Updater, _norm, orthogonalize
-from dialogue_kit.training.trainer import rate_factor
+from dialogue_kit.training.trainer import Trainer, rate_factor
 
 
 class Regression(Model):
@@ -114,6 +117,41 @@ def test_muon_steps_along_the_gradients_singular_vectors_at_equal_length(shape):
         {"w": paddle.to_tensor(gradient)}, 0.1, 1
     )
     np.testing.assert_allclose(parameter.numpy(), 0.95 - 0.1 * 0.2 * 32**0.5 * flattened, atol=1e-4)
+
+
+def test_processes_orthogonalise_each_matrix_once_between_them(monkeypatch):
+    shapes = {"wide": (8, 32), "tall": (32, 8), "square": (8, 8), "other": (8, 8)}
+    gradients = {name: paddle.randn(shape) for name, shape in shapes.items()}
+    shares, done = [], []
+
+    def step(group):
+        parameters = {name: paddle.ones(shape).requires_grad_() for name, shape in shapes.items()}
+        Optimizer(parameters, weight_decay=0.1, orthogonal=shapes, group=group).step(
+            gradients, 0.1, 1
+        )
+        return {name: parameter.tolist() for name, parameter in parameters.items()}
+
+    def add_up(share):
+        shares.append(share)
+        return paddle.add_n(shares)
+
+    alone = step(None)
+    monkeypatch.setattr(
+        optimizers, "orthogonalize", lambda one: done.append(one.size) or orthogonalize(one)
+    )
+    step(SimpleNamespace(rank=0, size=2, sum_tensor=add_up))
+    assert step(SimpleNamespace(rank=1, size=2, sum_tensor=add_up)) == alone
+    assert done == [256, 64, 256, 64]
+
+
+def test_rows_are_dealt_by_the_size_that_augmentation_left_them():
+    sizes = np.array([9, 1, 9, 1])
+    dataset = SimpleNamespace(row=lambda index, _: [index] * sizes[index])
+    for rank in range(2):
+        group = SimpleNamespace(rank=rank, size=2, sum=lambda _: sizes)
+        trainer = SimpleNamespace(group=group, _generator=lambda *_: None)
+        rows = Trainer._own_rows(trainer, dataset, np.arange(4), np.full(4, 9), 0)
+        assert sum(map(len, rows)) == 10
 
 
 def test_the_rate_rises_over_the_warmup_and_then_falls_to_zero():

@@ -18,8 +18,19 @@ def test_a_translation_is_nearer_than_another_sentence(encoder):
 
 
 def test_a_vector_does_not_depend_on_its_batch(encoder):
-    rows = [encoder.tokenizer.encode(text).ids for text in ("tall", "a longer text " * 40)]
+    rows = [encoder.tokenize(text) for text in ("tall", "a longer text " * 40)]
     np.testing.assert_allclose(encoder._run(rows)[0], encoder._run(rows[:1])[0], atol=1e-5)
+
+
+def test_text_gets_the_ids_of_the_models_own_tokenizer(encoder):
+    assert encoder.tokenize("Hello world") == [0, 35378, 8999, 2]
+    assert encoder.tokenize("𠀀") == [0, 6, 3, 2]
+    assert len(encoder.tokenize("word " * 100)) == 64
+
+
+def test_the_table_of_words_is_not_held_in_memory(encoder):
+    held = [one for one in encoder.transformer.parameters() if one._is_initialized()]
+    assert 20e6 < sum(int(one.size) for one in held) < 25e6
 
 
 def test_the_encoder_finds_a_predicate_that_shares_no_word(encoder):

@@ -182,6 +182,14 @@ def test_two_processes_resume_after_a_closed_terminal_and_a_kill(files, tmp_path
     )
 
 
+def test_a_run_of_two_processes_resumes_in_one(files, tmp_path, capsys):
+    assert stopped(command(files, tmp_path, "training.processes=2"), signal.SIGINT)[0] == 130
+    run = trained(files, tmp_path, *SETTINGS)
+    assert "resuming after step" in capsys.readouterr().err
+    summary = json.loads(run.summary.read_text())
+    assert (summary["steps"], summary["processes"]) == (40, 1)
+
+
 @pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 def test_two_processes_make_the_update_of_one_with_both_halves_of_the_batch(
     files, tmp_path, optimizer

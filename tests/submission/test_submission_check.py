@@ -11,7 +11,7 @@ from ernie_gen_rec.cli import main
 from ernie_gen_rec.submission import archive
 from ernie_gen_rec.submission.checking import check
 from ernie_gen_rec.submission.contest import read_tests
-from ernie_gen_rec.submission.lines import faults_of, tidied
+from ernie_gen_rec.submission.lines import UNSEGMENTED, faults_of, tidied
 from ernie_gen_rec.submission.order import likelier_order
 
 
@@ -191,3 +191,12 @@ def test_real_references_have_no_error_and_show_their_order(corpora, tmp_path):
     result = check(tmp_path / "references.txt", tests)
     assert result["valid"] and "order" not in {doubt["kind"] for doubt in result["doubts"]}
     assert likelier_order(first + third + second, tests) == ("duconv", "persona", "durecdial")
+
+
+def test_a_long_line_is_segmented_in_short_pieces(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(
+        f"{faults_of.__module__}.segment", lambda text: sizes.append(len(text)) or list(text)
+    )
+    assert list(faults_of("龘靐" * 5000, None)) == [UNSEGMENTED]
+    assert max(sizes) <= 500
