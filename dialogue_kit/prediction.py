@@ -20,6 +20,7 @@ from dialogue_kit.processes import WorkerDiedError, map_unordered
 from dialogue_kit.progress import progress, track
 from dialogue_kit.records import Background, Sample
 from dialogue_kit.resuming import kept_progress
+from dialogue_kit.spool import SpooledSamples
 from dialogue_kit.text import unsegment
 
 CHUNK_SAMPLES = 64
@@ -201,9 +202,9 @@ def show_replies(
             say(f"reference: {readable(unsegment(sample.reference.text), sample)}")
 
 
-def read_test(path: Path) -> list[Sample]:
+def read_test(path: Path) -> Sequence[Sample]:
     """A file's samples, which must all have references."""
-    samples = list(read_samples(path))
+    samples = SpooledSamples(read_dialogues(path))
     if missing := sum(sample.reference is None for sample in samples):
         raise InputError(f"{path}: {missing} of {len(samples)} samples have no reference reply")
     return samples
@@ -211,7 +212,7 @@ def read_test(path: Path) -> list[Sample]:
 
 def replies_to_score(
     responder: Responder, path: Path, replies: Path | None
-) -> tuple[list[str], list[Sample]]:
+) -> tuple[list[str], Sequence[Sample]]:
     """The replies in a file, or else fresh ones, with their samples."""
     samples = read_test(path)
     if replies:

@@ -150,8 +150,13 @@ def jieba_tokenizer() -> Any:
         # Our own instance, so that words added elsewhere cannot move a score. It is filled here
         # because `initialize` logs, and trusts a cache file in the shared temporary folder.
         tokenizer = jieba.Tokenizer()
-        tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
+        with tokenizer.get_dict_file() as file:
+            fields = file.read().decode().split()
+    # Each word with its count, and each beginning of one with 0, faster than `gen_pfdict` does it.
+    words, counts = fields[::3], list(map(int, fields[1::3]))
+    tokenizer.FREQ = {word[:end]: 0 for word in words for end in range(1, len(word))}
+    tokenizer.FREQ.update(zip(words, counts, strict=True))
+    tokenizer.total, tokenizer.initialized = sum(counts), True
     return tokenizer
 
 

@@ -90,7 +90,8 @@ def predict(
     check_prediction(file, out, overwrite=overwrite)
     recorder, responder = Recorder(run), _load_responder(run, settings)
     origin = recorder.origin(responder.recipe, file)
-    prediction.predict(responder, file, out, origin=origin, overwrite=overwrite)
+    loader = prediction.Loader(_load_responder, run, tuple(settings))
+    prediction.predict(responder, file, out, origin=origin, overwrite=overwrite, loader=loader)
     prediction.show_replies(file, out, show)
 
 

@@ -49,6 +49,10 @@ def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
     return Responder.load(run, settings)
 
 
+def _load_filling(run: Path, settings: Sequence[str]) -> Filling:
+    return Filling(_load_responder(run, settings))
+
+
 def _load_conversation(run: Path, store: Any, settings: Sequence[str]) -> "Conversation":
     recipe = _check_run(run, settings)
     runtime.start()
@@ -115,7 +119,8 @@ def predict(
     recorder, responder = Recorder(run), _load_responder(run, settings)
     origin = recorder.origin(responder.model.recipe, file) + ("-filled" if fill else "")
     writer = Filling(responder) if fill else responder
-    prediction.predict(writer, file, out, origin=origin, overwrite=overwrite)
+    loader = prediction.Loader(_load_filling if fill else _load_responder, run, tuple(settings))
+    prediction.predict(writer, file, out, origin=origin, overwrite=overwrite, loader=loader)
     prediction.show_replies(file, out, show, readable)
 
 

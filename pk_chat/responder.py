@@ -232,7 +232,7 @@ def knowledge_overlap(
     def words(text: str) -> str:
         return " ".join(plato_tokens(unsegment(text)))
 
-    knowledge = [[words(" ".join(fact)) for fact in as_knowledge(s.background)] for s in samples]
+    knowledge = ([words(" ".join(fact)) for fact in as_knowledge(s.background)] for s in samples)
     return plato_knowledge([words(reply) for reply in replies], knowledge, stop_words)
 
 

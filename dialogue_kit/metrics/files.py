@@ -14,6 +14,7 @@ from dialogue_kit.spool import SpooledSamples
 
 # Other systems write the references back as they tokenised them, so not quite as they were.
 _MIN_REFERENCE_F1 = 0.8
+_REPLY_HEADINGS = {"reply", "replies", "hypothesis", "hyp", "prediction", "output"}
 _REFERENCE_HEADINGS = {"reference", "references", "ref", "gold", "target", "label"}
 
 
@@ -114,6 +115,7 @@ def _split_columns(lines: list[str], path: Path) -> tuple[list[str], list[str]]:
     rows = {
         number: line.rstrip().split("\t") for number, line in enumerate(lines, 1) if line.strip()
     }
+    rows = _pick_columns(rows, path)
     if damaged := [number for number, row in rows.items() if len(row) != 2]:
         raise InputError(f"{path}:{damaged[0]}: expected a reply, one tab and its reference")
     cells = [cell for row in rows.values() for cell in row]
@@ -125,6 +127,19 @@ def _split_columns(lines: list[str], path: Path) -> tuple[list[str], list[str]]:
         return cells[3::2], cells[2::2]
     start = 2 if cells[1].lower() in _REFERENCE_HEADINGS else 0
     return cells[start::2], cells[start + 1 :: 2]
+
+
+def _pick_columns(rows: dict[int, list[str]], path: Path) -> dict[int, list[str]]:
+    """Of a wider table, the two columns that its header names."""
+    header = [cell.strip('" ').lower() for cell in next(iter(rows.values()))]
+    replies = [at for at, cell in enumerate(header) if cell in _REPLY_HEADINGS]
+    references = [at for at, cell in enumerate(header) if cell in _REFERENCE_HEADINGS]
+    if len(header) <= 2 or not len(replies) == len(references) == 1:
+        return rows
+    if damaged := [number for number, row in rows.items() if len(row) > len(header)]:
+        raise InputError(f"{path}:{damaged[0]}: more cells than there are headings")
+    padded = {number: row + [""] * len(header) for number, row in rows.items()}
+    return {number: [row[replies[0]], row[references[0]]] for number, row in padded.items()}
 
 
 def _drop_spacing(lines: list[str], count: int) -> list[str]:

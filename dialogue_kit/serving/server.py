@@ -130,12 +130,15 @@ def _listen(host: str, port: int, option: str) -> socket.socket:
         raise InputError(f"--host {host!r} is not an address or a known name") from None
     family, *_, address = min(found, key=lambda one: one[0] != socket.AF_INET)
     try:
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"port {port} is in use; choose another with {option}") from None
         cause = os.strerror(error.errno or 0)
         raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
+    # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _address(listener: socket.socket) -> str:

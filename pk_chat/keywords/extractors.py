@@ -3,7 +3,7 @@
 import itertools
 import re
 import warnings
-from functools import cache, partial
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -73,7 +73,12 @@ def textrank_keywords(text: str) -> list[str]:
 
 def tag_words(text: str) -> list[tuple[str, str]]:
     """Each word with its part of speech. Together they spell the text."""
-    return [tuple(pair) for pair in _extractors()[1].tokenizer.cut(text)]
+    tags = _tags()
+    # Guessing the parts of speech of unknown words takes seconds for a line of rare characters.
+    return [
+        (word, tags.get(word, "eng" if word.isascii() and word.isalnum() else "x"))
+        for word in jieba_tokenizer().cut(text, HMM=False)
+    ]
 
 
 def _phrases(text: str, weights: dict[str, float]) -> list[str]:
@@ -90,14 +95,22 @@ def _phrases(text: str, weights: dict[str, float]) -> list[str]:
 
 
 @cache
+def _tags() -> dict[str, str]:
+    """The dictionary's parts of speech, which `jieba.posseg` takes far longer to load."""
+    with jieba_tokenizer().get_dict_file() as file:
+        fields = file.read().decode().split()
+    return dict(zip(fields[::3], fields[2::3], strict=True))
+
+
+@cache
 def _extractors() -> tuple[Any, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from jieba import analyse, posseg
 
         tfidf, textrank = analyse.TFIDF(), analyse.TextRank()
-        tfidf.tokenizer = jieba_tokenizer()
-        # Guessing the parts of speech of unknown words takes seconds for a line of rare characters.
-        cut = partial(posseg.POSTokenizer(jieba_tokenizer()).cut, HMM=False)
-        textrank.tokenizer = SimpleNamespace(cut=cut)
+    tfidf.tokenizer = jieba_tokenizer()
+    textrank.tokenizer = SimpleNamespace(
+        cut=lambda text: itertools.starmap(posseg.pair, tag_words(text))
+    )
     return tfidf, textrank

@@ -7,9 +7,11 @@ from chat_tools import randomize
 
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
+from dialogue_kit.text import jieba_tokenizer
 from pk_chat.chat.templates import generate_examples
 from pk_chat.dataset import Corpus, Entities
 from pk_chat.keywords import keyword_methods
+from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger, label_names, train_tagger
 
 
@@ -107,3 +109,13 @@ def test_generated_dialogues_give_an_entitys_facts_under_other_names():
     examples = generate_examples(entities, 100, 0)
     facts = {fact for one in examples for target in one.targets for fact in target.knowledge}
     assert {fact.object for fact in facts if fact.subject == "云塔"} == {"免费", "半价"}
+
+
+def test_words_and_tags_are_those_of_jiebas_own_loaders():
+    import jieba.posseg
+
+    ours = jieba_tokenizer()
+    assert ours.gen_pfdict(ours.get_dict_file()) == (ours.FREQ, ours.total)
+    text = "故宫的B超和c++ 要3.5%-20元吗？Old Mill，龘靐\r\n１２ é"
+    theirs = jieba.posseg.POSTokenizer(ours).cut(text, HMM=False)
+    assert tag_words(text) == list(map(tuple, theirs))

@@ -103,6 +103,11 @@ def test_columns_as_exports_write_them(score, pairs):
     assert score(pairs, pairs) == score("看过\n", "看过吗\n")
 
 
+def test_a_header_picks_the_two_columns_of_a_wider_table(score):
+    table = "id\treference\treply\tnote\n1\t看过 吗\t看过\t\n"
+    assert score(table, table) == score("看过\n", "看过吗\n")
+
+
 @pytest.mark.parametrize(("corpus", "f1"), [("durecdial", 0.4404), ("duconv", 0.3788)])
 def test_gokcs_own_output_gets_its_own_f1(score, corpora, corpus, f1):
     pairs = (corpora / "outputs" / f"gokc_{corpus}.tsv").read_text()

@@ -9,6 +9,7 @@ import pytest
 from serving_tools import Echo, encoded, head, rest_of, serving, until
 
 from dialogue_kit.serving.payloads import MAX_BYTES
+from dialogue_kit.serving.server import Server
 
 
 @pytest.fixture
@@ -143,3 +144,10 @@ def test_stopping_tells_those_who_wait(echo):
         assert '["first"]' in rest_of(first)
         answer = rest_of(late)
         assert answer.startswith("HTTP/1.1 503") and "retry-after" in answer
+
+
+def test_a_connection_sends_without_waiting_for_an_acknowledgement():
+    with Server("127.0.0.1", 0) as server, socket.create_connection(server.http.getsockname()):
+        connection, _ = server.http.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
