@@ -28,15 +28,15 @@ _REPLIES_COMPARED = 500
 class Retriever:
     """Cosine similarity of TF-IDF over the characters and character pairs of the last utterance.
 
-    Of equally near utterances the first wins, so only the first of equal ones is indexed.
+    Of equally near utterances the first wins.
     """
 
     def __init__(self, pairs: Iterable[Sequence[str]]) -> None:
         """pairs: from `exchanges`."""
-        replies: dict[str, str] = {}
+        replies: dict[str, list[str]] = {}
         for utterance, reply in pairs:
             if reply.strip():
-                replies.setdefault(utterance, reply)
+                replies.setdefault(utterance, []).append(reply)
         if not replies:
             raise InputError("the training files have no bot turns to retrieve")
         self._replies = list(replies.values())
@@ -55,10 +55,10 @@ class Retriever:
         self._weights /= np.sqrt(np.bincount(self._owners, self._weights**2))[self._owners]
 
     def replies(self, samples: Iterable[Sample]) -> Iterator[str]:
-        return (next(self.nearest(sample.history)) for sample in samples)
+        return (next(self.nearest(sample.history))[0] for sample in samples)
 
-    def nearest(self, history: Sequence[Turn]) -> Iterator[str]:
-        """Every reply, from the nearest utterance's on."""
+    def nearest(self, history: Sequence[Turn]) -> Iterator[list[str]]:
+        """The replies to each training utterance, from the nearest on."""
         nearness = np.zeros(len(self._replies))
         for term, count in _terms(_last_utterance(history)).items():
             if (known := self._ids.get(term)) is not None:
@@ -68,7 +68,7 @@ class Retriever:
         for _ in self._replies:
             best = int(nearness.argmax())
             nearness[best] = -1
-            yield unsegment(self._replies[best])
+            yield self._replies[best]
 
 
 class ConstantReply:

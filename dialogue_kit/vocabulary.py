@@ -27,7 +27,7 @@ _LATIN = "0-9A-Za-z\u00c0-\u024f"
 _WORD = re.compile(f"[{_LATIN}]+")
 # Before a word's later pieces, and between the letters of other scripts, which are a token each.
 _INSIDE_WORD = re.compile(rf"(?:^| )##(?=\S)|(?<=[^\W{_LATIN}]) (?=[^\W{_LATIN}])")
-_CONTRACTION = re.compile(r"(?<=[A-Za-z]) (['’]) (?=(?:s|t|m|d|re|ve|ll)\b)")
+CONTRACTION = re.compile(r"(?<=[A-Za-z]) (['’]) (?=(?:s|t|m|d|re|ve|ll)\b)")
 _WORDPIECE_UNIT = re.compile(rf"{_WORD.pattern}|\S")
 _BARE_WORD = re.compile(rf"(?:^|(?<=[{HAN}\u3000-\u303f\uff00-\uffef]))(?=[A-Za-z])")
 _ADDED_SPACE = re.compile(rf"(?<=[{HAN}\u3000-\u303f\uff00-\uffef]) (?=[A-Za-z])")
@@ -119,7 +119,7 @@ class Vocabulary:
 
     def _join(self, tokens: Iterable[str]) -> str:
         if self.wordpiece:
-            return unsegment(_CONTRACTION.sub(r"\1", _INSIDE_WORD.sub("", " ".join(tokens))))
+            return unsegment(CONTRACTION.sub(r"\1", _INSIDE_WORD.sub("", " ".join(tokens))))
         return "".join(tokens).strip()
 
     def _units(self, text: str) -> list[str]:

@@ -23,7 +23,7 @@ resumes.
                       ours-beam
   --overwrite         train those rows again
   --help              show this text
-  key=value           override a setting in every row, such as training.minutes=5
+  key=value           override a setting in every row that uses it, such as training.minutes=5
 USAGE
 }
 

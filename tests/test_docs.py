@@ -55,7 +55,10 @@ def test_a_broken_link_is_found(tmp_path):
 
 @pytest.mark.parametrize(
     ("recipe", "pages"),
-    [(recommender.Recipe, ["recipes.md", "baselines.md"]), (chat.Recipe, ["recipes.md", "pk-chat.md"])],
+    [
+        (recommender.Recipe, ["recipes.md", "baselines.md"]),
+        (chat.Recipe, ["recipes.md", "pk-chat.md"]),
+    ],
     ids=["recommender", "pk-chat"],
 )
 def test_every_setting_is_named(recipe, pages):

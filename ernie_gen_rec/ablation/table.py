@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ernie_gen_rec.ablation.variants import FLOORS, TABLE_2, Ablation, Design, Variant
-from ernie_gen_rec.settings import load_recipe
+from ernie_gen_rec.settings import Recipe, load_recipe
 
 # Each baseline's title, and the corpora that the paper gives it for.
 _BOTH = ("duconv", "durecdial")
@@ -44,7 +44,7 @@ class Table2(Design):
         on_cpu = self.recipe == "cpu"
         suffix = "_cpu" if on_cpu else ""
         rows = [
-            Variant(name, title, None, load_recipe(name + suffix, self.settings))
+            Variant(name, title, None, self._baseline(name + suffix))
             for name, (title, corpora) in BASELINES.items()
             if corpus in corpora
         ]
@@ -63,3 +63,8 @@ class Table2(Design):
             ),
         ]
         return {row.name: row for row in rows}
+
+    def _baseline(self, name: str) -> Recipe:
+        """With those of the settings that its network uses."""
+        unused = tuple(load_recipe(name).unused())
+        return load_recipe(name, [one for one in self.settings if not one.startswith(unused)])

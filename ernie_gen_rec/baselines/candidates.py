@@ -81,7 +81,8 @@ class Neighbours:
     def draw(
         self, background: Background, history: Sequence[Turn], generator: np.random.Generator
     ) -> Iterator[str]:
-        return self.retriever.nearest(history)
+        for replies in self.retriever.nearest(history):
+            yield from (replies[index] for index in generator.permutation(len(replies)))
 
 
 def _file(background: Background, turn: int) -> str:

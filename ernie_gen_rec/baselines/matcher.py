@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +23,7 @@ from ernie_gen_rec.baselines.candidates import Candidates, Neighbours, Templates
 from ernie_gen_rec.baselines.examples import find_targets
 from ernie_gen_rec.baselines.recurrent import AdditiveAttention, Encoder, read, side_by_side
 from ernie_gen_rec.baselines.words import Context, Splitter, Words, join, join_history
+from ernie_gen_rec.inputs import visible
 from ernie_gen_rec.settings import Recipe
 
 
@@ -101,6 +102,8 @@ class NormRetrieval(Baseline):
         """[CLS] history [SEP] candidate [SEP], for each."""
         settings = self.recipe.input
         said = [split(turn.text) for turn in history[-settings.history_tokens :]]
+        if setting := (*split.context.user, *split.context.situation):
+            said.insert(0, setting)
         first = ["[CLS]", *join_history(said, settings.history_tokens)]
         pairs = []
         for reply in replies:
@@ -122,7 +125,8 @@ class NormRetrieval(Baseline):
         cls, dialogues: Iterable[Dialogue], recipe: Recipe, labels: dict[str, list[str]]
     ) -> Iterator[str]:
         for dialogue in dialogues:
-            for file, entry in cls.candidate_kind.entries(dialogue):
+            shown = replace(dialogue, background=visible(dialogue.background, recipe.input))
+            for file, entry in cls.candidate_kind.entries(shown):
                 labels.setdefault(file, []).append(entry)
             yield from super().texts([dialogue], recipe, labels)
 

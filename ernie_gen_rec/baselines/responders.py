@@ -50,9 +50,10 @@ class BaselineResponder(Responder):
                 background: Splitter(background, self.recipe)
                 for background in {sample.background for sample in chunk}
             }
-            for background, split in splitters.items():
+            for split in splitters.values():
                 cure = "train with a larger input.bucket_capacity"
-                self.report_left_out(split.context.left_out, len(background.knowledge), cure)
+                left_out, kept = split.context.left_out, len(split.context.facts)
+                self.report_left_out(left_out, left_out + kept, cure)
             for first in range(0, len(chunk), self.batch_size):
                 batch = chunk[first : first + self.batch_size]
                 found = self.propose(batch, [splitters[sample.background] for sample in batch])

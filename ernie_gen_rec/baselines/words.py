@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from dialogue_kit.names import name_pattern
 from dialogue_kit.records import Background
 from dialogue_kit.text import UNIT, restore_spaces, segment, unsegment
-from dialogue_kit.vocabulary import Vocabulary
+from dialogue_kit.vocabulary import CONTRACTION, Vocabulary
 from ernie_gen_rec.baselines.placeholders import entity_placeholders, topic_placeholders, user_names
 from ernie_gen_rec.inputs import visible
 from ernie_gen_rec.settings import MATCHERS, Recipe
@@ -35,7 +35,7 @@ class WordVocabulary(Vocabulary):
         return text.split("\t") if text else []
 
     def detokenize(self, tokens: Iterable[str], sources: Sequence[str] = ()) -> str:
-        return restore_spaces(unsegment(" ".join(tokens)), sources)
+        return restore_spaces(unsegment(CONTRACTION.sub(r"\1", " ".join(tokens))), sources)
 
     def expanded(self, texts: Iterable[str], *, min_count: int, limit: int) -> Self:
         counts = Counter(word for text in texts for word in self.tokenize(text))
@@ -83,10 +83,11 @@ class Splitter:
             ("[SEP]", *self(goal.type, *(goal.entities or [goal.topic])))
             for goal in background.goals
         )
-        profile = self(
-            *(text for key, values in background.profile_entries() for text in (key, *values))
-        )
-        facts = [self(*fact)[: settings.fact_tokens] for fact in background.knowledge]
+        entries = background.profile_entries()
+        profile = self(*(text for key, values in entries if key for text in (key, *values)))
+        # A persona's sentences are all the knowledge that its chat has.
+        knowledge = [*background.knowledge, *(values for key, values in entries if not key)]
+        facts = [self(*fact)[: settings.fact_tokens] for fact in knowledge]
         # The shortest facts get the room, and stay in the file's order.
         order = sorted(range(len(facts)), key=lambda index: len(facts[index]))
         used = itertools.accumulate(len(facts[index]) for index in order)

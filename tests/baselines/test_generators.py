@@ -7,9 +7,9 @@ from baseline_tools import DIALOGUES, responder_of, tiny_baseline
 from scipy.special import expit, log_softmax
 
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Sample, Turn
-from ernie_gen_rec.baselines.examples import Row
+from ernie_gen_rec.baselines.examples import Row, make_example
 from ernie_gen_rec.baselines.generator import Decoder
-from ernie_gen_rec.baselines.words import Splitter
+from ernie_gen_rec.baselines.words import Splitter, WordVocabulary
 from ernie_gen_rec.settings import GENERATORS, SELECTORS, load_recipe
 
 FILMS = Background(
@@ -158,3 +158,10 @@ def test_a_reply_depends_on_neither_its_reference_nor_the_other_samples(network)
     alone = [responder.reply(sample.background, sample.history) for sample in samples]
     assert list(responder.replies(samples)) == alone and all(alone)
     assert responder.reply(Background(), ())
+
+
+def test_english_comes_back_as_it_was_written_and_a_persona_is_knowledge():
+    text = "I don't know, it's Old Mill."
+    split = Splitter(Background(profile=(("", "i like tea"),)), load_recipe("gokc"))
+    assert WordVocabulary().detokenize(split(text)) == text
+    assert make_example(split.context, [], load_recipe("gokc")).facts == (("i", "like", "tea"),)

@@ -4,7 +4,7 @@ from baseline_tools import DIALOGUES, responder_of, tiny_baseline
 from ernie_tools import random_dialogue
 
 from dialogue_kit.records import Background, Dialogue, Fact, Goal, Turn
-from ernie_gen_rec.baselines.candidates import Templates
+from ernie_gen_rec.baselines.candidates import Neighbours, Templates
 from ernie_gen_rec.settings import MATCHERS
 
 
@@ -54,3 +54,20 @@ def test_the_candidate_with_the_best_odds_is_the_reply(network, monkeypatch):
     ((split, history, replies),) = seen
     odds = [np.diff(model.logits([row(split, history, [one])]).numpy())[0, 0] for one in replies]
     assert len(replies) > 5 and reply == replies[np.argmax(odds)]
+
+
+def test_every_opening_of_the_training_data_is_a_candidate_for_an_opening():
+    openings = [f"{name}你好" for name in "甲乙丙"]
+    store = {"replies": []}
+    for opening in openings:
+        turns = Turn(opening, True), Turn("走了", False), Turn("再见", True)
+        store["replies"] += [line for _, line in Neighbours.entries(Dialogue(Background(), turns))]
+    drawn = Neighbours(store).draw(Background(), (), np.random.default_rng(0))
+    assert set(list(drawn)[:3]) == set(openings)
+
+
+def test_templates_number_only_the_topics_that_are_shown():
+    goals = tuple(Goal("聊", topic) for topic in ("甲甲", "乙乙", "丙丙", "丁丁"))
+    dialogue = Dialogue(Background(goals), (Turn("说丙丙", True),))
+    model = tiny_baseline("norm_retrieval", dialogues=[dialogue])
+    assert responder_of(model).reply(dialogue.background, ()) == "说丙丙"

@@ -103,3 +103,10 @@ def test_the_scripts_help_and_the_manual_name_every_row():
     usage = subprocess.run(script, capture_output=True, text=True, check=True).stdout
     manual = (ROOT / "docs" / "baselines.md").read_text()
     assert all(name in usage and f"`{name}`" in manual for name in Table2.names)
+
+
+def test_a_setting_changes_the_rows_that_use_it():
+    rows = Table2("cpu", ["decoding.beams=2"]).variants("duconv", external=False)
+    assert [name for name, one in rows.items() if one.recipe.decoding.beams != 2] == [
+        "norm_retrieval"
+    ]
