@@ -211,7 +211,7 @@ def serve(
 
     with Server(host, port, tcp_port) as server:
         _check_run(run, settings)
-        scenarios = list(read_scenarios(file)) if file else []
+        scenarios = list(read_scenarios(file, run)) if file else []
         responder = _load_responder(run, settings)
         from ernie_gen_rec.chat import service_of
 
@@ -229,7 +229,7 @@ def chat(
 ) -> None:
     """Talk, in a scenario."""
     recipe = _check_run(run, settings)
-    scenario = read_scenario(file, dialogue)
+    scenario = read_scenario(file, dialogue, run)
     if recipe.planning.sentence_encoder:
         runtime.start()
         from dialogue_kit.nn.sentence_encoder import expect_encoder
@@ -260,7 +260,7 @@ def selfplay(
         check_writable(out.parent)
         Output(out, _TRANSCRIPTS, [file], overwrite=overwrite)
     # Reading to the end finds a bad line before any time is spent on the good ones.
-    count = sum(1 for _ in read_scenarios(file))
+    count = sum(1 for _ in read_scenarios(file, run))
     responder = _load_responder(run, settings)
     from ernie_gen_rec.selfplay import selfplay as play
 
@@ -271,7 +271,7 @@ def selfplay(
     overwrite = overwrite or out is None
     out = out or run / "selfplay" / f"{'planned' if is_planned else 'unplanned'}-{games:08x}.jsonl"
     output = Output(out, _TRANSCRIPTS, [file], overwrite=overwrite)
-    scenarios = itertools.islice(read_scenarios(file), limit or count)
+    scenarios = itertools.islice(read_scenarios(file, run), limit or count)
     scores = play(responder, scenarios, output, seed=recipe.seed)
     print_result(scores | {"planning": is_planned}, as_json=as_json)
 

@@ -26,7 +26,7 @@ from dialogue_kit.training.optimizer import total_losses
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.dataset import DialogueDataset
 from ernie_gen_rec.inputs import Layout, Row, count_facts, visible
-from ernie_gen_rec.model import Recommender, goal_readers
+from ernie_gen_rec.model import Recommender
 from ernie_gen_rec.settings import Recipe
 
 # The samples read ahead, and the sources whose encodings are kept. Both bound memory.
@@ -175,13 +175,6 @@ class Responder(ModelResponder[Recommender]):
             else:
                 encodings.append(replace(past, rows=[row]))
         return encodings
-
-    @paddle.no_grad()
-    def goal_type_scores(self, row: Row) -> np.ndarray:
-        """[replies, types]: the goal head's log-probabilities."""
-        (encoding,) = self.encode([row])
-        logits = self.model.goal_heads["goal_type"](encoding.states([goal_readers(row)]))
-        return paddle.nn.functional.log_softmax(logits).numpy()
 
     def perplexity(self, path: Path) -> float | None:
         """Of the word flow, over every bucket."""

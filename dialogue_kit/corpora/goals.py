@@ -82,6 +82,11 @@ def goal_about(goal_type: str, items: Iterable[str]) -> Goal:
     return Goal(goal_type, topic, tuple(dict.fromkeys(named)))
 
 
+def name_of(goal: Goal) -> str:
+    """The entity that a goal's topic stands for. News goes by the name of its star."""
+    return goal.entities[0] if goal.type.startswith("新闻") and goal.entities else goal.topic
+
+
 def _is_listed_goal(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 3
 

@@ -7,7 +7,7 @@ The first needs no download, and can stand alone.
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -35,13 +35,16 @@ _CLAUSE_END = re.compile("[,.!;。~]+")
 _READ_CHARACTERS = 200
 _REMEMBERED_TURNS = 4096
 # The encoder seldom overturns n-grams that are this sure, so it is not run, nor loaded.
-_SURE = 0.97
+_SURE, _SURE_OF_LINE = 0.97, 0.8
 _LIKELY = 0.75
-_ENCODER_SHARE = 0.5
 _SHARPNESS = 2
 _BIAS = 0.5
 # A wrong goodbye ends the conversation, so it takes more evidence.
 _STAKES = np.array([0.5 if intent == Intent.LEAVE else 1 for intent in INTENTS])
+# Offering more of a kind that was refused is worse than offering too little, so that takes less.
+_ACT_STAKES = np.array([2 if act == Act.REFUSE_KIND else 1 for act in ACTS])
+# No line asks and offers nothing.
+_NO_LINE = np.array([0 if context == Context.STATEMENT else -np.inf for context in CONTEXTS])
 # [intents, acts]
 _MEMBERS = np.array([[act.intent == intent for act in ACTS] for intent in INTENTS])
 
@@ -72,6 +75,15 @@ class Kernel(NamedTuple):
         return np.exp(_SHARPNESS * (self.project(vectors) @ self.examples.T - 1))
 
 
+class Reading(NamedTuple):
+    """What the n-grams make of a turn: logits, each act's probability, and texts left in doubt."""
+
+    contexts: np.ndarray
+    acts: np.ndarray
+    chances: np.ndarray
+    doubtful: dict[str, str]
+
+
 class Classifier:
     def __init__(self, ngrams: Expert | None = None, encode: Encode | None = None) -> None:
         """ngrams: in place of the shipped expert. encode: may give no vectors, if it has none."""
@@ -79,6 +91,7 @@ class Classifier:
         self.vectors = Expert(*_load("vectors", Expert._fields))
         self.kernel = Kernel(*_load("kernel", Kernel._fields))
         self.classify = lru_cache(_REMEMBERED_TURNS)(self._classify)
+        self._read = lru_cache(_REMEMBERED_TURNS)(self._read_ngrams)
 
     def find_intent(self, history: Sequence[Turn]) -> Intent | None:
         """Of the last turn, if it is the user's."""
@@ -87,26 +100,42 @@ class Classifier:
         last_line = next((turn.text for turn in reversed(history) if turn.is_bot), "")
         return self.classify(history[-1].text, last_line).intent
 
+    def prepare(self, exchanges: Iterable[tuple[str, str]]) -> None:
+        """Encode in one batch what these turns, each with its last line, will need."""
+        if self.encode:
+            texts = [text for one in exchanges for text in self._read(*one).doubtful.values()]
+            if texts:
+                self.encode(texts)
+
     def is_sure(self, text: str, intent: Intent) -> bool:
         """Whether n-grams alone make this intent much likelier than all others together."""
-        chances = _mix(*score(self.ngrams, hash_ngrams(""), hash_ngrams(normalize(text))), "")
-        return bool(_MEMBERS[INTENTS.index(intent)] @ chances >= _LIKELY)
+        return bool(_MEMBERS[INTENTS.index(intent)] @ self._read(text, "").chances >= _LIKELY)
+
+    def _read_ngrams(self, turn: str, last_line: str) -> Reading:
+        turn, last_line = normalize(turn), normalize(last_line)
+        contexts = score(self.ngrams.line, hash_ngrams(last_line)) if last_line else _NO_LINE
+        acts = score(self.ngrams.turn, hash_ngrams(turn))
+        chances, doubtful = _mix(contexts, acts), {}
+        if turn and (_MEMBERS @ chances).max() < _SURE:
+            doubtful["turn"] = turn
+            # A line is long, and so costs the encoder more than a turn.
+            if _softmax(contexts).max() < _SURE_OF_LINE:
+                doubtful["line"] = last_line
+        return Reading(contexts, acts, chances, doubtful)
 
     def _classify(self, turn: str, last_line: str = "") -> Act:
         """The likeliest act of the likeliest intent."""
-        turn, last_line = normalize(turn), normalize(last_line)
-        if not turn:
+        if not turn.strip():
             return Act.OTHER
-        contexts, acts = score(self.ngrams, hash_ngrams(last_line), hash_ngrams(turn))
-        chances = _mix(contexts, acts, last_line)
-        is_unsure = (_MEMBERS @ chances).max() < _SURE
-        if is_unsure and self.encode and len(vectors := self.encode([last_line, turn])):
-            more_contexts, more_acts = score(self.vectors, *self.kernel.featurize(vectors))
-            contexts += _ENCODER_SHARE * (more_contexts - contexts)
-            acts += _ENCODER_SHARE * (more_acts - acts)
-            chances = _mix(contexts, acts, last_line)
+        contexts, acts, chances, doubtful = self._read(turn, last_line)
+        if doubtful and self.encode and len(vectors := self.encode(list(doubtful.values()))):
+            features = dict(zip(doubtful, self.kernel.featurize(vectors), strict=True))
+            acts = (acts + score(self.vectors.turn, features["turn"])) / 2
+            if "line" in features:
+                contexts = (contexts + score(self.vectors.line, features["line"])) / 2
+            chances = _mix(contexts, acts)
         members = _MEMBERS[(_MEMBERS @ chances * _STAKES).argmax()]
-        return ACTS[int((chances * members).argmax())]
+        return ACTS[int((chances * members * _ACT_STAKES).argmax())]
 
 
 def encode_on_demand(texts: Sequence[str]) -> np.ndarray:
@@ -155,16 +184,14 @@ def hash_ngrams(text: str) -> np.ndarray:
     return np.append(features / max(1.0, float(np.linalg.norm(features))), np.float32(_BIAS))
 
 
-def score(expert: Expert, line: np.ndarray, turn: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Logits: [contexts] for the line, and [contexts, acts] for the turn."""
-    used = np.flatnonzero(turn)
-    return line @ expert.line, np.tensordot(turn[used], expert.turn[used], 1)
+def score(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Logits: [contexts] for a line, and [contexts, acts] for a turn."""
+    used = np.flatnonzero(features)
+    return np.tensordot(features[used], weights[used], 1)
 
 
-def _mix(contexts: np.ndarray, acts: np.ndarray, last_line: str) -> np.ndarray:
-    """Each act's probability, summed over what the line may do. No line asks and offers nothing."""
-    if not last_line:
-        return _softmax(acts[CONTEXTS.index(Context.STATEMENT)])
+def _mix(contexts: np.ndarray, acts: np.ndarray) -> np.ndarray:
+    """Each act's probability, summed over what the line may do."""
     return _softmax(contexts) @ _softmax(acts)
 
 

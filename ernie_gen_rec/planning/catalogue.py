@@ -1,106 +1,46 @@
-"""DuRecDial's goal types, and the entities of a dialogue's knowledge: kinds, links and mentions."""
+"""The entities of a dialogue's knowledge: their kinds, links and mentions."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from dialogue_kit.corpora.goals import goal_about
-from dialogue_kit.metrics import facts_used
+from dialogue_kit.corpora.goals import name_of
+from dialogue_kit.metrics import Evidence, facts_used, input_texts
 from dialogue_kit.metrics.knowledge import terms
-from dialogue_kit.names import name_pattern
-from dialogue_kit.records import Background, Fact, Goal
-from dialogue_kit.text import unsegment, without_spaces
+from dialogue_kit.metrics.protocols import ngrams
+from dialogue_kit.records import Background, Dialogue, Fact, Goal, Sample
+from dialogue_kit.text import unsegment
+from ernie_gen_rec.planning.domain import Domain, find_slots
+from ernie_gen_rec.planning.language import NAME, Role
 
-
-class Kind(StrEnum):
-    """Each value is the corpus's word for it, in profiles and in goal types."""
-
-    STAR = "明星"
-    FILM = "电影"
-    SONG = "音乐"
-    DISH = "美食"
-    PLACE = "兴趣点"
-    NEWS = "新闻"
-
-
-GREETING, ANSWER, STAR_CHAT, PLAY = "寒暄", "问答", "关于明星的聊天", "播放音乐"
-ASK_WEATHER, ASK_DATE, ASK_TIME = "问天气", "问日期", "问时间"
-ASK_SONG, ASK_NEWS = "音乐点播", "新闻点播"
-# Only the user opens these.
-REQUESTS = {ANSWER, ASK_WEATHER, ASK_DATE, ASK_TIME, ASK_SONG, ASK_NEWS}
-RECOMMENDS = {f"{kind}推荐": kind for kind in Kind if kind != Kind.STAR}
-TOPIC_KINDS = RECOMMENDS | {
-    STAR_CHAT: Kind.STAR,
-    PLAY: Kind.SONG,
-    ASK_SONG: Kind.SONG,
-    ASK_NEWS: Kind.NEWS,
-}
-_OTHER_WORDS = {
-    Kind.FILM: ("影片",),
-    Kind.SONG: ("歌曲", "歌"),
-    Kind.DISH: ("菜品",),
-    Kind.PLACE: ("poi", "餐厅", "餐馆", "饭店"),
-}
-
-# Stands for an entity in masked text.
-NAME = "@"
-
-_SUBJECT_KINDS = {
-    **dict.fromkeys(("生日", "星座", "血型", "身高", "体重", "属相", "出生地"), Kind.STAR),
-    **dict.fromkeys(("成就", "简介", "获奖", Kind.NEWS), Kind.STAR),
-    **dict.fromkeys(("导演", "国家地区", "口碑"), Kind.FILM),
-    **dict.fromkeys(("地址", "人均价格", "特色菜", "订单量"), Kind.PLACE),
-    "成分": Kind.DISH,
-}
-_OBJECT_KINDS = {"特色菜": Kind.DISH, "适合吃": Kind.DISH, "适合听": Kind.SONG}
-# The corpus writes these both ways round: star and work, or work and star.
-_CREDITS = {"主演": Kind.FILM, "演唱": Kind.SONG}
 TITLE = re.compile("[《『]([^《》『』]*)[》』]")
+GENDERS = ("male", "female")
+
 _VERSION = re.compile(r"\s*[(（][^(（]*[)）]$")
 _OPENING_QUOTES = '《『「“"'
-_TITLE_IS_DUE = re.compile(f"[{_OPENING_QUOTES}]$|播放|推荐|喜欢|[一来放点]首|想[看听]")
+_QUOTED_NAME = re.compile(f'[{_OPENING_QUOTES}]{NAME}[》』」”"]?')
 _HEADLINE_TERMS = 28
-_REMEMBERED_TEXTS = 256
-
-
-def kind_in(word: str) -> Kind | None:
-    """The kind that a profile's key or value ends with: 喜欢的电影, poi."""
-    endings = {kind: (kind, *_OTHER_WORDS.get(kind, ())) for kind in Kind}
-    return next((kind for kind in Kind if word.lower().endswith(endings[kind])), None)
-
-
-def goal_for(kind: Kind, name: str) -> Goal:
-    """The goal that brings an entity up. News goes by the name of its star."""
-    return goal_about(STAR_CHAT if kind == Kind.STAR else f"{kind}推荐", [name])
-
-
-def name_of(goal: Goal) -> str:
-    """The entity that a goal's topic stands for."""
-    return goal.entities[0] if goal.type.startswith(Kind.NEWS) and goal.entities else goal.topic
-
-
-def target_of(goals: Sequence[Goal]) -> Goal | None:
-    """The recommendation that a conversation leads to. A song is recommended before it plays."""
-    for goal in reversed(goals):
-        if goal.topic and (goal.type in RECOMMENDS or goal.type == PLAY):
-            return goal_for(TOPIC_KINDS[goal.type], name_of(goal))
-    return None
+_REMEMBERED_TEXTS = 512
+# A person's facts tell of others too, so one gender's words must outnumber the other's.
+_GENDER_MAJORITY = 2
+_UNLEARNED = Domain()
 
 
 class Catalogue:
     """All of its text is unsegmented."""
 
-    def __init__(self, background: Background) -> None:
-        self.goals, self.situation = background.goals, unsegment(background.situation)
-        self.opening = self.goals[0] if self.goals else Goal("")
+    def __init__(self, background: Background, domain: Domain = _UNLEARNED) -> None:
+        """domain: the run's, to which the background may add."""
+        self.domain = domain.learn([Dialogue(background, ())])
+        self.language, self.goals = self.domain.language, background.goals
+        self._background, self.target = background, self.domain.target(self.goals)
         self.profile = [(key, unsegment(value).strip("《》")) for key, value in background.profile]
         self.facts = tuple(Fact(*map(unsegment, fact)) for fact in background.knowledge)
         self.about: dict[str, list[Fact]] = defaultdict(list)
         for fact in self.facts:
             self.about[fact.subject].append(fact)
-        self.kinds = self._kinds()
+        self.kinds = self._find_kinds()
         liked = {value for _, value in self.profile}
         names = [
             *(name for goal in self.goals for name in goal.entities),
@@ -117,106 +57,218 @@ class Catalogue:
             spelling: name
             for spell in (lambda name: _VERSION.sub("", name), str)
             for name in self.links
-            if (spelling := _key(spell(name)))
+            if (spelling := self.fold(spell(name)))
         }
-        self.named = lru_cache(_REMEMBERED_TEXTS)(self._named)
-        self.said = lru_cache(_REMEMBERED_TEXTS)(self._said)
+        self._read = lru_cache(_REMEMBERED_TEXTS)(self._find_names)
+        self.said = lru_cache(_REMEMBERED_TEXTS)(self._find_facts)
+        self.gender = lru_cache(None)(self._find_gender)
 
     @staticmethod
     @lru_cache(128)
-    def of(background: Background) -> "Catalogue":
-        return Catalogue(background)
+    def of(background: Background, domain: Domain) -> "Catalogue":
+        return Catalogue(background, domain)
 
-    def is_a(self, name: str, kind: Kind) -> bool:
-        return bool(self.news(name)) if kind == Kind.NEWS else self.kinds.get(name) == kind
+    def is_a(self, name: str, kind: str) -> bool:
+        return bool(self.news(name)) if kind == self.language.news else self.kinds.get(name) == kind
+
+    def is_item(self, name: str) -> bool:
+        return self.domain.is_item(self.kinds.get(name))
+
+    def is_person(self, name: str) -> bool:
+        """Or anything else that is talked of, and never recommended."""
+        return name in self.kinds and not self.is_item(name)
+
+    def is_news(self, fact: Fact) -> bool:
+        return fact.predicate.lower() == self.language.news
+
+    def is_today(self, fact: Fact) -> bool:
+        """Whether its object is a date with the month and the day that the situation has."""
+        day = terms(fact.object)[1:]
+        return len(day) == 2 and tuple(day) in ngrams(terms(self._background.situation), 2)
+
+    def commends(self, fact: Fact) -> bool:
+        """Whether it can be a reason for an offer. What people have said can if it is praise."""
+        says = self.language.says
+        is_faint = says("comment", fact.predicate) and not says("praising", fact.object)
+        return bool(fact.object) and not is_faint and not says("damning", fact.object)
 
     def news(self, name: str) -> list[Fact]:
-        return [fact for fact in self.about.get(name, ()) if fact.predicate == Kind.NEWS]
+        return list(filter(self.is_news, self.about.get(name, ())))
 
     def attributes(self, name: str) -> list[Fact]:
         """The facts that say something of an entity, and do not merely link it to another."""
         facts = self.about.get(name, ())
-        return [f for f in facts if f.object not in self.links and f.predicate != Kind.NEWS]
+        return [fact for fact in facts if fact.object not in self.links and not self.is_news(fact)]
 
-    def offers(self) -> Iterator[Goal]:
+    def goal_for(self, name: str) -> Goal:
+        """The goal that brings up an entity whose kind is known."""
+        return self.domain.raise_goal(self.kinds[name], name)
+
+    def items_among(self, names: Iterable[str]) -> list[Goal]:
+        return [self.goal_for(name) for name in names if self.is_item(name)]
+
+    @cached_property
+    def offers(self) -> list[Goal]:
         """Every recommendation that the knowledge allows."""
-        for name, kind in self.kinds.items():
-            if kind != Kind.STAR:
-                yield goal_for(kind, name)
-            elif self.news(name):
-                yield goal_for(Kind.NEWS, name)
+        news = self.language.news
+        return [
+            self.goal_for(name) if self.is_item(name) else self.domain.raise_goal(news, name)
+            for name in self.kinds
+            if self.is_item(name) or self.news(name)
+        ]
+
+    @cached_property
+    def forecasts(self) -> list[Fact]:
+        return [fact for fact in self.facts if self.language.says("forecast", fact.object)]
+
+    @cached_property
+    def predicates(self) -> tuple[str, ...]:
+        """Those that a user may ask for and a reply may name, whether or not a fact has them."""
+        kinds = self.language.kinds.values()
+        names = [
+            *(name for kind in kinds for name in (*kind.subjects, *kind.credits)),
+            *self.language.predicates,
+            *sorted(name for slots in self.domain.slots.values() for name, _ in slots),
+            *(fact.predicate for fact in self.facts if fact.subject in self.kinds),
+        ]
+        spoken = dict.fromkeys(name.replace("_", " ").lower() for name in names if len(name) > 1)
+        return tuple(name for name in spoken if name != self.language.news)
+
+    @cached_property
+    def claim_pattern(self) -> re.Pattern[str]:
+        """A predicate that leads to a value. Half of a long Chinese one will do, as 人均."""
+        language = self.language
+        long = [one for one in self.predicates if len(one) == 4 and not language.space]
+        names = language.match_any(
+            [*self.predicates, *(one[:2] for one in long), *(one[2:] for one in long)]
+        )
+        copula = language.match_any(language.cues["copula"])
+        return re.compile(rf"({names.pattern}) ?(?:{copula.pattern}|[:：]|(?=\d))")
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(input_texts(Sample(self._background, ())))
+
+    @cached_property
+    def user_gender(self) -> str | None:
+        return self._count_gender(v for key, v in self.profile if self.language.says("gender", key))
 
     def has_title(self, title: str) -> bool:
         """Whether an entity has this title, with or without a version in brackets."""
-        return any(_key(one) in self._spellings for one in (title, _VERSION.sub("", title)))
+        return any(self.fold(one) in self._spellings for one in (title, _VERSION.sub("", title)))
+
+    def named(self, text: str) -> tuple[str, ...]:
+        """The entities in a text, in order."""
+        return self._read(text)[0]
 
     def mask(self, text: str) -> str:
         """The text with `NAME` for each entity. Any other title is blotted out."""
-        pieces = (NAME if name else piece for piece, name in self._pieces(text))
-        return re.sub(f'[{_OPENING_QUOTES}]{NAME}[》』」”"]?', NAME, "".join(pieces))
+        return self._read(text)[1]
+
+    def fold(self, text: str) -> str:
+        # Not `text.fold`: saved features read full-width punctuation as it is.
+        return self.language.space.join(text.casefold().split())
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        return name_pattern(self._spellings)
+        return self.language.match_any(self._spellings)
 
-    def _named(self, text: str) -> tuple[str, ...]:
-        """The entities in a text, in order."""
-        return tuple(dict.fromkeys(name for _, name in self._pieces(text) if name))
-
-    def _pieces(self, text: str) -> Iterator[tuple[str, str]]:
-        """Each name with its entity, and each other character. A long name hides a short one."""
+    def _find_names(self, text: str) -> tuple[tuple[str, ...], str]:
+        """From the left, where a long name hides a short one."""
         # 《晚风吹》 is another work than 晚风.
         text = TITLE.sub(lambda title: title[0] if self.has_title(title[1]) else "《某某》", text)
-        text, at = _key(text), 0
-        while at < len(text):
-            spelling = match[0] if (match := self._pattern.match(text, at)) else ""
-            name = self._spellings.get(spelling, "")
-            # A short title is also an ordinary word, so it counts only where a title is due.
-            shortest = 3 if self.kinds.get(name) in (Kind.FILM, Kind.SONG) else 2
-            if len(spelling) < shortest and not _TITLE_IS_DUE.search(text[max(0, at - 2) : at]):
-                spelling = name = ""
-            yield spelling or text[at], name
-            at += len(spelling) or 1
+        text, names, pieces, done, at = self.fold(text), [], [], 0, 0
+        while match := self._pattern.search(text, at):
+            name, at = self._spellings[match[0]], match.start() + 1
+            if self._is_mention(name, match):
+                names.append(name)
+                pieces += [text[done : match.start()], NAME]
+                done = at = match.end()
+        return tuple(dict.fromkeys(names)), _QUOTED_NAME.sub(NAME, "".join(pieces) + text[done:])
 
-    def _said(self, text: str) -> tuple[Fact, ...]:
+    def _is_mention(self, name: str, match: re.Match[str]) -> bool:
+        """A short title is also an ordinary word, so it counts only where a title is due."""
+        is_title = self.is_item(name) and self.domain.traits(self.kinds[name]).is_title
+        if len(match[0]) >= (self.language.shortest_title if is_title else 2):
+            return True
+        before = match.string[: match.start()].rstrip()
+        return before.endswith((*_OPENING_QUOTES, *self.language.cues["title"]))
+
+    def _find_facts(self, text: str) -> tuple[Fact, ...]:
+        """A headline's worth of some news only announces it."""
         return tuple(
             fact
             for fact in facts_used(text, self.facts)
-            if fact.predicate != Kind.NEWS or _tells_news(text, fact.object)
+            if not self.is_news(fact)
+            or len(terms(text)) >= min(_HEADLINE_TERMS, len(terms(fact.object)))
         )
 
-    def _kinds(self) -> dict[str, Kind]:
-        kinds: dict[str, Kind] = {
-            name_of(goal): Kind.STAR if kind == Kind.NEWS else kind
-            for goal in self.goals
-            if goal.topic and (kind := TOPIC_KINDS.get(goal.type))
-        }
-        known = {name for fact in self.facts for name in (fact.subject, fact.object)}
-        for key, value in self.profile:
-            if value in known and (kind := kind_in(key)) and kind != Kind.NEWS:
-                kinds.setdefault(value, kind)
-        # A film may have won awards too, so what marks a star is read last.
-        for subject, predicate, value in sorted(
-            self.facts, key=lambda fact: _SUBJECT_KINDS.get(fact.predicate) == Kind.STAR
-        ):
-            if predicate in _SUBJECT_KINDS:
-                kinds.setdefault(subject, _SUBJECT_KINDS[predicate])
-            # The corpus sometimes leaves the end of a forecast in front of the predicate.
-            if kind := _OBJECT_KINDS.get(predicate[-3:]):
-                kinds.setdefault(value, kind)
+    def _find_gender(self, name: str) -> str | None:
+        facts = self.attributes(name)
+        stated = [fact for fact in facts if self.language.says("gender", fact.predicate)]
+        return self._count_gender(fact.object for fact in stated or facts)
+
+    def _count_gender(self, texts: Iterable[str]) -> str | None:
+        text, language = "\n".join(texts), self.language
+        counts = {one: len(list(language.find(language.cues[one], text))) for one in GENDERS}
+        fewer, more = sorted(counts, key=counts.__getitem__)
+        return more if counts[more] > _GENDER_MAJORITY * counts[fewer] else None
+
+    def _find_kinds(self) -> dict[str, str]:
+        """Each entity takes the first kind that anything gives it."""
+        kinds: dict[str, str] = {}
+        for name, kind in self._read_marks():
+            kinds.setdefault(name, kind)
+        # The corpus writes a credit both ways round: person and work, or work and person.
+        person, shipped = self._person_kind, self.language.kinds.items()
+        credits = {predicate: name for name, kind in shipped for predicate in kind.credits}
         for subject, predicate, value in self.facts:
-            if predicate in _CREDITS and kinds.get(value) == Kind.STAR:
-                kinds.setdefault(subject, _CREDITS[predicate])
-            elif predicate in _CREDITS and kinds.setdefault(subject, Kind.STAR) == Kind.STAR:
-                kinds.setdefault(value, _CREDITS[predicate])
+            if work := credits.get(predicate.lower()):
+                if kinds.get(value) == person:
+                    kinds.setdefault(subject, work)
+                elif kinds.setdefault(subject, person) == person:
+                    kinds.setdefault(value, work)
         return {name: kind for name, kind in kinds.items() if name}
 
+    @cached_property
+    def _person_kind(self) -> str:
+        return next(one.kind for one in self.language.types.values() if one.role == Role.CHAT)
 
-def _tells_news(text: str, news: str) -> bool:
-    """A headline's worth of it only announces it."""
-    return len(terms(text)) >= min(_HEADLINE_TERMS, len(terms(news)))
+    def _read_marks(self) -> Iterator[tuple[str, str]]:
+        """What the goals, the profile and the predicates say of kinds, surest first."""
+        domain, person, shipped = self.domain, self._person_kind, self.language.kinds.items()
+        for goal in self.goals:
+            if goal.topic and (kind := domain.kind(goal)):
+                yield name_of(goal), person if domain.is_news(goal) else kind
+        known = {name for fact in self.facts for name in (fact.subject, fact.object)}
+        for key, value in self.profile:
+            if value in known and (listed := domain.kind_in(key)) and listed != self.language.news:
+                yield value, listed
+        subjects = {predicate: name for name, kind in shipped for predicate in kind.subjects}
+        objects = {predicate: name for name, kind in shipped for predicate in kind.objects}
+        yield from self._match_slots({one for one, kind in subjects.items() if kind != person})
+        marked = [(fact, fact.predicate.lower().replace(" ", "_")) for fact in self.facts]
+        # A film may have won awards too, so what marks a person is read last.
+        for fact, predicate in sorted(marked, key=lambda pair: subjects.get(pair[1]) == person):
+            if predicate in subjects:
+                yield fact.subject, subjects[predicate]
+            # The corpus sometimes leaves the end of a forecast in front of the predicate.
+            yield from ((fact.object, objects[end]) for end in objects if predicate.endswith(end))
 
+    def _match_slots(self, foreign: set[str]) -> Iterator[tuple[str, str]]:
+        """Each subject that fills mostly the slots of a learned kind, and none that is against it.
 
-def _key(text: str) -> str:
-    # Not `fold`: saved features read full-width punctuation as it is.
-    return without_spaces(text.casefold())
+        foreign: the predicates that mark another kind of item.
+        """
+        filled = find_slots(self.facts) if self.domain.slots else {}
+        for name in filter(filled.get, self.about):
+            shares = {
+                kind: len(filled[name] & slots) / len(filled[name])
+                for kind, slots in self.domain.slots.items()
+                if not any(
+                    (predicate, not is_subject) in slots or predicate.lower() in foreign
+                    for predicate, is_subject in filled[name] - slots
+                )
+            }
+            if max(shares.values(), default=0) >= 1 / 2:
+                yield name, max(shares, key=shares.__getitem__)

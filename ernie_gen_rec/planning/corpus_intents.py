@@ -2,70 +2,56 @@
 
 from collections.abc import Iterable, Iterator
 
-from dialogue_kit.corpora.goals import GOODBYE
 from dialogue_kit.intents.examples import Act, Context, Example
 from dialogue_kit.questions.language import is_question
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.text import unsegment
-from ernie_gen_rec.planning.catalogue import (
-    ANSWER,
-    ASK_DATE,
-    ASK_NEWS,
-    ASK_SONG,
-    ASK_TIME,
-    ASK_WEATHER,
-    PLAY,
-    RECOMMENDS,
-    STAR_CHAT,
-    Catalogue,
-    Kind,
-)
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.domain import Domain
 from ernie_gen_rec.planning.intents import hide_names
+from ernie_gen_rec.planning.language import Role
 
 # Of each act. More would outweigh the shipped examples, whose wording is far more varied.
 _MAX_EXAMPLES = 100
-# What the user does who opens a goal of this type.
-_OPENING_ACTS = {
-    **dict.fromkeys((ANSWER, ASK_DATE, ASK_TIME, ASK_WEATHER), Act.QUESTION),
-    ASK_SONG: Act.PLAY,
-    ASK_NEWS: Act.REQUEST,
-    GOODBYE.type: Act.LEAVE,
-}
+# What the user does who opens a goal with this role.
+_OPENING_ACTS = {Role.ANSWER: Act.QUESTION, Role.ORDER: Act.PLAY, Role.GOODBYE: Act.LEAVE}
 
 
-def label_turns(dialogues: Iterable[Dialogue]) -> list[Example]:
+def label_turns(dialogues: Iterable[Dialogue], domain: Domain) -> list[Example]:
     by_act: dict[Act, dict[Example, None]] = {}
     for dialogue in dialogues:
-        for example in _label_dialogue(dialogue):
+        for example in _label_dialogue(dialogue, Catalogue(dialogue.background, domain)):
             by_act.setdefault(example.act, {})[example] = None
     return [example for some in by_act.values() for example in list(some)[:_MAX_EXAMPLES]]
 
 
-def _label_dialogue(dialogue: Dialogue) -> Iterator[Example]:
-    catalogue, silence = Catalogue(dialogue.background), Turn("", True)
+def _label_dialogue(dialogue: Dialogue, catalogue: Catalogue) -> Iterator[Example]:
+    domain, silence = catalogue.domain, Turn("", True)
     turns = (silence, *dialogue.turns, silence)
     for before, turn, after in zip(turns, turns[1:], turns[2:], strict=False):
         goal, text = turn.goal, hide_names(unsegment(turn.text), catalogue)
         if turn.is_bot or not goal:
             continue
         if goal != before.goal:
-            act = _OPENING_ACTS.get(goal.type)
+            act = _OPENING_ACTS.get(domain.role(goal))
+            if act == Act.PLAY and domain.is_news(goal):
+                act = Act.REQUEST
             # Some open with a greeting, and ask only in their next turn.
             if act and (act != Act.QUESTION or is_question(text)):
                 yield Example(text, act)
-        elif goal.type == STAR_CHAT and not is_question(text):
+        elif domain.role(goal) == Role.CHAT and not is_question(text):
             yield Example(text, Act.OTHER, Context.STATEMENT)
-        elif (kind := RECOMMENDS.get(goal.type)) and kind != Kind.NEWS:
+        elif domain.offers_item(goal):
             offered, next_offered = (
                 {
                     name
                     for name in catalogue.named(unsegment(one.text))
-                    if catalogue.is_a(name, kind)
+                    if catalogue.is_a(name, domain.kind(goal))
                 }
                 for one in (before, after)
             )
             # A goal that offers several items has for its topic the one that is taken.
             if offered and goal.topic not in offered and goal.topic in next_offered:
                 yield Example(text, Act.REFUSE, Context.OFFER)
-            elif after.goal and after.goal.type == PLAY and not is_question(text):
+            elif after.goal and domain.role(after.goal) == Role.PLAY and not is_question(text):
                 yield Example(text, Act.ACCEPT, Context.OFFER)

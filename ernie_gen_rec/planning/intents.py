@@ -5,15 +5,14 @@ What it does with them is for the classifier in `dialogue_kit.intents` to say.
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-import yaml
 
 from dialogue_kit.chinese import simplify
-from dialogue_kit.intents.classifier import TITLE, Classifier, shipped_classifier
+from dialogue_kit.intents.classifier import TITLE, Classifier
 from dialogue_kit.intents.examples import Act, Intent
-from dialogue_kit.names import find_names, replace_names
 from dialogue_kit.questions.language import (
     SLOT,
     Wording,
@@ -25,27 +24,34 @@ from dialogue_kit.questions.language import (
 from dialogue_kit.questions.overlap import mark_relations, measure_overlap
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
-from ernie_gen_rec.planning.catalogue import NAME, Catalogue, Kind
+from dialogue_kit.text import HAN
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.language import NAME
 
-_CLAUSE = re.compile(r"[^，,。！!；;？?…~～\s]+[？?]?")
-WORDS = yaml.safe_load(Path(__file__).with_name("zh.yaml").read_text(encoding="utf-8"))
-_KINDS = {word: Kind(kind) for kind, words in WORDS["kinds"].items() for word in words}
-
-# The corpus's predicates. A question for one of these that the knowledge lacks is declined.
-_PREDICATES = (
-    *("生日", "出生地", "身高", "体重", "属相", "星座", "血型", "主演", "演唱", "导演", "类型"),
-    *("国家地区", "评分", "口碑", "地址", "人均价格", "成分", "日期", "特色菜"),
+# A space parts clauses only in Chinese, and a full stop only before a space.
+_CLAUSE_END = re.compile(
+    rf"[，,。！!；;…~～]|(?<=[？?])|\.(?: |$)|(?<=[{HAN}])\s|\s(?=[{HAN}])",
 )
-_WEATHER = re.compile("天气(?!.*[吃听看玩])|气温|温度|几度|多少度|冷不冷|热不热|下雨")
-_OTHER_DAY = re.compile("[明后昨前]天|下周|周末")
-# The subject under which the corpus files the date.
-_TODAY = "聊天"
-# These turn up in questions that do not ask for them. The time to give is the situation's.
-_VAGUE = ("喜欢", "喜好", "时间")
+
+
+class Question(NamedTuple):
+    # Those that answer it. None do where the knowledge lacks what is asked.
+    facts: tuple[Fact, ...] = ()
+    # The kind of item that it asks for instead, as "what has she been in?" does.
+    kind: str | None = None
 
 
 def clauses(words: str) -> list[str]:
-    return _CLAUSE.findall(words)
+    return [one.strip() for one in _CLAUSE_END.split(words) if one.strip(" ?？")]
+
+
+def is_plain_question(text: str) -> bool:
+    """By its form, beyond doubt: statements end in 呢 too."""
+    return is_question(text.rstrip("呢。！"))
+
+
+def ends_in_question(reply: str) -> bool:
+    return any(map(is_question, clauses(reply)[-1:]))
 
 
 def hide_names(text: str, catalogue: Catalogue) -> str:
@@ -53,111 +59,142 @@ def hide_names(text: str, catalogue: Catalogue) -> str:
     return catalogue.mask(text).replace(NAME, TITLE) if catalogue.named(text) else text
 
 
-def mentions(words: str, kind: str) -> bool:
-    """Whether they hold a word of this list in zh.yaml."""
-    return any(word in simplify(words) for word in WORDS[kind])
-
-
-def split_by_kind(words: str) -> Iterator[tuple[Kind, str]]:
+def split_by_kind(words: str, catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     """Each kind that is named, with the words about it: 不想看电影, and then 想听歌."""
+    kinds = catalogue.domain.kind_words
     for clause in clauses(simplify(words)):
-        spans = find_names(clause, [*_KINDS, *WORDS["not_kinds"]])
-        named = [(_KINDS[clause[a:b]], b) for a, b in spans if clause[a:b] in _KINDS]
-        start = 0
+        found = catalogue.language.find(tuple(kinds), clause)
+        named, start = [(kinds[match[0]], match.end()) for match in found], 0
         for at, (kind, end) in enumerate(named, 1):
             if at == len(named) or named[at][0] != kind:
                 yield kind, clause[start : end if at < len(named) else None]
                 start = end
 
 
-def names_unknown_song(words: str, classifier: Classifier) -> bool:
+def names_unknown_song(words: str, catalogue: Catalogue, classifier: Classifier) -> bool:
     """Whether a request to play, with `NAME` for each entity, has a title that is none of them."""
-    known = dict.fromkeys([*WORDS["playing"], *WORDS["pointing"], *_KINDS, NAME], "")
+    cues = catalogue.language.cues
+    known = [*cues["play_request"], *cues["pointing"], *catalogue.domain.kind_words, NAME]
     requests = (one for one in clauses(simplify(words)) if classifier.classify(one) == Act.PLAY)
-    rests = (replace_names(one, known) for one in requests)
+    rests = (catalogue.language.match_any(known).sub("", one).strip() for one in requests)
     return any(len(rest) > 1 and not is_filler(rest) for rest in rests)
 
 
-def says_goodbye(reply: str, catalogue: Catalogue) -> bool:
-    """For the bot's own words. A turn has many candidates, so n-grams alone read them."""
-    said = clauses(hide_names(reply, catalogue))
-    return any(shipped_classifier().is_sure(clause, Intent.LEAVE) for clause in said)
+@lru_cache(256)
+def read_question(
+    utterance: str, catalogue: Catalogue, recent: tuple[str, ...], classifier: Classifier
+) -> Question | None:
+    """About an entity that it names, or else a `recent` one. None if it asks for no fact."""
+    language, heard = catalogue.language, _asking_clauses(utterance, catalogue, classifier)
+    # What only has the form of a question is one if the knowledge answers it.
+    asking = heard or [one for one in clauses(utterance)[-1:] if is_plain_question(one)]
+    if not asking:
+        return None
+    text = "，".join(one.rstrip("？?") + (language.space or "吗") for one in asking)
+    text = catalogue.mask(text).replace(NAME, SLOT)
+    if heard and language.says("weather", text) and not any(split_by_kind(text, catalogue)):
+        is_today = not language.says("other_day", utterance)
+        return Question(tuple(catalogue.forecasts[:1]) if is_today else ())
+    subjects = catalogue.named(utterance)
+    if not subjects and not any(_has_own_subject(one, catalogue) for one in asking):
+        subjects = _possible_subjects(recent, catalogue)
+    # Of two predicates that are alike, as price and price per person are, the subject's is meant.
+    own = [
+        one.predicate
+        for one in catalogue.facts
+        if one.subject in subjects or one.object in subjects
+    ]
+    predicates = (
+        _choose(text, own, catalogue)
+        or _choose_loosely(text, own, catalogue)
+        or _choose(text, catalogue.predicates, catalogue)
+    )
+    if not predicates:
+        return None
+    if Wording.of(text).wants() != "person" and (kind := _work(subjects, predicates, catalogue)):
+        return Question(kind=kind)
+    for name in subjects:
+        found = (_facts_of(name, predicate, catalogue) for predicate in predicates)
+        if facts := tuple(some[0] for some in found if some):
+            return Question(facts)
+    return Question() if heard else None
 
 
-def ends_in_question(reply: str) -> bool:
-    return any(map(is_question, clauses(reply)[-1:]))
+def _choose(question: str, predicates: Sequence[str], catalogue: Catalogue) -> list[str]:
+    """By overlap alone, so that a run plans alike on every machine and needs no download."""
+    vague = catalogue.language.cues["vague"]
+    known = dict.fromkeys(one.lower() for one in (*predicates, *vague) if len(one) > 1)
+    known.pop(catalogue.language.news, None)
+    return [one for one in Scorer().choose(question, list(known)) if one not in vague]
 
 
-def forecasts(catalogue: Catalogue) -> list[Fact]:
-    return [fact for fact in catalogue.facts if "气温" in fact.object]
+def _choose_loosely(question: str, predicates: Sequence[str], catalogue: Catalogue) -> list[str]:
+    """As "what is it about?" asks for a summary, whatever that is called."""
+    language, known = catalogue.language, {one.lower() for one in predicates}
+    asked = (
+        some for words, some in language.loose_questions if any(language.find(words, question))
+    )
+    return [one for some in asked for one in some if one in known][:1]
 
 
-def asked_facts(
-    utterance: str,
-    catalogue: Catalogue,
-    recent: Sequence[str],
-    classifier: Classifier | None = None,
-) -> list[Fact] | None:
-    """Of an entity that it names, or else of a `recent` one. None if it asks for no fact."""
-    classify = (classifier or shipped_classifier()).classify
-
+def _asking_clauses(utterance: str, catalogue: Catalogue, classifier: Classifier) -> list[str]:
     def hear(text: str) -> Intent:
-        return classify(hide_names(text, catalogue)).intent
+        return classifier.classify(hide_names(text, catalogue)).intent
 
     def asks(clause: str) -> bool:
         """By its form and its intent. In a turn that asks for something, either is enough."""
-        signs = is_question(clause), hear(clause) == Intent.QUESTION
-        return any(signs) if turn in (Intent.QUESTION, Intent.REQUEST) else all(signs)
+        if turn in (Intent.QUESTION, Intent.REQUEST):
+            return is_question(clause) or hear(clause) == Intent.QUESTION
+        return is_plain_question(clause) and hear(clause) == Intent.QUESTION
 
     turn = hear(utterance)
-    if turn == Intent.OTHER and not {"?", "？"} & set(utterance):
-        return None
-    questions = list(filter(asks, clauses(utterance)))
-    if questions:
-        # A list may begin a clause earlier: 她的身高，血型是多少？
-        questions += [one for one in clauses(utterance) if catalogue.named(one)]
-    if any(map(_WEATHER.search, questions)):
-        return [] if _OTHER_DAY.search(utterance) else forecasts(catalogue)[:1]
-    if not questions:
-        return None
-    question = "，".join(one.rstrip("？?") + "吗" for one in questions)
-    question = catalogue.mask(question).replace(NAME, SLOT)
-    subjects = catalogue.named(utterance)
-    if not subjects and not any(map(_has_own_subject, questions)):
-        # "It" may be the latest work, and is never an earlier one.
-        works = [name for name in recent if catalogue.kinds.get(name) in (Kind.FILM, Kind.SONG)]
-        subjects = (*(name for name in recent if name not in works[1:]), _TODAY)
-    own = (fact.predicate for name in subjects for fact in catalogue.attributes(name))
-    known = dict.fromkeys([*_PREDICATES, *_VAGUE, *(one for one in own if len(one) > 1)])
-    # Overlap alone, so that a run plans alike on every machine and needs no download.
-    predicates = [one for one in Scorer().choose(question, list(known)) if one not in _VAGUE]
-    for name in subjects:
-        found = (_with_predicate(catalogue, name, predicate) for predicate in predicates)
-        if facts := [some[0] for some in found if some]:
-            return facts
-    return [] if set(predicates) & set(_PREDICATES) else None
+    asking = list(filter(asks, clauses(utterance)))
+    # A list may begin a clause earlier: 她的身高，血型是多少？
+    return asking and list(dict.fromkeys([*asking, *filter(catalogue.named, clauses(utterance))]))
 
 
-def _has_own_subject(question: str) -> bool:
-    """As in 你的生日, or a title that the knowledge lacks: it must not get another's facts."""
-    wording, asked = Wording.of(question), mark_relations(question)
-    for predicate in _PREDICATES:
+def _possible_subjects(recent: Sequence[str], catalogue: Catalogue) -> tuple[str, ...]:
+    """ "It" may be the latest item of a kind, and is never an earlier one."""
+    latest = {catalogue.kinds.get(name): name for name in reversed(recent)}
+    today = (name for name in catalogue.about if name.lower() in catalogue.language.cues["today"])
+    kept = (one for one in recent if one in latest.values() or not catalogue.is_item(one))
+    return (*kept, *today)
+
+
+def _has_own_subject(question: str, catalogue: Catalogue) -> bool:
+    """As in 你的生日, or a title that the knowledge lacks: it must not get another's facts.
+
+    Other words before the predicate only qualify it, as 豆瓣 does 评分.
+    """
+    wording, asked, language = Wording.of(question), mark_relations(question), catalogue.language
+    for predicate in catalogue.predicates:
         asked = np.maximum(asked, measure_overlap(question, predicate).words == 1)
-    before = "".join(wording.words[: int(asked.argmax())])
-    if has_pronoun(before) or {"这", "那"} & set(before):
+    before = language.space.join(wording.words[: int(asked.argmax())])
+    if "《" in question or before.endswith(language.cues["personal"]):
+        return True
+    if has_pronoun(before) or language.says("near", before):
         return False
     # One character is a verb or a particle, and no name.
     content = "".join(one for one in Wording.of(before).content if not is_class(one))
-    is_personal = before.endswith(("你", "你的", "我的"))
-    return is_personal or len(content) > 1
+    is_owner = before.endswith(language.cues["possessive"]) or wording.wants() == "person"
+    return is_owner and len(content) > 1
 
 
-def _with_predicate(catalogue: Catalogue, name: str, predicate: str) -> list[Fact]:
-    if predicate not in ("主演", "演唱"):
-        return [fact for fact in catalogue.about.get(name, ()) if fact.predicate == predicate]
-    if catalogue.kinds.get(name) == Kind.STAR:
-        return []
-    credits = [fact for fact in catalogue.facts if fact.predicate == predicate]
-    return [fact for fact in credits if fact.subject == name] + [
-        Fact(name, predicate, fact.subject) for fact in credits if fact.object == name
-    ]
+def _work(subjects: Sequence[str], predicates: Sequence[str], catalogue: Catalogue) -> str | None:
+    """The kind of item that these predicates link to a person among the subjects."""
+    for fact in catalogue.facts:
+        for person, work in ((fact.subject, fact.object), (fact.object, fact.subject)):
+            is_credit = person in subjects and catalogue.is_person(person)
+            if is_credit and catalogue.is_item(work) and fact.predicate.lower() in predicates:
+                return catalogue.kinds[work]
+    return None
+
+
+def _facts_of(name: str, predicate: str, catalogue: Catalogue) -> list[Fact]:
+    """A credit runs either way round, and is given as the work's."""
+    facts = [fact for fact in catalogue.facts if fact.predicate.lower() == predicate]
+    own = [fact for fact in facts if fact.subject == name]
+    if catalogue.is_person(name):
+        return [fact for fact in own if not catalogue.is_item(fact.object)]
+    credits = (fact for fact in facts if fact.object == name and catalogue.is_person(fact.subject))
+    return own + [Fact(name, fact.predicate, fact.subject) for fact in credits]

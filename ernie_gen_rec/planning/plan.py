@@ -2,25 +2,22 @@
 
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
-from dialogue_kit.corpora.goals import GOODBYE, goal_about
+from dialogue_kit.corpora.goals import goal_about, name_of
+from dialogue_kit.intents.examples import Act
 from dialogue_kit.records import Fact, Goal
-from ernie_gen_rec.planning.catalogue import (
-    PLAY,
-    RECOMMENDS,
-    REQUESTS,
-    Kind,
-    goal_for,
-    name_of,
-    target_of,
-)
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.intents import is_plain_question
+from ernie_gen_rec.planning.language import Role
 from ernie_gen_rec.planning.state import DialogueState
 
-# The kinds that are worth a stop on the way: a star leads to a work, a dish to a place.
-_BRIDGES = (Kind.STAR, Kind.DISH)
 _MAX_LINKS = 3
 # A bot that goes on after this many refusals is nagging.
 _MAX_REFUSALS = 3
+# The route leaves these to the user, or to its own end.
+_UNROUTED = (Role.ANSWER, Role.ORDER, Role.PLAY, Role.GOODBYE)
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,14 @@ class Plan:
     # What the reply must do: say these facts, and bring up the goal's topic itself.
     facts: tuple[Fact, ...] = ()
     insists: bool = False
-    # The user asked for something that the knowledge lacks.
-    unanswerable: bool = False
+    # What the user asked for and the knowledge lacks, by the name of the replies that say so.
+    lacks: Literal["no_fact", "no_offer"] | None = None
+    # The goal has run its course, and no other is due.
+    is_spent: bool = False
+
+    @property
+    def role(self) -> Role:
+        return self.state.domain.role(self.goal)
 
     @property
     def opens(self) -> bool:
@@ -40,54 +43,88 @@ class Plan:
     @property
     def is_unlike_corpus(self) -> bool:
         """Whether no bot of the corpus was ever in this place, so the model has nothing to say."""
-        gives_up = self.state.is_refused(self.goal)
-        return self.unanswerable or self.adds_another or (gives_up and not self.facts)
+        state = self.state
+        gives_up = state.is_refused(self.goal) or (state.just_declined and not self.insists)
+        gives_up = gives_up and self.goal == state.current and not self.facts
+        return bool(self.lacks) or self.is_spent or self.adds_another or gives_up or self.dodges
+
+    @property
+    def is_strict(self) -> bool:
+        """Whether facts must be quoted exactly: a model strays from them on ground that is new."""
+        return (
+            self.state.has_been_unfamiliar
+            or self.state.domain.kind(self.goal) in self.state.domain.slots
+        )
+
+    @property
+    def wants_reason(self) -> bool:
+        """Whether it brings up a title, which says nothing for itself."""
+        domain, is_new = self.state.domain, self.opens or self.insists
+        is_title = domain.traits(domain.kind(self.goal)).is_title
+        return is_new and is_title and domain.offers_item(self.goal)
+
+    @property
+    def dodges(self) -> bool:
+        """Whether it leaves a question unanswered, where the model would only talk past it."""
+        state = self.state
+        if state.act != Act.QUESTION or not is_plain_question(state.utterance) or not state.steps:
+            return False
+        if self.facts or self.insists or self.role in (Role.ANSWER, Role.ORDER):
+            return False
+        return state.is_unfamiliar or not self.opens
 
     @property
     def adds_another(self) -> bool:
         """Whether it follows an accepted offer with one of the same kind."""
-        earlier = accepted_offer(self.state)
+        earlier = standing_offer(self.state)
         unasked = self.insists and not self.state.requested
         return unasked and earlier is not None and earlier.type == self.goal.type
 
-    @property
+    @cached_property
     def may_play(self) -> bool:
         """Whether the user has just asked for the song, or agreed to it."""
-        return self.goal.type == PLAY and self.state.wants_playing and not self.unanswerable
+        if self.role == Role.ORDER and not self.state.domain.is_news(self.goal):
+            return (self.opens or self.state.wants_playing) and not self.lacks
+        return self.role == Role.PLAY and self.state.wants_playing and not self.lacks
+
+    @cached_property
+    def has_more(self) -> bool:
+        """Whether anything is left to offer."""
+        return bool(alternatives(self.state))
 
 
 def route(state: DialogueState) -> list[Goal]:
     """What is still to be opened, in order, without the closing goodbye."""
-    shown = state.catalogue.goals
-    opened = {step.type for step in state.steps}
-    target, wanted = target_of(shown), destination(state)
+    domain, shown, target = state.domain, state.catalogue.goals, state.catalogue.target
+    opened, wanted = {step.type for step in state.steps}, destination(state)
     ahead = [
         goal
         for goal in shown[1:]
-        if goal.type not in {*opened, *REQUESTS, PLAY, GOODBYE.type}
-        and not state.is_refused(goal)
-        and (target is None or (wanted == target and goal.topic != target.topic))
+        if goal.type not in opened and domain.role(goal) not in _UNROUTED
+        if not state.is_refused(goal)
+        if target is None or (wanted == target and goal.topic != target.topic)
     ]
     if wanted:
         ahead += [goal for goal in _bridges(state, wanted) if goal not in ahead]
         ahead.append(wanted)
-    song = wanted or accepted_offer(state)
-    if song and RECOMMENDS[song.type] == Kind.SONG and any(goal.type == PLAY for goal in shown):
-        play = goal_about(PLAY, [song.topic])
-        if play not in state.steps and not state.is_refused(play):
-            ahead.append(play)
+    if item := wanted or standing_offer(state):
+        plays = (goal for goal in shown if domain.role(goal) == Role.PLAY)
+        for play in {goal_about(one.type, [item.topic]) for one in plays}:
+            is_due = domain.kind(play) == domain.kind(item) and play not in state.steps
+            if is_due and not state.is_refused(play):
+                ahead.append(play)
     return ahead
 
 
 def destination(state: DialogueState) -> Goal | None:
     """The recommendation that is still owed: the target, or another if that is refused."""
-    target = target_of(state.catalogue.goals)
+    target = state.catalogue.target
     if target is None:
         return None
     if not state.is_refused(target):
         return None if target in state.offered else target
     turned_down = sum(map(state.is_refused, state.offered))
-    if accepted_offer(state) or turned_down >= _MAX_REFUSALS:
+    if standing_offer(state) or turned_down >= _MAX_REFUSALS:
         return None
     return next(iter(alternatives(state)), None)
 
@@ -95,12 +132,12 @@ def destination(state: DialogueState) -> Goal | None:
 def alternatives(state: DialogueState) -> list[Goal]:
     """What could still be offered: the target, then those of its kind, then the nearest to it."""
     catalogue = state.catalogue
-    target = target_of(catalogue.goals) or Goal("")
-    distances = _paths(state, name_of(target))
+    target = catalogue.target or Goal("")
+    distances = _paths(catalogue, name_of(target))
     return sorted(
         (
             goal
-            for goal in catalogue.offers()
+            for goal in catalogue.offers
             if goal not in state.offered and not state.is_refused(goal)
             if goal == target or _is_new(state, goal)
         ),
@@ -113,40 +150,41 @@ def alternatives(state: DialogueState) -> list[Goal]:
     )
 
 
-def accepted_offer(state: DialogueState) -> Goal | None:
+def standing_offer(state: DialogueState) -> Goal | None:
     """The latest recommendation, unless it was turned down."""
     latest = next(reversed(state.offered), None)
     return latest if latest and not state.is_refused(latest) else None
 
 
 def _is_new(state: DialogueState, goal: Goal) -> bool:
-    if RECOMMENDS[goal.type] == Kind.NEWS:
+    if state.domain.is_news(goal):
         return not state.said.issuperset(state.catalogue.news(name_of(goal)))
     return goal.topic not in state.named
 
 
 def _bridges(state: DialogueState, wanted: Goal) -> list[Goal]:
     """The stops on the shortest path from the latest entity, or else from one that is liked."""
-    catalogue, paths = state.catalogue, _paths(state, name_of(wanted))
-    liked = [value for key, value in catalogue.profile if key.startswith(("喜欢", "同意"))]
+    catalogue, paths = state.catalogue, _paths(state.catalogue, name_of(wanted))
+    liked = [value for key, value in catalogue.profile if catalogue.language.says("liked", key)]
     opening = [name for goal in catalogue.goals[:1] for name in goal.entities]
     starts = (*reversed(state.named), *opening, *liked, *catalogue.links.get(wanted.topic, ()))
     start = next((name for name in starts if name in paths and name != wanted.topic), None)
     stops = [
-        goal_for(catalogue.kinds[name], name)
+        catalogue.goal_for(name)
         for name in reversed(paths[start] if start else ())
-        if catalogue.kinds.get(name) in _BRIDGES and catalogue.attributes(name)
+        if catalogue.is_person(name) or state.domain.traits(catalogue.kinds.get(name, "")).leads_to
+        if catalogue.attributes(name)
     ]
     done = {*state.steps, *state.offered, wanted}
     return [goal for goal in stops if goal not in done and not state.is_refused(goal)]
 
 
-def _paths(state: DialogueState, origin: str) -> dict[str, tuple[str, ...]]:
+def _paths(catalogue: Catalogue, origin: str) -> dict[str, tuple[str, ...]]:
     """For each entity near `origin`, the shortest chain of linked entities from there to it."""
     paths: dict[str, tuple[str, ...]] = {origin: (origin,)}
     queue = deque([origin])
     while queue and len(path := paths[queue.popleft()]) <= _MAX_LINKS:
-        for name in state.catalogue.links.get(path[-1], ()):
+        for name in catalogue.links.get(path[-1], ()):
             if name not in paths:
                 paths[name] = (*path, name)
                 queue.append(name)

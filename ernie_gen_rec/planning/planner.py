@@ -9,38 +9,40 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import paddle
 
 from dialogue_kit.console import say
-from dialogue_kit.corpora.goals import GOODBYE
+from dialogue_kit.corpora.goals import name_of
 from dialogue_kit.intents.classifier import Classifier, Expert, encode_on_demand
 from dialogue_kit.metrics import facts_used, input_texts
 from dialogue_kit.nn.checkpoints import load_arrays, load_tensors
 from dialogue_kit.nn.decoder import Decoder
+from dialogue_kit.nn.kernels import autocast
+from dialogue_kit.nn.transformer import Encoding
 from dialogue_kit.records import Background, Goal, Sample, Turn
 from dialogue_kit.runs import Run
-from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
+from dialogue_kit.search import Candidate, Hypothesis
 from dialogue_kit.text import restore_spaces, unsegment
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.inputs import Row
-from ernie_gen_rec.planning.catalogue import (
-    RECOMMENDS,
-    STAR_CHAT,
-    TOPIC_KINDS,
-    Catalogue,
-    Kind,
-    name_of,
-)
-from ernie_gen_rec.planning.checks import is_acceptable, is_forbidden, is_grounded
-from ernie_gen_rec.planning.intents import hide_names
+from ernie_gen_rec.model import goal_readers
+from ernie_gen_rec.planning.checks import check, required_moves
+from ernie_gen_rec.planning.language import Role
+from ernie_gen_rec.planning.moves import Do, Move
 from ernie_gen_rec.planning.plan import Plan, route
 from ernie_gen_rec.planning.policy import Policy
 from ernie_gen_rec.planning.predictor import Predictor
+from ernie_gen_rec.planning.state import DialogueState
 from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
 from ernie_gen_rec.planning.templates import acknowledge, template_reply
 from ernie_gen_rec.responder import Answer, Buckets, Prompt, Responder, seeds
 
-# A reply that surprises the model itself by more nats a token than this is seldom sense.
-_MAX_SURPRISE, _MAX_SURPRISE_AFTER_OFFER = 1.2, 1.0
+# By the index of their sample: the states that await the goal head, and then their plans.
+States = dict[int, DialogueState]
+Plans = dict[int, Plan]
+
+_MAX_SURPRISE, _MAX_SURPRISE_IDLE = 1.2, 1.0
+_MAX_SURPRISE_WARY, _MAX_SURPRISE_UNFAMILIAR = 0.6, 0.4
 # Of the votes.
 _FEW = 0.2
 _UNFINISHED_CLAUSE = re.compile("[，。！？；][^，。！？；]*$")
@@ -65,7 +67,7 @@ def add_planner(responder: Responder, folder: Path) -> Responder:
         if responder.model.classes["goal_type"]:
             say(
                 f"{folder} has no planner, so its replies are not planned; its training"
-                " command with planning.enabled=true adds one, from whole DuRecDial dialogues"
+                " command with planning.enabled=true adds one, from dialogues with goals"
             )
         return responder
     files.read_manifest(PACKAGE)
@@ -88,112 +90,149 @@ class PlannedResponder(Responder):
 
     def answers(self, samples: Iterable[Sample]) -> Iterator[Answer]:
         for chunk in self.chunks(samples):
-            plans = self._plans(chunk)
-            conditions = [self._condition(plan) if plan else None for plan in plans]
-            found = self.candidates(chunk, partial(self._search_with, conditions))
-            for sample, plan, condition, buckets in zip(
-                chunk, plans, conditions, found, strict=True
-            ):
-                if condition:
-                    buckets = [list(map(_end_at_a_pause, bucket)) for bucket in buckets]
+            states, plans = self._apply_rules(chunk)
+            found = self.candidates(chunk, partial(self._plan_and_search, states, plans))
+            for at, (sample, buckets) in enumerate(zip(chunk, found, strict=True)):
+                plan = plans.get(at)
                 yield self._follow(plan, sample, buckets) if plan else self.best(sample, buckets)
 
     def goals(self, samples: Iterable[Sample]) -> Iterator[Goal | None]:
         """The goal that each sample's answer would have, without writing it."""
         for chunk in self.chunks(samples):
-            yield from (plan.goal if plan else None for plan in self._plans(chunk))
+            states, plans = self._apply_rules(chunk)
+            for row, indexes in self.prompts(chunk, buckets=1):
+                if not states.keys().isdisjoint(indexes):
+                    with autocast(self.half):
+                        plans |= self._predict(states, [(row, indexes)], self.encode([row]))
+            yield from (plans[at].goal if at in plans else None for at in range(len(chunk)))
 
     def find_intent(self, background: Background, history: Sequence[Turn]) -> str | None:
         """Of the user's last turn, as the policy hears it."""
-        catalogue = Catalogue.of(background)
-        heard = [Turn(hide_names(unsegment(one.text), catalogue), one.is_bot) for one in history]
-        return self.policy.predictor.classifier.find_intent(heard)
+        if not history or history[-1].is_bot:
+            return None
+        return self.policy.predictor.hear(background, history).intent
 
     def own_scores(
         self, replies: Sequence[str], samples: Sequence[Sample], protocol: str
     ) -> dict[str, Any]:
         return goal_accuracy(self.goals(samples), samples)
 
-    def _plans(self, samples: Sequence[Sample]) -> list[Plan | None]:
-        """None for a sample whose goals are of another corpus."""
-        covered = [
-            at for at, one in enumerate(samples) if self.policy.predictor.covers(one.background)
-        ]
-        head_scores: dict[int, np.ndarray] = {}
-        if self.recipe.objective.goal_type_weight:
-            for row, indexes in self.prompts([samples[at] for at in covered], buckets=1):
-                head_scores.update(zip(indexes, self.goal_type_scores(row), strict=True))
-        plans: list[Plan | None] = [None] * len(samples)
-        for index, at in enumerate(covered):
-            plans[at] = self.policy.plan(samples[at], head_scores.get(index))
-        return plans
+    def _apply_rules(self, samples: Sequence[Sample]) -> tuple[States, Plans]:
+        """A sample whose goals are of another corpus gets neither a state nor a plan."""
+        predictor, states, plans = self.policy.predictor, States(), Plans()
+        covered = {at: one for at, one in enumerate(samples) if predictor.covers(one.background)}
+        predictor.prepare(covered.values())
+        for at, sample in covered.items():
+            state = predictor.track(sample.background, sample.history)
+            if plan := self.policy.apply_rules(state):
+                plans[at] = plan
+            else:
+                states[at] = state
+        return states, plans
 
-    def _condition(self, plan: Plan) -> Condition | None:
-        types, goal = self.policy.predictor.types, plan.goal
-        if goal.type not in types:
+    @paddle.no_grad()
+    def _predict(
+        self, states: States, batch: Sequence[Prompt], encodings: Sequence[Encoding]
+    ) -> Plans:
+        """The first bucket of a sample settles its plan."""
+        indexes = [index for _, some in batch for index in some]
+        heads: Iterable[np.ndarray | None] = [None] * len(indexes)
+        if self.recipe.objective.goal_type_weight:
+            tokens = (goal_readers(row) for row, _ in batch)
+            readers = [one.states([next(tokens) for _ in one.rows]) for one in encodings]
+            logits = self.model.goal_heads["goal_type"](paddle.concat(readers))
+            heads = paddle.nn.functional.log_softmax(logits.astype("float32")).numpy()
+        pairs = zip(indexes, heads, strict=True)
+        return {at: self.policy.predict(states.pop(at), head) for at, head in pairs if at in states}
+
+    def _condition(self, plan: Plan | None) -> Condition | None:
+        types = self.policy.predictor.types
+        if plan is None or plan.goal.type not in types:
             return None
-        names = plan.insists and bool(goal.topic) and RECOMMENDS.get(goal.type) != Kind.NEWS
+        goal = plan.goal
+        names = plan.insists and bool(goal.topic) and not plan.state.domain.is_news(goal)
         return Condition(types.index(goal.type), name_of(goal), plan.opens, names or None)
 
-    def _search_with(
-        self, conditions: Sequence[Condition | None], batch: Sequence[Prompt]
+    def _plan_and_search(
+        self, states: States, plans: Plans, batch: Sequence[Prompt]
     ) -> list[list[Hypothesis]]:
+        """One encoding of a row serves both the goal head and the search."""
         rows, adapter = [row for row, _ in batch], None
-        planned = [(row, conditions[index]) for row, indexes in batch for index in indexes]
-        forced = {at: title_endings(row, one.topic) for at, (row, one) in enumerate(planned) if one}
         encodings = self.encode(rows)
-        if any(one and one.steers for _, one in planned):
-            steered = [one if one and one.steers else None for one in conditions]
-            told = (add_conditions(row, [steered[i] for i in indexes]) for row, indexes in batch)
+        owners = [(row, index) for row, indexes in batch for index in indexes]
+        plans |= self._predict(states, batch, encodings)
+        conditions = {index: self._condition(plans.get(index)) for _, index in owners}
+        forced = {
+            at: title_endings(row, condition.topic)
+            for at, (row, index) in enumerate(owners)
+            if (condition := conditions[index])
+        }
+        if steered := {index: one for index, one in conditions.items() if one and one.steers}:
+            told = (add_conditions(row, list(map(steered.get, indexes))) for row, indexes in batch)
             encodings = [replace(one, rows=[next(told) for _ in one.rows]) for one in encodings]
             adapter = self.steering
         decoder = Decoder(self.model, encodings, adapter)
         return self.search(decoder, replace(self.rules, forced=forced), seeds(rows))
 
     def _follow(self, plan: Plan, sample: Sample, buckets: Buckets) -> Answer:
-        """The best reply that follows the plan, or else a template, or else the best of all."""
-        acceptable = [self._acceptable(plan, bucket) for bucket in buckets]
+        """The best reply that passes the check, or a template, or the best that is allowed."""
+        buckets = [list(map(_end_at_a_pause, bucket)) for bucket in buckets]
         drafts = [candidate for bucket in buckets for candidate in bucket]
-        template = None if any(acceptable) else template_reply(plan, [one.text for one in drafts])
-        if not any(acceptable):
-            ranked = [text for text in self.vote(buckets) if not is_forbidden(text, plan)]
-            if not (ranked or template):
-                template = acknowledge(plan)
-        elif self.recipe.decoding.vote == "buckets":
-            ranked = self.vote(acceptable)
-        else:
-            # The others keep half a vote, or the last few standing could elect an oddity.
-            texts = {candidate.text for bucket in acceptable for candidate in bucket}
-            voters = [one._replace(votes=one.votes * (1 + (one.text in texts))) for one in drafts]
-            ranked = [text for text in rank_by_vote(voters) if text in texts]
+        # The paper's vote is among each bucket's best. The others follow, in case those all fail.
+        ranked = self.vote(buckets)
+        if self.recipe.decoding.vote == "buckets":
+            ranked += [one.text for one in sorted(drafts, key=lambda one: -one.score)]
         sources = input_texts(sample)
-        reply = restore_spaces(template, sources) if template else self.choose(ranked, sources)
+        written = self.choose(self._shortlist(plan, ranked, drafts), sources)
+        template = None if written else template_reply(plan, [one.text for one in drafts])
+        if not (written or template or plan.state.is_unfamiliar):
+            written = self.choose(
+                (one for one in ranked if not check(one, plan).forbidden), sources
+            )
+        reply = written or restore_spaces(template or acknowledge(plan), sources)
         facts = tuple(facts_used(reply, sample.background.knowledge))
-        return Answer(reply, facts, *goal_path(plan), generated=not template)
+        return Answer(reply, facts, *goal_path(plan), generated=bool(written))
 
-    def _acceptable(self, plan: Plan, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """The acceptable candidates; of those, the ones that read as the goal's type, if any do."""
-        if plan.is_unlike_corpus:
-            return []
-        limit = _MAX_SURPRISE_AFTER_OFFER if plan.goal in plan.state.offered else _MAX_SURPRISE
-        acceptable = [
-            one for one in candidates if one.surprise <= limit and is_acceptable(one.text, plan)
-        ]
-        type_of = self.policy.predictor.type_of
-        typical = [
-            one for one in acceptable if type_of(plan.state, unsegment(one.text)) == plan.goal.type
-        ]
-        must_be_typical = plan.opens and plan.state.steps and not plan.facts
-        kept = typical if typical or must_be_typical else acceptable
-        # Where the model garbled its news nearly every time, the few left are not its choice.
-        tells_news = plan.opens and TOPIC_KINDS.get(plan.goal.type) == Kind.NEWS
-        if tells_news and _votes(kept) < _FEW * _votes(candidates):
-            return []
-        grounded = [one for one in kept if is_grounded(one.text, plan)]
-        # Praise of a star is a fact or it is made up. An offer is better with a reason.
-        if plan.goal.type == STAR_CHAT and not plan.facts:
-            return grounded
-        return grounded if grounded and plan.goal.type in RECOMMENDS and plan.opens else kept
+    def _shortlist(
+        self, plan: Plan, ranked: Sequence[str], drafts: Sequence[Candidate]
+    ) -> Iterator[str]:
+        """Those that pass the check, best first. As a rule only the first few are ever checked."""
+        state, limit = plan.state, _max_surprise(plan)
+        likely = {one.text for one in drafts if one.surprise <= limit}
+        # Where the model garbles its news nearly every time, the few left are not its choice.
+        if plan.opens and state.domain.is_news(plan.goal):
+            passing = [one for one in drafts if one.text in likely and check(one.text, plan).passes]
+            if _votes(passing) < _FEW * _votes(drafts):
+                return
+        must_be_typical = plan.opens and state.steps and not plan.facts
+        second_best = []
+        for text in filter(likely.__contains__, dict.fromkeys(ranked)):
+            verdict = check(text, plan)
+            if not verdict.passes:
+                continue
+            is_typical = self.policy.predictor.type_of(state, unsegment(text)) == plan.goal.type
+            if is_typical and (
+                Move(Do.TELL) in verdict.moves or not (plan.opens and plan.wants_reason)
+            ):
+                yield text
+            elif is_typical or not must_be_typical:
+                second_best.append(text)
+        yield from second_best
+
+
+def _max_surprise(plan: Plan) -> float:
+    """A reply that surprises the model itself by more nats a token than this is seldom sense."""
+    if plan.is_unlike_corpus:
+        return -1
+    has_task = bool(required_moves(plan)) or (plan.opens and bool(plan.state.steps))
+    if not has_task and not plan.opens and plan.state.has_been_unfamiliar:
+        # With nothing in particular to say, it would answer some other turn from its corpus.
+        return -1
+    if plan.state.is_unfamiliar:
+        return _MAX_SURPRISE_UNFAMILIAR
+    if plan.state.has_been_unfamiliar or (plan.role == Role.GREET and not plan.state.steps):
+        return _MAX_SURPRISE_WARY
+    return _MAX_SURPRISE if has_task else _MAX_SURPRISE_IDLE
 
 
 def title_endings(row: Row, title: str) -> dict[tuple[int, ...], int]:
@@ -234,12 +273,12 @@ def goal_path(plan: Plan) -> tuple[tuple[Goal, ...], int]:
             behind[-1] = step if step.topic else behind[-1]
         elif not behind or key(behind[-1]) != key(step):
             behind.append(step)
-    if plan.goal == GOODBYE:
+    if plan.role == Role.GOODBYE:
         return tuple(behind), len(behind) - 1
     ahead = route(plan.state)
     if key(plan.goal) in map(key, ahead):
         ahead = list(itertools.dropwhile(lambda goal: key(goal) != key(plan.goal), ahead))[1:]
-    return (*behind, *ahead, GOODBYE), len(behind) - 1
+    return (*behind, *ahead, plan.state.domain.goal(Role.GOODBYE)), len(behind) - 1
 
 
 def goal_accuracy(goals: Iterable[Goal | None], samples: Sequence[Sample]) -> dict[str, float]:

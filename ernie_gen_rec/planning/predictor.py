@@ -9,28 +9,38 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from dialogue_kit.corpora.goals import goal_about
+from dialogue_kit.corpora.goals import goal_about, name_of
 from dialogue_kit.intents.classifier import Classifier, shipped_classifier
+from dialogue_kit.intents.examples import Act
+from dialogue_kit.metrics.protocols import ngrams
 from dialogue_kit.nn.checkpoints import load_arrays, save_arrays
 from dialogue_kit.questions.language import is_question
-from dialogue_kit.records import Background, Dialogue, Goal, Turn
-from dialogue_kit.text import unsegment
-from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of, target_of
-from ernie_gen_rec.planning.state import DialogueState, track_states
+from dialogue_kit.records import Background, Dialogue, Goal, Sample, Turn
+from dialogue_kit.text import UNIT, unsegment
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.domain import Domain
+from ernie_gen_rec.planning.intents import hide_names
+from ernie_gen_rec.planning.language import Role
+from ernie_gen_rec.planning.state import DialogueState
 
-_BUCKETS = 2**15
+_BUCKETS, _HEARD_BUCKETS = 2**15, 2**19
 
 # A goal may last as many bot turns as this share of the corpus's goals of its type do.
 _USUAL = 0.95
 _MODELS = ("spoken", "coming", "topic")
 
-_READ_CHARACTERS = 60
+_READ_UNITS = 60
 _LONG_STAY = 5
+_REMEMBERED_STATES = 256
+# A turn is judged as if it had this many more pairs, all familiar, since a few say little.
+_SHORT_TURN, _MIN_UNHEARD = 2, 0.25
+_WORDS = re.compile(r"(?:[^\W\d]| )+")
 
 
 class Linear(NamedTuple):
@@ -70,8 +80,8 @@ class Linear(NamedTuple):
         return scores - np.logaddexp.reduce(scores)
 
 
-def _hash_features(features: Sequence[str]) -> np.ndarray:
-    return np.unique([zlib.crc32(name.encode()) % _BUCKETS for name in ("", *features)])
+def _hash_features(features: Iterable[str], buckets: int = _BUCKETS) -> list[int]:
+    return sorted({zlib.crc32(name.encode()) % buckets for name in ("", *features)})
 
 
 @dataclass(frozen=True)
@@ -82,8 +92,16 @@ class Predictor:
     coming: Linear
     # One score for any entity, from its place in the dialogue, so unseen items work.
     topic: Linear
+    domain: Domain
+    # Whether the corpus's bot ever says goodbye before its user does.
+    may_close: bool
+    # [buckets]: whether any of the corpus's users said a pair of words with this hash.
+    heard: np.ndarray
     # It is saved apart, since a planner may have none of its own.
     classifier: Classifier = field(default_factory=shipped_classifier)
+    _states: dict[tuple[Catalogue, tuple[Turn, ...]], DialogueState] = field(
+        default_factory=dict, init=False
+    )
 
     @classmethod
     def fit(cls, dialogues: Sequence[Dialogue], types: list[str]) -> "Predictor":
@@ -94,16 +112,20 @@ class Predictor:
             for goal_type, run in itertools.groupby(goal.type for goal in goals):
                 stays.setdefault(goal_type, []).append(len(list(run)))
 
+        domain, heard = Domain().learn(dialogues), np.zeros(_HEARD_BUCKETS, bool)
+        for state, *_ in _labelled_turns(dialogues, domain):
+            heard[_hash_features(_ngrams("user", state, state.utterance), len(heard))] = True
+
         def fit(features: Callable[[DialogueState, str], list[str]], strength: float) -> Linear:
             examples = (
                 (features(state, reply), types.index(goal.type))
-                for state, reply, goal in _labelled_turns(dialogues)
+                for state, reply, goal in _labelled_turns(dialogues, domain)
             )
             return Linear.fit(examples, len(types), strength=strength)
 
         topics = (
             (topic_features(state, goal.type, name), int(option.topic == goal.topic))
-            for state, _, goal in _labelled_turns(dialogues)
+            for state, _, goal in _labelled_turns(dialogues, domain)
             for name, option in _options(state.catalogue, goal.type)
         )
         return cls(
@@ -112,31 +134,78 @@ class Predictor:
             fit(spoken_type_features, 3),
             fit(lambda state, _: next_type_features(state), 0.3),
             Linear.fit(topics, 2, strength=1),
+            domain,
+            any(
+                turn.is_bot and turn.goal != before.goal and domain.role(turn.goal) == Role.GOODBYE
+                for dialogue in dialogues
+                for before, turn in itertools.pairwise(dialogue.turns)
+                if turn.goal
+            ),
+            heard,
         )
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":
         arrays, notes = load_arrays(path)
         spoken, coming, topic = (Linear(arrays[name]) for name in _MODELS)
-        return cls(notes["types"], notes["usual_stay"], spoken, coming, topic)
+        # An older planner has no domain, and learns one from each scenario. The words that it has
+        # heard are among the features to which it gave a weight.
+        domain = Domain.from_json(**notes["domain"]) if "domain" in notes else Domain()
+        heard = arrays["heard"] if "heard" in arrays else coming.weights.any(axis=1)
+        models = notes["types"], notes["usual_stay"], spoken, coming, topic
+        return cls(*models, domain, notes.get("may_close", True), heard)
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name).weights for name in _MODELS}
-        save_arrays(path, arrays, {"types": self.types, "usual_stay": self.usual_stay})
+        arrays = {name: getattr(self, name).weights for name in _MODELS} | {"heard": self.heard}
+        notes = {"types": self.types, "usual_stay": self.usual_stay, "may_close": self.may_close}
+        save_arrays(path, arrays, notes | {"domain": self.domain.to_json()})
 
-    def track(self, catalogue: Catalogue, history: Sequence[Turn]) -> DialogueState:
-        *_, last = track_states(
-            catalogue,
-            history,
-            lambda so_far, turn: self.type_of(so_far, unsegment(turn.text)),
-            self.classifier,
-        )
-        return last
+    def track(self, background: Background, history: Sequence[Turn]) -> DialogueState:
+        """The state after these turns, which goes on from that of the exchange before."""
+        catalogue, turns = Catalogue.of(background, self.domain), tuple(history)
+        earlier = self._states.pop((catalogue, turns[:-2]), None)
+        state = earlier.copy() if earlier else DialogueState(catalogue, self.classifier)
+        for turn in turns[-2:] if earlier else turns:
+            text = unsegment(turn.text)
+            if turn.is_bot:
+                state.observe_bot(text, self.type_of(state, text))
+            else:
+                state.observe_user(text)
+                self._observe_novelty(state, text)
+        self._states[catalogue, turns] = state
+        if len(self._states) > _REMEMBERED_STATES:
+            del self._states[next(iter(self._states))]
+        return state
+
+    def hear(self, background: Background, history: Sequence[Turn]) -> Act:
+        """What the last turn does, which is the user's."""
+        return self.classifier.classify(*self._last_exchange(background, history))
+
+    def prepare(self, samples: Iterable[Sample]) -> None:
+        """Have the sentence encoder read the samples' last turns together."""
+        asked = (one for one in samples if one.history and not one.history[-1].is_bot)
+        self.classifier.prepare(self._last_exchange(one.background, one.history) for one in asked)
+
+    @cached_property
+    def _unheard_share(self) -> float:
+        return max(1 - float(self.heard.mean()), _MIN_UNHEARD)
+
+    def _observe_novelty(self, state: DialogueState, utterance: str) -> None:
+        """The share of its pairs of words that the corpus's users never said, net of collisions."""
+        pairs = [one for one in _ngrams("user", state, utterance, [2]) if _WORDS.fullmatch(one)]
+        unheard = np.count_nonzero(~self.heard[_hash_features(pairs, len(self.heard))])
+        state.novelty.append(unheard / self._unheard_share / (len(pairs) + _SHORT_TURN))
+
+    def _last_exchange(self, background: Background, history: Sequence[Turn]) -> tuple[str, str]:
+        catalogue = Catalogue.of(background, self.domain)
+        line = next((turn.text for turn in reversed(history) if turn.is_bot), "")
+        turn, line = (hide_names(unsegment(text), catalogue) for text in (history[-1].text, line))
+        return turn, line
 
     def label(self, dialogue: Dialogue) -> Dialogue:
         """The dialogue's known turns, with the goals that the bot's words suggest."""
         turns = dialogue.known_turns
-        steps = self.track(Catalogue(dialogue.background), turns).steps
+        steps = self.track(dialogue.background, turns).steps
         # As in the corpus, a goal that offers several items has the last for its topic.
         runs = (list(run) for _, run in itertools.groupby(steps, lambda step: step.type))
         goals = (run[-1] for run in runs for _ in run)
@@ -148,6 +217,9 @@ class Predictor:
         return any(goal.type in self.usual_stay for goal in background.goals)
 
     def type_of(self, state: DialogueState, reply: str) -> str:
+        # The corpus has nothing like the templates that only keep the conversation going.
+        if state.steps and reply in state.catalogue.language.idle_replies:
+            return state.current.type
         scores = self.spoken.log_probabilities(spoken_type_features(state, reply))
         return self.types[int(scores.argmax())]
 
@@ -176,17 +248,19 @@ def _options(catalogue: Catalogue, goal_type: str) -> Iterator[tuple[str, Goal]]
             yield name, goal
 
 
-def _labelled_turns(dialogues: Iterable[Dialogue]) -> Iterator[tuple[DialogueState, str, Goal]]:
+def _labelled_turns(
+    dialogues: Iterable[Dialogue], domain: Domain
+) -> Iterator[tuple[DialogueState, str, Goal]]:
+    """Each bot turn, with the state before it, which is updated in place."""
     for dialogue in dialogues:
-        states = track_states(
-            Catalogue(dialogue.background),
-            dialogue.turns,
-            lambda _, turn: turn.goal.type if turn.goal else "",
-            shipped_classifier(),
-        )
-        for turn, state in zip(dialogue.turns, states, strict=False):
-            if turn.is_bot and turn.goal:
-                yield state, unsegment(turn.text), turn.goal
+        state = DialogueState(Catalogue(dialogue.background, domain))
+        for turn in dialogue.turns:
+            text = unsegment(turn.text)
+            if not turn.is_bot:
+                state.observe_user(text)
+            elif turn.goal:
+                yield state, text, turn.goal
+                state.observe_bot(text, turn.goal.type)
 
 
 def spoken_type_features(state: DialogueState, reply: str) -> list[str]:
@@ -206,14 +280,14 @@ def spoken_type_features(state: DialogueState, reply: str) -> list[str]:
         f"after {before} {opening}",
         *things,
         *(f"{thing} after {before}" for thing in things or ["nothing"]),
-        *_character_ngrams("reply", _without_names(state, reply)),
+        *_ngrams("reply", state, reply),
     ]
 
 
 def next_type_features(state: DialogueState) -> list[str]:
     """For predicting the goal of a reply that is yet to be written."""
     catalogue, utterance = state.catalogue, state.utterance
-    goals, target = catalogue.goals, target_of(catalogue.goals)
+    goals, target = catalogue.goals, catalogue.target
     types = [step.type for step in state.steps]
     now = state.current.type
     place = f"{now} {min(state.stay, _LONG_STAY)}"
@@ -222,6 +296,7 @@ def next_type_features(state: DialogueState) -> list[str]:
     waiting = {kind for name, kind in catalogue.kinds.items() if name not in state.named}
     # Some facts hint at a goal to come, for as long as they are unsaid.
     unsaid = [fact.predicate for fact in catalogue.facts if fact not in state.said]
+    hints = catalogue.language.cues["hinting"]
     signs = [
         "",
         f"opened {goals[0].type if goals else ''}",
@@ -232,12 +307,12 @@ def next_type_features(state: DialogueState) -> list[str]:
         f"user {state.asks} {state.just_declined} {state.leaves}",
         f"names {[str(catalogue.kinds.get(name)) for name in catalogue.named(utterance)][:2]}",
         *(f"waiting {kind}" for kind in waiting),
-        *(f"unsaid {one}" for one in unsaid if one.startswith((Kind.NEWS, "喜欢"))),
+        *(f"unsaid {one}" for one in unsaid if one.lower().startswith(hints)),
     ]
     return [
         *(f"{context} {sign}" for sign in signs for context in ("", now, place)),
-        *_character_ngrams("user", _without_names(state, utterance)),
-        *_character_ngrams("bot", _without_names(state, last_reply)[-12:]),
+        *_ngrams("user", state, utterance),
+        *_ngrams("bot", state, last_reply, start=-12),
     ]
 
 
@@ -247,7 +322,7 @@ def topic_features(state: DialogueState, goal_type: str, name: str) -> list[str]
         return [f"none {goal_type}"]
     catalogue = state.catalogue
     goals, links = catalogue.goals, catalogue.links[name]
-    target = target_of(goals) or Goal("")
+    target = catalogue.target or Goal("")
     kind = catalogue.kinds.get(name)
     same_kind = [one for one in reversed(state.named) if catalogue.kinds.get(one) == kind]
     facts = catalogue.about.get(name, ())
@@ -273,11 +348,11 @@ def topic_features(state: DialogueState, goal_type: str, name: str) -> list[str]
     return [*signs, *(f"{goal_type} {sign}" for sign in signs)]
 
 
-def _without_names(state: DialogueState, text: str) -> str:
-    return re.sub(r"\d+", "0", state.catalogue.mask(text))
-
-
-def _character_ngrams(label: str, text: str) -> Iterator[str]:
-    text = f"^{text[:_READ_CHARACTERS]}$"
-    for size in (1, 2):
-        yield from (f"{label} {text[at : at + size]}" for at in range(len(text) - size + 1))
+def _ngrams(
+    label: str, state: DialogueState, text: str, sizes: Sequence[int] = (1, 2), start: int = 0
+) -> Iterator[str]:
+    """Of characters, or of words where they are spaced, with names and numbers masked."""
+    text, space = re.sub(r"\d+", "0", state.catalogue.mask(text)), state.catalogue.language.space
+    units = ["^", *(UNIT.findall(text) if space else text)[start:][:_READ_UNITS], "$"]
+    for size in sizes:
+        yield from (f"{label} {space.join(one)}" for one in ngrams(units, size))

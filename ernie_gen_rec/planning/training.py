@@ -10,6 +10,7 @@ import numpy as np
 import paddle
 
 from dialogue_kit.console import say
+from dialogue_kit.corpora.goals import name_of
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_json, write_json
 from dialogue_kit.intents.examples import read_bot_lines, read_turns
@@ -18,7 +19,7 @@ from dialogue_kit.nn.checkpoints import save_arrays
 from dialogue_kit.pipeline import load_weights
 from dialogue_kit.records import Dialogue, Turn
 from dialogue_kit.runs import Run
-from dialogue_kit.text import has_han, unsegment
+from dialogue_kit.text import UNIT, unsegment
 from dialogue_kit.training.dataset import DiskDataset, label_used_facts
 from dialogue_kit.training.distributed import Group, launch
 from dialogue_kit.training.trainer import Trainer, plan_stages
@@ -27,8 +28,9 @@ from ernie_gen_rec.dataset import drop_unused_facts, map_texts, rename
 from ernie_gen_rec.flows import add_flows
 from ernie_gen_rec.inputs import Row, visible
 from ernie_gen_rec.model import Recommender
-from ernie_gen_rec.planning.catalogue import Catalogue, Kind, name_of
+from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.corpus_intents import label_turns
+from ernie_gen_rec.planning.domain import Domain
 from ernie_gen_rec.planning.planner import PlannerFiles
 from ernie_gen_rec.planning.predictor import Predictor
 from ernie_gen_rec.planning.steering import Condition, Steering, add_conditions
@@ -82,9 +84,11 @@ class PlannerTraining:
         if not self.files.predictor.exists():
             dialogues = list(itertools.islice(self._labelled(), _MAX_DIALOGUES))
             types = read_json(self.run.labels)["types"]
-            ngrams = fit_ngrams(list(read_bot_lines()), [*read_turns(), *label_turns(dialogues)])
+            predictor = Predictor.fit(dialogues, types)
+            turns = [*read_turns(), *label_turns(dialogues, predictor.domain)]
+            ngrams = fit_ngrams(list(read_bot_lines()), turns)
             save_arrays(self.files.intents, ngrams._asdict(), {})
-            Predictor.fit(dialogues, types).save(self.files.predictor)
+            predictor.save(self.files.predictor)
         launch(self._train_steering, processes)
         return True
 
@@ -94,8 +98,10 @@ class PlannerTraining:
         for parameter in model.parameters():
             parameter.stop_gradient = True
         predictor = Predictor.load(self.files.predictor)
-        dataset = SteeringDataset(self._with_goals(self.corpora.train, predictor), model)
-        dev = SteeringDataset(self._with_goals(self.corpora.dev_files, predictor), model)
+        dataset, dev = (
+            SteeringDataset(self._with_goals(paths, predictor), model, predictor.domain)
+            for paths in (self.corpora.train, self.corpora.dev_files)
+        )
         # A trial of a few steps stays short.
         allowance = max(1, int(read_json(self.run.summary)["steps"] * _STEP_SHARE))
         own = recipe.planning.model_dump(include={"minutes", "learning_rate"})
@@ -139,10 +145,10 @@ def _has_labels(dialogue: Dialogue) -> bool:
 class SteeringDataset(DiskDataset[Dialogue]):
     """A row for each dialogue, in which each bot turn is told its goal."""
 
-    def __init__(self, dialogues: Iterable[Dialogue], model: Recommender) -> None:
+    def __init__(self, dialogues: Iterable[Dialogue], model: Recommender, domain: Domain) -> None:
         super().__init__(part_size=0)
         self.layout, self.types = model.layout, model.classes["goal_type"]
-        self.skipping = model.recipe.planning.skipping
+        self.skipping, self.domain = model.recipe.planning.skipping, domain
         for dialogue in dialogues:
             plain = map_texts(dialogue, unsegment)
             turns = label_used_facts(plain.turns, plain.background.knowledge)
@@ -152,7 +158,7 @@ class SteeringDataset(DiskDataset[Dialogue]):
     def row(self, index: int, generator: np.random.Generator | None) -> Row:
         (dialogue, _), layout = self.read(index), self.layout
         if generator is not None and generator.random() < _RENAMED_ROWS:
-            dialogue = invent_titles(dialogue, generator)
+            dialogue = invent_titles(dialogue, self.domain, generator)
         turns = dialogue.turns
         if generator is not None:
             # Fewer facts make a shorter row, whose first bucket holds those that are used.
@@ -175,15 +181,17 @@ class SteeringDataset(DiskDataset[Dialogue]):
         return Condition(self.types[goal.type], name, _opens(turns, at), names)
 
 
-def invent_titles(dialogue: Dialogue, generator: np.random.Generator) -> Dialogue:
+def invent_titles(dialogue: Dialogue, domain: Domain, generator: np.random.Generator) -> Dialogue:
     """The model knows the corpus's titles by heart, and would garble any other."""
-    catalogue = Catalogue(dialogue.background)
-    letters = [one for fact in catalogue.facts for one in fact.object if has_han(one)]
-    works = (Kind.FILM, Kind.SONG, Kind.PLACE)
+    catalogue = Catalogue(dialogue.background, domain)
+    space = catalogue.language.space
+    # Chinese characters, or else words.
+    units = [one for fact in catalogue.facts for one in UNIT.findall(fact.object) if one.isalpha()]
+    units = [one.title() for one in units if space or not one.isascii()]
     swaps = {
-        name: "".join(generator.choice(letters, generator.integers(2, 8)))
+        name: space.join(generator.choice(units, generator.integers(2, 4 if space else 8)))
         for name, kind in catalogue.kinds.items()
-        if kind in works and len(name) > 1 and letters
+        if catalogue.is_item(name) and not domain.traits(kind).leads_to and len(name) > 1 and units
     }
     return rename(dialogue, swaps)
 

@@ -149,6 +149,7 @@ class User:
         return offer in self.refused or offer.kind in self.refused_kinds
 
     def _say(self, act: str, kind: str | None = None) -> str:
-        return self.random.choice(
-            read_words("phrases")[act][kind] if kind else read_words("phrases")[act]
-        )
+        phrases = read_words("phrases")[act]
+        if kind:
+            return self.random.choice(phrases.get(kind, phrases["other"])).format(kind=kind)
+        return self.random.choice(phrases)

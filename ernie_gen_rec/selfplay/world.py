@@ -4,6 +4,7 @@ Nothing here comes from the planner: a measure that shared its rules would share
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from dialogue_kit.records import Background, Fact, Goal
 from dialogue_kit.text import fold, unsegment, without_spaces
 
 STAR, NEWS, DISH, PLACE = "明星", "新闻", "美食", "兴趣点"
+RECOMMENDING = "推荐"
 
 _QUOTED = re.compile("[《『]([^《》『』]+)[》』]")
 _EDITION = re.compile(r"(?<=.)\(.*\)$")
@@ -47,13 +49,16 @@ class World:
         self.profile = [(key, unsegment(value).strip("《》")) for key, value in background.profile]
         self.situation = unsegment(background.situation)
         self.opening = next(iter(background.goals), Goal(""))
-        topics = read_words("referee")["topics"]
+        # Another corpus's 图书推荐 recommends a 图书.
+        topics = {goal.type: goal.type.replace(RECOMMENDING, "") for goal in background.goals}
+        topics = {name: kind for name, kind in topics.items() if kind != name}
+        topics |= read_words("referee")["topics"]
         aims = [
             (goal, Item(kind, goal.entities[0] if kind == NEWS else goal.topic))
             for goal in background.goals
             if goal.topic and (kind := topics.get(goal.type))
         ]
-        offers = [aim for aim in aims if aim[0].type.endswith(("推荐", "播放音乐"))]
+        offers = [aim for aim in aims if RECOMMENDING in aim[0].type or aim[0].type == "播放音乐"]
         self.target_goal = offers[-1][0] if offers else None
         self.target = offers[-1][1] if offers else None
         self.kinds = self._infer_kinds() | {
@@ -104,6 +109,11 @@ class World:
         def mark(names: Iterable[str], kind: str) -> None:
             kinds.update({name: kind for name in names if name and name not in kinds})
 
+        if self.target and self.target.kind not in words["kinds"]:
+            # Whatever has most of the target's predicates is of its kind.
+            own = {fact.predicate for fact in self.about(self.target.name)}
+            shared = Counter(subject for subject, one in {f[:2] for f in self.facts} if one in own)
+            mark(sorted(one for one in shared if 2 * shared[one] > len(own)), self.target.kind)
         for kind, predicates in words["subjects"].items():
             mark((fact.subject for fact in self.facts if fact.predicate in predicates), kind)
         for kind, predicates in words["objects"].items():

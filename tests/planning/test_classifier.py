@@ -59,7 +59,14 @@ def test_only_a_turn_of_the_user_has_an_intent(classifier):
 
 def test_the_encoder_is_asked_only_in_doubt_and_may_be_missing():
     asked = []
-    classifier = Classifier(encode=lambda texts: asked.append(texts[1]) or np.empty(0))
+    classifier = Classifier(encode=lambda texts: asked.append(texts[0]) or np.empty(0))
     assert classifier.classify("再见") == Act.LEAVE
     assert classifier.classify("彳亍口巴", OFFER) == Classifier().classify("彳亍口巴", OFFER)
     assert asked == ["彳亍口巴"]
+
+
+def test_the_turns_of_a_batch_are_encoded_in_one_call():
+    calls = []
+    classifier = Classifier(encode=lambda texts: calls.append(texts) or np.empty(0))
+    classifier.prepare([("彳亍口巴", OFFER), ("再见", OFFER), ("啊这", FACT)])
+    assert len(calls) == 1 and {"彳亍口巴", "啊这"} <= set(calls[0]) and "再见" not in calls[0]

@@ -1,9 +1,10 @@
 import pytest
 from planning_tools import example
 
+from dialogue_kit.intents.classifier import shipped_classifier
 from dialogue_kit.records import Background, Fact
-from ernie_gen_rec.planning.catalogue import Catalogue, Kind
-from ernie_gen_rec.planning.intents import asked_facts
+from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.intents import read_question
 from ernie_gen_rec.planning.state import DialogueState
 
 REFUSALS = """
@@ -52,18 +53,18 @@ def test_farewells_are_told_from_what_only_sounds_like_one():
 @pytest.mark.parametrize(
     ("utterances", "refused", "wished"),
     [
-        ("今晚不想看电影 对电影没兴趣 别给我推荐电影了", {Kind.FILM}, None),
+        ("今晚不想看电影 对电影没兴趣 别给我推荐电影了", {"电影"}, None),
         (
             "不想看这部电影 我不喜欢恐怖电影 我不喜欢去电影院 我不想听他的歌 我不喜欢唱歌",
             set(),
             None,
         ),
         ("电影有什么好看的 我给你推荐一部电影 我有点不懂音乐 这部电影有什么看点吗", set(), None),
-        ("推荐电影 我想看电影 有好看的电影吗 介绍一部电影 不想出门只想看电影", set(), Kind.FILM),
-        ("不想看电影想听歌", {Kind.FILM}, Kind.SONG),
-        ("我饿了，吃什么好 这种天气吃什么好？", set(), Kind.DISH),
-        ("附近哪家店好吃", set(), Kind.PLACE),
-        ("讲个新闻 沈知秋最近有什么新闻吗？", set(), Kind.NEWS),
+        ("推荐电影 我想看电影 有好看的电影吗 介绍一部电影 不想出门只想看电影", set(), "电影"),
+        ("不想看电影想听歌", {"电影"}, "音乐"),
+        ("我饿了，吃什么好 这种天气吃什么好？", set(), "美食"),
+        ("附近哪家店好吃", set(), "兴趣点"),
+        ("讲个新闻 沈知秋最近有什么新闻吗？", set(), "新闻"),
     ],
 )
 def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
@@ -76,6 +77,9 @@ def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
     [
         ("导演是谁，评分多少？", ["雾港来信", "沈知秋"], ["顾远舟", "8.1"]),
         ("她生日是哪天", ["雾港来信", "沈知秋"], ["1982-6-14"]),
+        ("豆瓣几分", ["雾港来信", "沈知秋"], ["8.1"]),
+        ("网上评分高不高啊", ["沈知秋", "雾港来信"], ["8.1"]),
+        ("《远山》评分多少？", ["雾港来信"], []),
         ("那评分呢", ["雾港来信"], ["8.1"]),
         ("《纸鸢》是谁演的？", [], ["沈知秋"]),
         ("导演是谁？", ["长街灯火", "雾港来信"], []),
@@ -85,8 +89,8 @@ def test_a_whole_kind_is_refused_or_wished_for(utterances, refused, wished):
     ],
 )
 def test_a_question_gets_the_facts_of_the_right_entity(utterance, recent, answers):
-    facts = asked_facts(utterance, Catalogue(example()), recent)
-    assert (facts and [fact.object for fact in facts]) == answers
+    question = read_question(utterance, Catalogue(example()), tuple(recent), shipped_classifier())
+    assert (question and [fact.object for fact in question.facts]) == answers
 
 
 def test_kinds_come_from_predicates_whichever_way_a_credit_runs():
@@ -98,11 +102,11 @@ def test_kinds_come_from_predicates_whichever_way_a_credit_runs():
     ]
     catalogue = Catalogue(Background(knowledge=tuple(Fact(*fact) for fact in knowledge)))
     assert catalogue.kinds == {
-        "白鹿": Kind.STAR,
-        "山海": Kind.FILM,
-        "晚风(Live)": Kind.SONG,
-        "望江楼鱼馆": Kind.PLACE,
-        "烤鱼": Kind.DISH,
+        "白鹿": "明星",
+        "山海": "电影",
+        "晚风(Live)": "音乐",
+        "望江楼鱼馆": "兴趣点",
+        "烤鱼": "美食",
     }
     assert catalogue.named("吹着晚风看山海，想起白鹿和《山海经》") == ("白鹿",)
     assert catalogue.named("播放晚风，再看《山海》") == ("晚风(Live)", "山海")

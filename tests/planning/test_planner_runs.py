@@ -10,8 +10,9 @@ from planning_tools import EXAMPLE, example, plan_after
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import sha256
+from dialogue_kit.nn.checkpoints import load_arrays, save_arrays
 from dialogue_kit.prediction import read_samples
-from dialogue_kit.records import Goal, Turn
+from dialogue_kit.records import Background, Goal, Sample, Turn
 from dialogue_kit.synthetic import write_corpus
 from dialogue_kit.training.trainer import Trainer
 from ernie_gen_rec.chat import service_of
@@ -101,6 +102,24 @@ def test_a_plan_reads_no_reference_label_or_hidden_goal(data):
     assert answers == list(responder.answers(map(disguised, samples)))
     assert answers == [responder.answer(one.background, one.history) for one in samples]
     assert [answer.goal for answer in answers] == list(responder.goals(samples))
+
+
+def test_unrelated_conversations_in_one_batch_get_the_replies_that_they_get_alone(data):
+    samples = list(read_samples(data / "test.txt"))[::-3]
+    samples += [Sample(example(), ()), Sample(Background(), (Turn("你好", False),))]
+    together = list(Responder.load(data / "run").answers(samples))
+    alone = Responder.load(data / "run")
+    assert together == [alone.answer(one.background, one.history) for one in samples]
+
+
+def test_a_planner_that_saved_only_its_linear_models_still_plans(data, tmp_path):
+    run = shutil.copytree(data / "run", tmp_path / "run")
+    arrays, notes = load_arrays(path := run / "planner" / "predictor.safetensors")
+    arrays = {name: arrays[name] for name in ("spoken", "coming", "topic")}
+    save_arrays(path, arrays, {name: notes[name] for name in ("types", "usual_stay")})
+    samples = list(read_samples(data / "test.txt"))
+    old, new = (list(Responder.load(one).goals(samples)) for one in (run, data / "run"))
+    assert old == new
 
 
 def test_chat_shows_the_goal_and_the_facts(data, capsys, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
 
 from dialogue_kit.records import Fact, Goal, Sample, Turn
-from ernie_gen_rec.planning.checks import is_acceptable, is_forbidden
+from ernie_gen_rec.planning.checks import check
 from ernie_gen_rec.planning.corpus_intents import label_turns
 from ernie_gen_rec.planning.planner import goal_accuracy, goal_path
 from ernie_gen_rec.planning.policy import Policy
@@ -20,6 +20,14 @@ OFFER = "推荐电影《雾港来信》，一封迟到了二十年的信，看�
 def accuracy(predictor, dialogues):
     samples = [sample for dialogue in dialogues for sample in dialogue.samples()]
     return goal_accuracy([Policy(predictor, 8).plan(one, None).goal for one in samples], samples)
+
+
+def is_acceptable(reply, plan):
+    return check(reply, plan).passes
+
+
+def is_forbidden(reply, plan):
+    return bool(check(reply, plan).forbidden)
 
 
 def topics(goals):
@@ -198,5 +206,5 @@ def test_a_refused_kind_is_not_offered_and_the_bot_says_that_it_has_nothing_else
 
 
 def test_the_goals_of_a_corpus_label_some_of_its_user_turns():
-    acts = {example.act for example in label_turns(synthetic()[1])}
+    acts = {example.act for example in label_turns(synthetic()[1], synthetic()[0].domain)}
     assert {"accept", "question", "other"} <= acts

@@ -9,7 +9,8 @@ from ernie_gen_rec.scenarios import read_scenario
 def read(tmp_path, text):
     path = tmp_path / "mine.YML"
     path.write_bytes(text.encode())
-    return read_scenario(path)
+    (tmp_path / "labels.json").write_text('{"types": ["开场", "荐书"]}')
+    return read_scenario(path, run=tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -58,3 +59,8 @@ def test_values_stay_as_typed(tmp_path):
 def test_a_bad_scenario_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=f"mine.YML{message}"):
         read(tmp_path, text)
+
+
+def test_a_scenario_takes_the_types_of_its_run(tmp_path):
+    scenario = read(tmp_path, "goals: [开场, {荐书: 远山}]\nknowledge: [[远山, 作者, 顾远舟]]")
+    assert scenario.bot_opens and scenario.background.goals[-1].type == "再见"
