@@ -35,7 +35,8 @@ _NOT_HAN = re.compile(f"[^{HAN}]")
 _GAP = re.compile(rf"[{HAN}](\s*)(?=[{HAN}])")
 # A segmenter puts a space in about half of the gaps, and a writer in almost none.
 _MIN_SPACED_SHARE = 0.2
-_PARTED_MARK = re.compile(" [，。、！？《》]")
+# Only a segmenter parts a closing mark, of either width, from the Chinese before it.
+_PARTED_MARK = re.compile(f" [，。、！？《》]|[{HAN}] [,.!?;]")
 
 
 def fold(text: str) -> str:

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from dialogue_kit.text import is_unsegmented
+from dialogue_kit.text import is_unsegmented, restore_spaces
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,11 @@ def test_jieba_loads_late_and_silently():
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+def test_a_segmented_fact_is_not_respaced_because_the_user_types_without_spaces():
+    sources = [
+        "晴 , 无 持续 风向",
+        "今天天气怎么样啊我想出门去玩一玩你觉得可以吗还是在家里待着比较好",
+    ]
+    assert restore_spaces("今天晴,无持续风向哦", sources) == "今天晴,无持续风向哦"
