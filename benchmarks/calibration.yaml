@@ -13,6 +13,7 @@ facts:
   Lantern House: {founded_by: Mara Quill, founded: "1952", headquarters: Port Averil, parent_company: Norrow Instruments, website: lantern.example}
   Norrow Instruments: {founded_by: Mara Quill, founded: "1931", headquarters: Dunmarrow, chief_executive: Lena Achterberg, number_of_employees: "4200", industry: optics, products: telescopes|lenses, revenue: 90 million euros}
   Port Averil: {located_in: Estland Province, population: "48000", mayor: Hugo Sand, area: 31 km2, households_2010: "19000", elevation: 12 m, postal_code: "4410", twinned_with: Dunmarrow}
+  Harbour Gate: {opened: "1911", restored: "1988", width: 9 m}
   Dunmarrow: {located_in: Estland Province, population: "9100", mayor: Edda Frost, elevation: 340 m}
   Estland Province: {capital: Port Averil, located_in: Corvia, governor: Anne Teller, currency: crown}
   Copper Rain: {performed_by: The Tin Owls, composed_by: Jon Averly, produced_by: Sal Moreno, record_label: Blue Kiln, has_style: folk, chart_position: "4", recording_date: 1979-05-01, duration: 3 minutes}
@@ -93,6 +94,8 @@ questions:
   "Port Averil: mayor": "Who is the mayor of {}? | who governs {}"
   "Port Averil: households_2010": "How many households did {} have in 2010?"
   "Port Averil: none": "How many households did {} have in 1990?"
+  "Harbour Gate: restored": "When was {} restored?"
+  "Harbour Gate: none": "Who opened {}? | who restored {}"
   "Port Averil: area": "How big is {}?"
   "Port Averil: postal_code": "What's the zip code of {}? | postcode for {}"
   "Port Averil: ~set_in": "Which books are set in {}? | what novels are set in {}"
@@ -116,16 +119,16 @@ questions:
   "Tidal Sorting of Gravel: keywords": "What are the key terms of {}? | which keywords does the paper {} have"
   "Tidal Sorting of Gravel: first_page": "What page does {} start on?"
   "Tidal Sorting of Gravel: none": "What is the last page of {}? | who funded {} | which volume is {} in"
-  "Averil Aquarium: address": "Where is {}? | how do I get to {} | where can I find it | what street is {} on"
-  "Averil Aquarium: ticket price": "How much is {}? | is it expensive | what does entry to {} cost | And the price? | do I have to pay to get in | how much are tickets for kids"
-  "Averil Aquarium: opening hours": "When does {} open? | what time does it close | Is it open on Sunday? | until when can I visit {}"
-  "Averil Aquarium: phone": "How do I contact {}? | what number do I ring | got their telephone?"
+  "Averil Aquarium: address": "Where is {}? | how do I get to {} | where can I find it | what street is {} on | what is the precise address of {} | give me the detailed address of {} | the correct address, please"
+  "Averil Aquarium: ticket price": "How much is {}? | what is the basic ticket price of {} | what is the typical price at {} | what's the latest admission fee | is it expensive | what does entry to {} cost | And the price? | do I have to pay to get in | how much are tickets for kids"
+  "Averil Aquarium: opening hours": "When does {} open? | what are the general opening hours of {} | what are its ordinary opening hours | what time does it close | Is it open on Sunday? | until when can I visit {}"
+  "Averil Aquarium: phone": "How do I contact {}? | what number do I ring | got their telephone? | what is the main phone number of {}"
   "Averil Aquarium: suggested visit": "How long should I spend at {}? | how long does a visit take"
   "Averil Aquarium: nearby": "What is near {}? | anything else close by? | what other sights are around there"
   "Averil Aquarium: architect": "Who designed {}? | who built it"
   "Averil Aquarium: year built": "When was {} built? | how old is it"
   "Averil Aquarium: none": "Where is the toilet? | How much is the parking at {}? | where is the cafe in {} | does it have sharks | Can I bring my dog? | that sounds lovely | who owns {} | what is the weather like | how are you | when does the gift shop close | I like fish | Where is the nearest bus stop? | what is the locker fee at {} | how much is lunch at {} | what is the tank size of {} | what are the restaurant opening hours"
-  "Signal Tower: height": "How tall is {}? | how high is the tower"
+  "Signal Tower: height": "How tall is {}? | how high is the tower | what is the real height of {} | what is the rough height of {} | what is {}'s true height"
   "Signal Tower: material": "What is {} made of?"
   "Signal Tower: none": "What time did it open? | Is it open on Sunday? | When was {} built? | how much does it weigh"
   "Veltrazine: treats": "What does {} treat? | what is the drug {} a cure for"
@@ -202,10 +205,10 @@ questions:
   "柏崇岭: 出生地 > 人口": "{}的出生地有多少人口"
   "提灯书局: 母公司 > 董事长": "{}的母公司的董事长是谁"
   "澜屿海洋馆: 周边景点 > 门票": "{}附近的景点门票多少钱"
-  "澜屿海洋馆: 地址": "{}在哪儿 | 怎么去呢 | 你知道它的具体位置吗 | 在什么地方啊"
-  "澜屿海洋馆: 门票": "要花多少钱 | 学生要多少钱？ | 那门票呢 | 收费吗 | {}的票贵不贵 | 进去要买票不"
-  "澜屿海洋馆: 开放时间": "周末几点关门？ | 什么时间开放呢 | {}几点开门 | 晚上还开着吗"
-  "澜屿海洋馆: 电话": "有电话吗 | 怎么联系他们 | 能把号码给我吗"
+  "澜屿海洋馆: 地址": "{}在哪儿 | 怎么去呢 | 你知道它的具体位置吗 | 在什么地方啊 | {}的准确地址是什么 | {}的确切位置在哪"
+  "澜屿海洋馆: 门票": "{}的普通门票多少钱 | {}的最新票价是多少 | 要花多少钱 | 学生要多少钱？ | 那门票呢 | 收费吗 | {}的票贵不贵 | 进去要买票不"
+  "澜屿海洋馆: 开放时间": "周末几点关门？ | 什么时间开放呢 | {}几点开门 | 晚上还开着吗 | {}的日常开放时间是什么"
+  "澜屿海洋馆: 电话": "有电话吗 | 怎么联系他们 | 能把号码给我吗 | {}的官方电话是多少 | {}的对外电话是什么"
   "澜屿海洋馆: 建议游玩时间": "能玩多长时间？ | 逛下来要多久 | 在那里玩多久合适 | 两个小时够吗"
   "澜屿海洋馆: 周边景点": "附近还有什么好玩的 | {}周边还有别的景点吗 | 它周边有啥景点推荐吗 | 旁边还有其他可以逛的吗"
   "澜屿海洋馆: none": "厕所在哪 | {}的停车场在哪里 | 停车多少钱 | 老板是谁 | 能带狗吗 | 听起来不错 | 今天天气怎么样 | 你去过吗 | 里面的餐厅几点开门 | 有鲨鱼吗 | 我很喜欢看鱼 | {}的纪念品多少钱 | {}的寄存费用是多少 | {}的表演几点开放"

@@ -55,6 +55,11 @@ orders:
 onward_frames: [U of the P of, U of X s P, X s P s U, U the P of X]
 part_frames:
   any: [the U P, X s U P, P of a U, P for a U, P of the U at X, is U at X, the U at X, is U in X, the U in X]
+parts: parking cafe restaurant shop toilet locker hotel bus boat guide show lunch souvenir pool gate room school
+modifiers: >-
+  real precise rough main general typical basic whole latest correct average maximum yearly public original
+  detailed known business postal contact
+ages: age
 not_nouns: >-
   near nearby opposite alongside inside within above below behind around with as like alive open available
   wrote written built made taught sang sung won led drew drawn sold bought spoke spoken began begun ran held

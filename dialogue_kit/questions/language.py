@@ -103,6 +103,11 @@ class Language(BaseModel, extra="forbid"):
     onward_frames: list[str]
     # Word orders in which P is asked of U, a part or a service of the entity: by P's relation.
     part_frames: dict[str, list[str]]
+    # Examples of what U may be there: such a part, or a word that only qualifies P.
+    parts: Phrases
+    modifiers: Phrases
+    # What the name of a predicate ends in if its value is an age, and not a date.
+    ages: Phrases
     # Words that end a predicate which is no noun, beside the regular forms of verbs.
     not_nouns: Phrases
     irregular: dict[str, str] = {}

@@ -1,7 +1,7 @@
 """How much of a predicate a question says: by its name, a synonym, or an example of asking."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -167,10 +167,12 @@ def leads_onward(question: str, explained: np.ndarray) -> bool:
     return any(_fits(frame, text) for language in LANGUAGES for frame in language.onward_frames)
 
 
-def asks_of_part(question: str, predicate: str, values: str) -> bool:
+def asks_of_part(
+    question: str, predicate: str, values: str, is_part: Callable[[str], bool]
+) -> bool:
     """Whether it asks the predicate of something at the entity: a parking fee, the cafe's hours."""
     relation = relation_of(predicate)
-    if relation not in _HELD_BY_PARTS:
+    if relation not in _HELD_BY_PARTS or measure_overlap(question, predicate).words.sum() == 0:
         return False
     # jieba takes some such compounds for one word: 邮箱地址.
     for word in Wording.of(question).words:
@@ -180,7 +182,7 @@ def asks_of_part(question: str, predicate: str, values: str) -> bool:
     # A relation's own frames are looser, and give way to the predicate's very name.
     kinds = ("any",) if measure_overlap(question, predicate).whole else ("any", relation)
     is_no_part = [
-        is_kind or len(word) < 2 or word in fold(values)
+        is_kind or len(word) < 2 or word in fold(values) or is_minor(word) or not is_part(word)
         for word, is_kind in zip(wording.words, wording.mark_kinds(), strict=True)
     ]
     frames = [

@@ -22,6 +22,7 @@ from dialogue_kit.questions.language import (
     phrases,
     split_question,
     split_units,
+    stem,
 )
 from dialogue_kit.questions.overlap import (
     asks_of_part,
@@ -48,6 +49,9 @@ _ENCODED_WORDS = 40
 _UNRELATED, _SYNONYM = 0.2, 0.8
 # A minor word that asks for a relation, as "where" does, needs this much explaining.
 _MINOR_WEIGHT = 0.5
+# A word is a thing if its nearest examples of parts are this much nearer than those of modifiers.
+_PART_MARGIN = 0.1
+_NEAREST_EXAMPLES = 3
 _MAX_PARTS = 4
 _FAINT = 0.1
 _VALUE_CHARACTERS = 200
@@ -127,6 +131,7 @@ class Scorer:
                     for one in candidates
                     if one.question == text and not one.naming.other_spelling
                 },
+                self.is_part,
             )
             for text, some in matches.items()
         }
@@ -158,6 +163,22 @@ class Scorer:
             matches[name] = Match(row[0], np.maximum(overlaps[name].words, meant), heard[name])
         return matches
 
+    def is_part(self, word: str) -> bool:
+        """Whether there is evidence that a word is a thing, as "garage" is and "daily" is not."""
+        if stem(word) in map(stem, phrases("parts")):
+            return True
+        if not self.encode:
+            return False
+        vector = self._centre([word])[0]
+        part, modifier = (
+            np.sort(examples @ vector)[-_NEAREST_EXAMPLES:].mean() for examples in self._examples
+        )
+        return part - modifier > _PART_MARGIN
+
+    @cached_property
+    def _examples(self) -> list[np.ndarray]:
+        return [self._centre(phrases(kind)) for kind in ("parts", "modifiers")]
+
     def _centre(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors without what all short texts of a language share, which is much."""
         assert self.encode
@@ -177,8 +198,10 @@ class Scorer:
 class _Question:
     """What the candidates of one question share. Each array has a figure for each word."""
 
-    def __init__(self, text: str, matches: dict[str, Match], firsts: set[Hop]) -> None:
-        self.firsts = firsts
+    def __init__(
+        self, text: str, matches: dict[str, Match], firsts: set[Hop], is_part: Callable[[str], bool]
+    ) -> None:
+        self.firsts, self.is_part = firsts, cache(is_part)
         self.text, self.matches, self.wording = text, matches, Wording.of(text)
         words = self.wording.words
         self.weights, self.has_class = _weigh_words(text), any(map(is_class, words))
@@ -218,7 +241,7 @@ class _Question:
         row |= self._value_features(candidate.values, last, explained)
         if len(hops) == 1 and not first.reverse:
             values = " ".join(candidate.values)[:_VALUE_CHARACTERS]
-            row["asks_of_part"] = asks_of_part(self.text, first.predicate, values)
+            row["asks_of_part"] = asks_of_part(self.text, first.predicate, values, self.is_part)
             row["other_number"] = has_other_number(self.text, first.predicate)
         # "Who is taller?" asks for a number after all.
         if row["example"] == 1 and (self.wants != "person" or self.has_degree):

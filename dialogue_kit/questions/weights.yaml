@@ -1,140 +1,140 @@
 # The weights of the features in scorer.py. benchmarks/calibrate.py writes this file.
 encoder:
   en:
-    any_overlap: 1.4
+    any_overlap: 1.5
     asks_of_part: -8.0
     beside_entity: -2.4
     bias: -2.2
     blind_hop: -5.0
     both_said: 0.7
-    example: 0.5
+    example: 0.4
     explained_share: 0.7
+    heard: 0.1
     hop_order: 1.1
-    leads_onward: -6.2
+    leads_onward: -6.1
     missed_predicate: -2.5
     missed_relation: -0.3
-    missed_same: -3.6
+    missed_same: -4.0
     open_and_sole: 4.5
     other_number: -5.0
     other_spelling: -1.1
-    qualified: -2.1
-    returns: -0.4
+    qualified: -0.7
+    qualified_unnamed: -0.2
+    returns: -0.5
     returns_other: 5.6
     returns_same: 1.9
-    reverse: -1.6
-    said: 0.3
+    reverse: -1.7
+    said: 0.4
     second_reverse: -3.3
-    sentence_cosine: 5.2
+    sentence_cosine: 5.1
     third_hop: -0.7
     two_hops: -1.0
-    type_fits: 0.9
+    type_fits: 0.8
     type_is_number: -4.3
     type_lacks_number: -3.4
     unexplained: -1.5
     unexplained_unnamed: -0.5
-    value_said: 2.6
+    value_said: 2.5
     weaker_hop: 0.5
     wrong_way: -8.0
   zh:
-    any_overlap: 2.8
+    any_overlap: 2.7
     asks_for_class: 0.5
     asks_of_part: -8.0
-    beside_entity: -2.5
+    beside_entity: -2.4
     bias: -2.1
     blind_hop: -5.1
     both_said: 0.2
-    example: 1.0
-    explained_share: 0.8
-    heard: 0.5
+    example: 0.9
+    explained_share: 0.9
+    heard: 0.4
     hop_order: 2.0
-    leads_onward: -6.4
+    leads_onward: -6.2
     missed_predicate: -1.0
-    missed_relation: -0.9
-    missed_same: -3.6
+    missed_relation: -0.8
+    missed_same: -4.0
     open_and_sole: 4.5
     other_number: -5.0
-    other_spelling: -1.0
-    qualified: -2.5
-    qualified_unnamed: -0.4
+    other_spelling: -1.1
+    qualified: -1.6
+    qualified_unnamed: -0.9
     returns: -1.4
     returns_other: 5.5
     returns_same: 1.8
-    reverse: -2.6
-    said: 1.5
+    reverse: -2.5
+    said: 1.4
     second_reverse: -3.4
-    sentence_cosine: 5.1
-    third_hop: -0.8
+    sentence_cosine: 4.9
+    third_hop: -0.9
     two_hops: -2.5
     type_fits: 0.1
-    type_is_number: -4.2
-    type_lacks_number: -3.0
-    unexplained: -0.9
+    type_is_number: -4.3
+    type_lacks_number: -2.9
+    unexplained: -1.0
     unexplained_unnamed: -1.1
     value_said: 2.9
     wrong_way: -8.0
 overlap:
   en:
-    any_overlap: 1.1
+    any_overlap: 1.2
     asks_of_part: -8.0
     beside_entity: -3.0
     bias: -1.6
     blind_hop: -5.0
-    both_said: 0.1
-    example: 0.3
+    example: 0.1
     explained_share: 3.1
     hop_order: 1.2
     leads_onward: -6.0
-    missed_predicate: -2.3
-    missed_relation: -0.6
+    missed_predicate: -2.2
+    missed_relation: -0.7
     missed_same: -4.2
     open_and_sole: 4.5
     other_number: -5.0
     other_spelling: -1.4
-    qualified: -0.2
-    qualified_unnamed: -2.9
+    qualified_unnamed: -1.9
     returns: -0.4
     returns_other: 6.2
     returns_same: 0.5
-    reverse: -1.3
+    reverse: -1.4
     said: 1.5
-    second_reverse: -3.3
+    second_reverse: -3.4
     third_hop: -0.1
-    type_fits: 1.1
-    type_is_number: -4.4
+    type_fits: 1.0
+    type_is_number: -4.5
     type_lacks_number: -3.3
     unexplained: -0.9
     unexplained_unnamed: -0.2
-    value_said: 3.6
+    value_said: 3.5
     wrong_way: -8.0
   zh:
     any_overlap: 2.2
     asks_for_class: 0.3
     asks_of_part: -8.0
-    beside_entity: -3.2
+    beside_entity: -3.1
     bias: -1.7
     blind_hop: -5.1
-    example: 1.1
+    example: 1.0
     explained_share: 2.9
     hop_order: 2.0
-    leads_onward: -6.2
+    leads_onward: -6.1
     missed_predicate: -0.6
     missed_relation: -0.5
     missed_same: -4.2
     open_and_sole: 4.5
     other_number: -5.0
-    other_spelling: -1.3
-    qualified: -0.1
-    qualified_unnamed: -2.9
-    returns: -1.5
-    returns_other: 5.9
+    other_spelling: -1.4
+    qualified: -0.2
+    qualified_unnamed: -2.1
+    returns: -1.6
+    returns_other: 6.0
     returns_same: 0.6
     reverse: -1.9
-    said: 2.8
+    said: 2.7
     second_reverse: -3.5
     third_hop: -0.4
     two_hops: -1.8
-    type_fits: 0.5
-    type_is_number: -4.3
+    type_fits: 0.4
+    type_is_number: -4.4
     type_lacks_number: -2.8
     unexplained: -0.6
     unexplained_unnamed: -1.2

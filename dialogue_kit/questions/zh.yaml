@@ -50,6 +50,9 @@ orders:
   noun: {subject: [X 的 P], object: [P 是 X, P 为 X, 谁 的 P, 以 X 为 P, X 是 哪个 U 的 P $, X 是 哪里 的 P $]}
 onward_frames: [X 的 P 的 U, X 的 P 的 P 的 U]
 part_frames: {any: [X 的 U P, X 的 U 的 P], price: [X U P]}
+parts: 停车 餐厅 商店 厕所 寄存 酒店 索道 缆车 游船 导游 表演 午餐 纪念品 泳池 大门 房间 学校 邮箱
+modifiers: 真实 准确 大致 主要 一般 通常 基本 全部 最新 正确 平均 最大 每年 对外 原来 详细 官方 工作 邮寄 联系
+ages: 龄
 not_nouns: 于 自 至
 relations:
   address:

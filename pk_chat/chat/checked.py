@@ -51,7 +51,11 @@ class CheckedConversation(Conversation):
         """The subject, the question with `SLOT` for its name, what it asks, and what to keep."""
         if asks_for_help(utterance):
             return Subject(self.memory.node), utterance, [], self.memory
-        if (node := self.memory.node) and asks_for_more(utterance):
+        if (
+            (node := self.memory.node)
+            and asks_for_more(utterance)
+            and not self._has_name(utterance)
+        ):
             last, mention = self.memory.last_question, EntityMention("", nodes=[node])
             return Subject(node), last, self._read(last, mention, ()) if last else [], self.memory
         subject = self.tracker.follow(self.history, self.memory.node, utterance)
@@ -68,6 +72,10 @@ class CheckedConversation(Conversation):
         if readings or is_bare or (wording.content and is_question(question)):
             last_question = question
         return subject, question, readings, Memory(subject.node, last_question)
+
+    def _has_name(self, utterance: str) -> bool:
+        """A title may be all everyday words: "What about The Others?"."""
+        return any(one.is_plain for one in self.tracker.finder.find_names(utterance))
 
     def _read(
         self, question: str, mention: EntityMention, others: Sequence[EntityMention]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dialogue_kit.questions.language import Wording, phrases
-from dialogue_kit.questions.overlap import relations_of
+from dialogue_kit.questions.overlap import label_of, relations_of
 
 _QUANTITY = re.compile(r"(\D*)(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(\D*)")
 # The year comes first, so the order of month and day is beyond doubt.
 _DATE = re.compile(r"(\d{3,4})(?:[-/年](\d\d?)(?:[-/月](\d\d?)日?|月)?|年)?")
+_SPAN = re.compile(r"\d{3}年")
 _DATE_RELATIONS = {"date", "birth_date", "death", "founding", "construction", "completion"}
 _OPPOSITES = {"greater": "smaller", "smaller": "greater", "earlier": "later", "later": "earlier"}
 
@@ -25,14 +26,22 @@ def compare_values(question: str, predicate: str, values: Sequence[str]) -> Verd
     """None unless the question says which way to compare, and the two values can be."""
     degrees, relations = _find_degrees(question), set(relations_of(predicate))
     in_time, in_size = degrees & {"earlier", "later"}, degrees & {"greater", "smaller"}
-    dates = _read_dates(values)
-    # A bare 1200 may be a year or a size, and 大 may ask for either.
-    is_dated = relations & _DATE_RELATIONS or not in_size
-    if dates and in_time and (is_dated or not values[0].isdigit()):
-        return _judge(dates, in_time)
-    if "birth_date" in relations and in_time:
-        # An age: the older has the greater.
+    if not in_time:
+        return _judge(_read_quantities(values), in_size)
+    if "".join(label_of(predicate).units[-1:]) in phrases("ages"):
+        # The older has the greater.
         in_size = {"greater" if one == "earlier" else "smaller" for one in in_time}
+        return _judge(_read_quantities(values), in_size)
+    dates, dated = _read_dates(values), relations & _DATE_RELATIONS
+    if dates and len(dates[0]) > 1:
+        return _judge(dates, in_time)
+    if dated:
+        # 时间 names lengths of time too, and 300年 may be one.
+        may_be_span = dated == {"date"} and any(map(_SPAN.fullmatch, values))
+        return None if may_be_span else _judge(dates, in_time)
+    # 大 and 久 ask for a size or a date, and nothing tells which 1200年 is.
+    if any("年" in value for value in values):
+        return None
     return _judge(_read_quantities(values), in_size)
 
 

@@ -75,7 +75,7 @@ class ReplyWriter:
             return self._give_examples(node)
         if node is None:
             return self._decline_entity(question)
-        if asks_for_more(self.history[-1].text):
+        if asks_for_more(self.history[-1].text) and not self.subject.mention.words:
             return self._tell_more(node, readings)
         if reply := self.statements.relate(node, question, readings):
             return reply
@@ -129,10 +129,7 @@ class ReplyWriter:
         """The rest of the last answer, or else a fact that has not been given."""
         if reply := next(filter(None, map(self.statements.state_rest, readings)), None):
             return reply
-        edges = self.store.edges(node, direction="out", per_predicate=1)
-        if untold := self.statements.drop_told(node, [(edge,) for edge in edges]):
-            return self._state_facts(node, untold[0][0].fact.predicate, guessed=False)
-        return Reply(self.templates.no_more)
+        return self.statements.state_untold(node) or Reply(self.templates.no_more)
 
     def _state_facts(self, node: Node, predicate: str, *, guessed: bool) -> Reply:
         """One predicate's values: in the model's sentence if it holds them, else a plain one."""

@@ -5,14 +5,28 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dialogue_kit.names import find_names
-from dialogue_kit.questions.language import SLOT, Wording, has_pronoun, phrases, spoken_predicate
-from dialogue_kit.questions.overlap import measure_overlap
+from dialogue_kit.questions.language import (
+    SLOT,
+    Wording,
+    has_pronoun,
+    is_minor,
+    phrases,
+    spoken_predicate,
+)
+from dialogue_kit.questions.overlap import label_of, measure_overlap
 from dialogue_kit.questions.scorer import Hop
 from dialogue_kit.records import Turn
 from pk_chat.chat.comparison import compare_values
 from pk_chat.chat.detection import EntityMention
 from pk_chat.chat.paths import MAX_VALUES, PathFinder, Reading
-from pk_chat.chat.templates import Templates, first_sentence, is_noun, verbalize, verbalize_reverse
+from pk_chat.chat.templates import (
+    Templates,
+    first_sentence,
+    is_description,
+    is_noun,
+    verbalize,
+    verbalize_reverse,
+)
 from pk_chat.chat.tracking import Subject
 from pk_chat.graph import Node
 from pk_chat.graph.store import Edge
@@ -92,14 +106,26 @@ class StatementWriter:
         return self._state(untold) if untold else None
 
     def drop_told(self, node: Node, chains: Sequence[Chain]) -> list[Chain]:
-        """Those whose end no reply has given since the node came up."""
+        """Those whose last fact no reply has given since the node came up."""
         turns = itertools.dropwhile(lambda turn: node.name not in turn.text, self.history)
-        told = "\n".join(turn.text for turn in turns if turn.is_bot)
         ends = [first_sentence(chain[-1].node.name).rstrip("。.") for chain in chains]
-        # "Room 1" has not been said where "Room 12" has.
-        spans = find_names(told, [node.name, *ends])
-        said = {told[start:end] for start, end in spans if not told[end : end + 1].isdigit()}
-        return [chain for chain, end in zip(chains, ends, strict=True) if end not in said]
+        predicates = {chain[-1].fact.predicate for chain in chains}
+        told: set[tuple[str, str]] = set()
+        for reply in (turn.text for turn in turns if turn.is_bot):
+            # "Room 1" has not been said where "Room 12" has.
+            spans = find_names(reply, [node.name, *ends])
+            said = {reply[start:end] for start, end in spans if not reply[end : end + 1].isdigit()}
+            stated = [one for one in predicates if said and _states_predicate(reply, one)]
+            told.update(itertools.product(stated, said))
+        pairs = zip(chains, ends, strict=True)
+        return [chain for chain, end in pairs if (chain[-1].fact.predicate, end) not in told]
+
+    def state_untold(self, node: Node) -> Reply | None:
+        """What has not been said of one more predicate: the node's own first, then incoming."""
+        edges = sorted(self.paths.neighbours(node), key=lambda edge: edge.direction == "in")
+        untold = self.drop_told(node, [(edge,) for edge in edges])
+        groups = itertools.groupby(untold, lambda chain: _sentence_key(chain[0]))
+        return next((self._state(list(chains)) for _, chains in groups), None)
 
     def relate(self, node: Node, question: str, readings: Sequence[Reading]) -> Reply | None:
         """How two entities are linked, directly or through a third, if that is the question."""
@@ -186,6 +212,13 @@ class StatementWriter:
         if len(chains) > len(shown):
             sentences.append(self.templates.and_more)
         return Reply(self.templates.space.join(sentences), tuple(dict.fromkeys(facts)))
+
+
+def _states_predicate(reply: str, predicate: str) -> bool:
+    """A description is given bare, and a verb such as "is" or "has" may be in the plural."""
+    label = label_of(predicate)
+    name = "_".join(itertools.dropwhile(is_minor, label.words)) or "_".join(label.words)
+    return is_description(predicate) or not name or bool(Wording.of(reply).find(name))
 
 
 def _sentence_key(edge: Edge) -> tuple[str, str, str]:

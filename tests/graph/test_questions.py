@@ -48,6 +48,14 @@ Kit Arden,birth date,1990-03-20
 林望舒,生于,青溪镇
 云岭省男子排球队,主教练,柏崇岭
 云岭科技师范大学,校长,岑立本
+Kestrel Bridge,height,40 m
+雾港大桥,高度,40米
+雾港大桥,电话,5550100
+雾港大桥,地址,海堤路1号
+Lone Film,director,Zed Marsh
+Lone Film,writer,Zed Marsh
+Zed Marsh,birthplace,Leeds
+The Others,director,Ana Sol
 """ + "".join(f"Atlas,code {number},{number}\n" for number in range(300))
 
 
@@ -90,6 +98,15 @@ def last_answer(blank, lines):
         ("Who coaches Brisa FC? / What is his nationality?", "Spanish", "nationality"),
         ("云岭男排的主教练是谁？", "云岭省男子排球队的主教练是柏崇岭", "主教练"),
         ("What is the entrance fee at Old Mill?", "4 pounds", "ticket price"),
+        ("What is the approximate height of Kestrel Bridge?", "40 m", "height"),
+        ("What is the official height of Kestrel Bridge?", "40 m", "height"),
+        ("What is the standard ticket price of Old Mill?", "4 pounds", "ticket price"),
+        ("What are the daily opening hours of Old Mill?", "9:00", "opening hours"),
+        ("雾港大桥的实际高度是多少", "40米", "高度"),
+        ("雾港大桥的完整地址是什么", "海堤路", "地址"),
+        ("雾港大桥的办公电话是多少", "5550100", "电话"),
+        ("雾港灯塔的正常开放时间是什么", "9:00", "开放时间"),
+        ("Who directed Lone Film? / What about The Others?", "Ana Sol", "director"),
         ("雾港灯塔 / 这里收取门票吗", "20元", "门票"),
         ("谁知道雾港灯塔的开放时间", "9:00-17:00", "开放时间"),
         ("雾港灯塔 / 这座灯塔多少钱", "20元", "门票"),
@@ -100,6 +117,11 @@ def test_a_question_gets_the_facts_along_its_path(blank, lines, said, predicates
     answer = last_answer(blank, lines)
     assert said in answer.reply
     assert {fact.predicate for fact in answer.triples} == set(predicates.split("|"))
+
+
+def test_the_encoder_tells_a_part_that_is_no_example(blank):
+    scorer = blank.paths.scorer
+    assert {scorer.is_part(word) for word in ("garage", "食堂")} == {bool(scorer.encode)}
 
 
 def test_two_entities_share_only_some_values(blank):
@@ -156,6 +178,14 @@ def test_a_comparison_names_the_one_that_was_asked_for(blank, question, verdict)
         ("who is older", "age", ["7", "60"], (1, "greater")),
         ("谁更大", "出生日期", ["1961年4月", "1961年3月9日"], (1, "earlier")),
         ("哪个更大", "容量", ["1200", "1500"], (1, "greater")),
+        ("who is older", "age", ["105", "101"], (0, "greater")),
+        ("哪个树龄更大", "树龄", ["800年", "1200年"], (1, "greater")),
+        ("哪个更老", "树龄", ["800年", "1200年"], (1, "greater")),
+        ("哪个更久", "历史", ["800年", "1200年"], None),
+        ("哪个更久", "统治时间", ["300年", "400年"], None),
+        ("who is older", "birth date", ["May 1950", "May 1960"], None),
+        ("who is older", "born", ["c. 1450", "c. 1500"], None),
+        ("谁更大", "出生日期", ["约1450年", "约1500年"], None),
         ("which is better", "rank", ["1", "2"], None),
         ("which is older", "built", ["300 BC", "200 BC"], None),
         ("which is taller", "height", ["2 m", "150 cm"], None),
@@ -189,6 +219,9 @@ def test_a_predicate_is_put_where_a_noun_belongs_only_if_it_is_one(blank, questi
             [("Kestrel Tower", "ticket price", "9 pounds")],
         ),
         ("When was Kestrel Tower built? / What else? / Tell me more", []),
+        ("Who directed Lone Film? / What else?", [("Lone Film", "writer", "Zed Marsh")]),
+        ("Who directed Lone Film? / What else? / What else?", []),
+        ("Where was Zed Marsh born? / What else?", [("Lone Film", "director", "Zed Marsh")]),
         ("云岭长城的门票 / 还有，门票是多少钱", [("云岭长城", "门票", "45元")]),
     ],
 )

@@ -163,6 +163,9 @@ def test_a_workbooks_sheets_are_tables_and_values_read_as_shown(sqlite_graph):
     ("table", "triples", "skipped"),
     [
         ("name,staff,sites\nAcme,4,\nBolt,5,\nTotal,9,\n", "Acme 4|Bolt 5", 1),
+        ("name,staff,sites\nAcme,4,\nTotal,,\n", "Acme 4", 1),
+        ("name,staff,sites\nAcme,4,\nBolt,5,\nTotal,7,\n", "Acme 4|Bolt 5|Total 7", 0),
+        ("name,kind,year\nAda,,4\nCatch-22,Total,\n", "Ada 4|Catch-22 Total", 0),
         ("name,staff,sites\nTotal,9,\nAcme,4,\n", "Acme 4|Total 9", 0),
         ("name,staff,seat\nAcme,4,\nTotal,,Paris\n", "Acme 4|Total Paris", 0),
         ("name,staff,sites\nAcme,4,#N/A\nBolt,#DIV/0!,2\n", "Acme 4|Bolt 2", 2),
@@ -173,6 +176,11 @@ def test_a_workbooks_sheets_are_tables_and_values_read_as_shown(sqlite_graph):
 def test_what_a_spreadsheet_adds_is_no_fact(sqlite_graph, table, triples, skipped):
     assert sqlite_graph.add(table)["skipped"] == skipped
     assert "|".join(f"{name} {value}" for name, _, value in sqlite_graph.triples()) == triples
+
+
+def test_a_row_of_totals_is_reported_with_its_line(sqlite_graph, capsys):
+    sqlite_graph.add('name,staff,sales\nAcme,,$900.10\nBolt,,$200.20\nTotal,,"$1,100.30"\n')
+    assert ".csv:4" in "".join("".join(capsys.readouterr()).split())
 
 
 def test_a_sheet_of_notes_is_passed_over_with_a_word(sqlite_graph, capsys):

@@ -1,5 +1,6 @@
 """Staging a table's rows: as triples, as entities with properties, or as edges between ids."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -31,6 +32,7 @@ from pk_chat.graph.staging import Staging
 _NULL = "\\N"
 # PLATO's corpora can have three columns too.
 _DIALOGUE_MARK = re.compile(r"__eou__|^\d+ your persona:")
+_FIGURE = re.compile(r"[^\d-]*(-?\d+(?:\.\d+)?)\D*")
 
 Ids = dict[str, int]
 
@@ -216,17 +218,10 @@ class _EntityColumns:
         staging.skipped.update(reason for place, reason in self._left_out if cells[place])
 
 
-def _drop_total(rows: Iterator[Row], staging: Staging) -> Iterator[Row]:
-    """A last row that says "Total" beside nothing but figures is no entity."""
-    last = next(rows)
-    for row in rows:
-        yield last
-        last = row
-    texts = [heading_key(cell) for cell in last[1] if cell and not any(map(str.isdigit, cell))]
-    if len(texts) == 1 and texts[0] in words("total"):
-        staging.skipped["row of totals"] += 1
-    else:
-        yield last
+def _read_figure(cell: str) -> float:
+    """The one number in a cell, whatever its unit, or else 0."""
+    found = _FIGURE.fullmatch(cell.replace(",", ""))
+    return float(found[1]) if found else 0
 
 
 class TableReader:
@@ -255,7 +250,7 @@ class TableReader:
         place = next((roles.index(role) for role in ("predicate", "subject") if role in roles), 0)
         rows = self._table.rows(report=True)
         if self.layout.holds_entities:
-            rows = _drop_total(rows, staging)
+            rows = self._drop_total(rows, staging)
         try:
             columns = self._columns(self.layout, nodes)
         except InputError as error:
@@ -280,6 +275,32 @@ class TableReader:
                     columns.stage(cells, staging)
             except InputError as error:
                 raise InputError(f"{self._table.where}:{number}: {error}") from None
+
+    def _drop_total(self, rows: Iterator[Row], staging: Staging) -> Iterator[Row]:
+        last = next(rows)
+        for row in rows:
+            yield last
+            last = row
+        if self._is_total(*last):
+            staging.skipped[f"row of totals at {self._table.where}:{last[0]}"] += 1
+        else:
+            yield last
+
+    def _is_total(self, line: int, cells: Sequence[str]) -> bool:
+        """Whether a row named "Total" is bare or sums a column. A company may have that name."""
+        others = {place: cell for place, cell in enumerate(cells) if cell}
+        if heading_key(others.pop(self.layout.roles.index("subject"), "")) not in words("total"):
+            return False
+        header_line, _ = self.layout.header or (0, [])
+        sums = dict.fromkeys(others, 0.0)
+        for number, above in self._table.rows():
+            for place in sums:
+                if header_line < number < line and place < len(above):
+                    sums[place] += _read_figure(above[place])
+        return not others or any(
+            total and math.isclose(total, _read_figure(others[place]))
+            for place, total in sums.items()
+        )
 
     def _columns(self, layout: Layout, nodes: NodeTables) -> TripleColumns | _EntityColumns:
         roles, name = list(layout.roles), self._table.name
