@@ -42,7 +42,13 @@ EVIDENCE = {
     *("value_said", "asks_for_class", "open_and_sole"),
 }
 # These all but settle a candidate, though too few examples show it.
-AT_MOST = {"wrong_way": -8, "blind_hop": -5, "asks_of_part": -8, "other_number": -5}
+AT_MOST = {
+    "wrong_way": -8,
+    "blind_hop": -5,
+    "asks_of_part": -8,
+    "other_number": -5,
+    "type_is_number": -5,
+}
 AT_LEAST = {"open_and_sole": 4.5}
 
 

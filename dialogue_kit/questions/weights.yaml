@@ -3,17 +3,17 @@ encoder:
   en:
     any_overlap: 1.5
     asks_of_part: -8.0
-    beside_entity: -2.4
+    beside_entity: -2.3
     bias: -2.2
     blind_hop: -5.0
     both_said: 0.7
     example: 0.4
     explained_share: 0.7
     heard: 0.1
-    hop_order: 1.1
+    hop_order: 1.2
     leads_onward: -6.1
     missed_predicate: -2.5
-    missed_relation: -0.3
+    missed_relation: -0.4
     missed_same: -4.0
     open_and_sole: 4.5
     other_number: -5.0
@@ -25,16 +25,16 @@ encoder:
     returns_same: 1.9
     reverse: -1.7
     said: 0.4
-    second_reverse: -3.3
+    second_reverse: -3.4
     sentence_cosine: 5.1
-    third_hop: -0.7
+    third_hop: -0.8
     two_hops: -1.0
     type_fits: 0.8
-    type_is_number: -4.3
+    type_is_number: -5.0
     type_lacks_number: -3.4
     unexplained: -1.5
     unexplained_unnamed: -0.5
-    value_said: 2.5
+    value_said: 2.6
     weaker_hop: 0.5
     wrong_way: -8.0
   zh:
@@ -47,7 +47,7 @@ encoder:
     both_said: 0.2
     example: 0.9
     explained_share: 0.9
-    heard: 0.4
+    heard: 0.5
     hop_order: 2.0
     leads_onward: -6.2
     missed_predicate: -1.0
@@ -57,7 +57,7 @@ encoder:
     other_number: -5.0
     other_spelling: -1.1
     qualified: -1.6
-    qualified_unnamed: -0.9
+    qualified_unnamed: -0.8
     returns: -1.4
     returns_other: 5.5
     returns_same: 1.8
@@ -68,8 +68,8 @@ encoder:
     third_hop: -0.9
     two_hops: -2.5
     type_fits: 0.1
-    type_is_number: -4.3
-    type_lacks_number: -2.9
+    type_is_number: -5.0
+    type_lacks_number: -3.0
     unexplained: -1.0
     unexplained_unnamed: -1.1
     value_said: 2.9
@@ -81,9 +81,10 @@ overlap:
     beside_entity: -3.0
     bias: -1.6
     blind_hop: -5.0
+    both_said: 0.1
     example: 0.1
-    explained_share: 3.1
-    hop_order: 1.2
+    explained_share: 3.2
+    hop_order: 1.3
     leads_onward: -6.0
     missed_predicate: -2.2
     missed_relation: -0.7
@@ -92,15 +93,15 @@ overlap:
     other_number: -5.0
     other_spelling: -1.4
     qualified_unnamed: -1.9
-    returns: -0.4
-    returns_other: 6.2
+    returns: -0.5
+    returns_other: 6.3
     returns_same: 0.5
     reverse: -1.4
     said: 1.5
     second_reverse: -3.4
-    third_hop: -0.1
+    third_hop: -0.2
     type_fits: 1.0
-    type_is_number: -4.5
+    type_is_number: -5.0
     type_lacks_number: -3.3
     unexplained: -0.9
     unexplained_unnamed: -0.2
@@ -113,8 +114,8 @@ overlap:
     beside_entity: -3.1
     bias: -1.7
     blind_hop: -5.1
-    example: 1.0
-    explained_share: 2.9
+    example: 0.9
+    explained_share: 3.0
     hop_order: 2.0
     leads_onward: -6.1
     missed_predicate: -0.6
@@ -130,11 +131,11 @@ overlap:
     returns_same: 0.6
     reverse: -1.9
     said: 2.7
-    second_reverse: -3.5
+    second_reverse: -3.6
     third_hop: -0.4
     two_hops: -1.8
     type_fits: 0.4
-    type_is_number: -4.4
+    type_is_number: -5.0
     type_lacks_number: -2.8
     unexplained: -0.6
     unexplained_unnamed: -1.2
