@@ -12,6 +12,27 @@ model:
 vocabulary:
   new_tokens: 6000
   min_count: 5
+training:
+  epochs: null
+  minutes: 30.0
+  steps: null
+  external_epochs: 5
+  external_share: 0.25
+  external_dialogues: 400000
+  batch_size: 8
+  cpu_pass_tokens: 2048
+  gpu_pass_tokens: 8192
+  length_pool: 50
+  processes: 1
+  optimizer: muon
+  learning_rate: 0.005
+  weight_decay: 0.2
+  warmup: 0.03
+  decay: linear
+  clip_norm: 1.0
+  mixed_precision: true
+  evaluations: 4
+  save_seconds: 300
 input:
   layout: packed
   goals: contest
@@ -36,25 +57,14 @@ augmentation:
   swap_names: 0
   drop_facts: 0.7
   whole_dialogue_repeats: 2
-training:
-  epochs: 10.0
-  minutes: 25.0
-  steps: null
-  external_epochs: 5
-  external_share: 0.25
-  external_dialogues: 400000
-  batch_size: 8
-  cpu_pass_tokens: 2048
-  length_pool: 50
-  processes: auto
-  optimizer: muon
+planning:
+  enabled: false
+  patience: 8
+  sentence_encoder: true
+  steps: 240
+  minutes: 5
   learning_rate: 0.005
-  weight_decay: 0.2
-  warmup: 0.03
-  clip_norm: 1.0
-  mixed_precision: true
-  evaluations: 10
-  save_seconds: 300
+  skipping: 0.5
 decoding:
   method: sample
   beams: 5
@@ -64,6 +74,6 @@ decoding:
   temperature: 0.8
   no_repeat_ngram: 0
   deduplicate: true
-  vote: all
   prefer_grounded: true
+  vote: all
   bucket_capacity: 4096
