@@ -62,6 +62,11 @@ class ModelResponder(ABC, Generic[M]):
     def perplexity(self, path: Path) -> float | None:
         """Of a file's references, per token, end token included. None for a retrieval model."""
 
+    @property
+    def search_width(self) -> int:
+        """The hypotheses of one prompt."""
+        return self.settings.beams if self.settings.method == "beam" else self.settings.samples
+
     def reply(self, background: Background, history: Sequence[Turn]) -> str:
         return next(self.replies([Sample(background, tuple(history))]))
 

@@ -18,10 +18,11 @@ from dialogue_kit.nn.decoder import Decoder
 from dialogue_kit.nn.kernels import autocast
 from dialogue_kit.nn.transformer import Encoding
 from dialogue_kit.pipeline import load_model
-from dialogue_kit.records import Background, Fact, Goal, Sample, Turn
+from dialogue_kit.records import Background, Dialogue, Fact, Goal, Sample, Turn
 from dialogue_kit.responder import ModelResponder
 from dialogue_kit.runs import Run
 from dialogue_kit.search import Candidate, Hypothesis, rank_by_vote
+from dialogue_kit.training.dataset import Dataset
 from dialogue_kit.training.optimizer import total_losses
 from ernie_gen_rec import PACKAGE
 from ernie_gen_rec.dataset import DialogueDataset
@@ -103,7 +104,7 @@ class Responder(ModelResponder[Recommender]):
         """For each sample and bucket, best first."""
         candidates: list[list[list[Candidate]]] = [[] for _ in samples]
         sources = [input_texts(sample) for sample in samples]
-        each = self.settings.beams if self.settings.method == "beam" else self.settings.samples
+        each = self.search_width
         for batch in self.batches(self.prompts(samples), lambda p: (len(p[0]), each * len(p[1]))):
             with autocast(self.half):
                 found = search(batch)
@@ -178,9 +179,13 @@ class Responder(ModelResponder[Recommender]):
 
     def perplexity(self, path: Path) -> float | None:
         """Of the word flow, over every bucket."""
-        dataset = DialogueDataset(read_dialogues(path), self.model.config, training=False)
-        totals = total_losses(self.model, (dataset.row(i, None) for i in range(len(dataset))))
+        dataset = self.scored_rows(read_dialogues(path))
+        rows = (dataset.row(index, None) for index in range(len(dataset.lengths)))
+        totals = total_losses(self.model, rows)
         return math.exp(totals[0, 0] / totals[1, 0])
+
+    def scored_rows(self, dialogues: Iterable[Dialogue]) -> Dataset:
+        return DialogueDataset(dialogues, self.model.config, training=False)
 
 
 def seeds(rows: Sequence[Row]) -> list[int]:

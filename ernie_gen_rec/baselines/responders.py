@@ -1,6 +1,5 @@
 """Replies from the baselines that are not our transformer, through the recommender's interface."""
 
-import math
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,14 +9,13 @@ from typing import Any
 import numpy as np
 import paddle
 
-from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.errors import InputError
 from dialogue_kit.metrics import input_texts
-from dialogue_kit.records import Sample
+from dialogue_kit.records import Dialogue, Sample
 from dialogue_kit.responder import ModelResponder
 from dialogue_kit.search import Candidate
 from dialogue_kit.text import unsegment
-from dialogue_kit.training.optimizer import total_losses
+from dialogue_kit.training.dataset import Dataset
 from ernie_gen_rec.baselines.examples import make_example
 from ernie_gen_rec.baselines.generator import Decoder, Generator
 from ernie_gen_rec.baselines.matcher import NormRetrieval
@@ -72,8 +70,7 @@ class GeneratorResponder(BaselineResponder):
 
     @property
     def batch_size(self) -> int:
-        each = self.settings.beams if self.settings.method == "beam" else self.settings.samples
-        return max(1, _HYPOTHESES // each)
+        return max(1, _HYPOTHESES // self.search_width)
 
     def propose(
         self, samples: Sequence[Sample], splitters: Sequence[Splitter]
@@ -99,11 +96,9 @@ class GeneratorResponder(BaselineResponder):
                 candidates.append(Candidate(text, one.score(self.rules.length_penalty), one.draws))
             yield candidates
 
-    def perplexity(self, path: Path) -> float:
-        """Per word, with the prior's choice of knowledge."""
-        dataset = self.generator.dataset(read_dialogues(path), training=False)
-        totals = total_losses(self.generator, (dataset.row(i, None) for i in range(len(dataset))))
-        return math.exp(totals[0, 0] / totals[1, 0])
+    def scored_rows(self, dialogues: Iterable[Dialogue]) -> Dataset:
+        """Perplexity is per word, with the prior's choice of knowledge."""
+        return self.generator.dataset(dialogues, training=False)
 
 
 class MatcherResponder(BaselineResponder):
