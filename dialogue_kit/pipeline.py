@@ -22,7 +22,7 @@ from dialogue_kit.metrics import evaluate_replies
 from dialogue_kit.nn import kernels
 from dialogue_kit.nn.checkpoints import load_grown, load_pretrained, load_tensors
 from dialogue_kit.nn.model import Config, DialogueModel, RunModel
-from dialogue_kit.prediction import predict, replies_to_score, show_replies
+from dialogue_kit.prediction import Loader, predict, replies_to_score, show_replies
 from dialogue_kit.recipes import Recipe
 from dialogue_kit.reports.recording import Recorder
 from dialogue_kit.responder import ModelResponder, input_kinds
@@ -217,13 +217,15 @@ def evaluate(
     protocol: str | None = None,
     replies: Path | None = None,
     recorder: Recorder | None = None,
+    loader: Loader | None = None,
 ) -> dict[str, Any]:
     """Score the replies in a file, or fresh ones, and measure perplexity on the references.
 
     With a `recorder`, replies that are not the run's get none of the model's own scores.
+    loader: as for `predict`.
     """
     protocol = protocol or responder.protocol
-    texts, samples = replies_to_score(responder, path, replies)
+    texts, samples = replies_to_score(responder, path, replies, loader)
     scores = evaluate_replies(texts, samples, protocol)
     if (perplexity := responder.perplexity(path)) is not None:
         scores["perplexity"] = perplexity

@@ -3,11 +3,11 @@
 import itertools
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dialogue_kit import runtime
 from dialogue_kit.console import say
@@ -16,7 +16,7 @@ from dialogue_kit.errors import InputError
 from dialogue_kit.files import read_lines
 from dialogue_kit.metrics.files import read_replies
 from dialogue_kit.outputs import Output
-from dialogue_kit.processes import WorkerDiedError, map_unordered
+from dialogue_kit.processes import Pool
 from dialogue_kit.progress import progress, track
 from dialogue_kit.records import Background, Sample
 from dialogue_kit.resuming import kept_progress
@@ -24,8 +24,6 @@ from dialogue_kit.spool import SpooledSamples
 from dialogue_kit.text import unsegment
 
 CHUNK_SAMPLES = 64
-# A process takes some seconds to start, which fewer chunks do not repay.
-_CHUNKS_FOR_A_PROCESS = 4
 # So many samples are read ahead to find those that share a background. This bounds memory.
 _SAMPLES_SORTED = 8192
 
@@ -59,11 +57,6 @@ def read_samples(path: Path) -> Iterator[Sample]:
         yield from dialogue.samples()
 
 
-def replies_to(responder: Responder, path: Path) -> Iterator[str]:
-    """A reply to each sample of a file, with progress."""
-    return track(responder.replies(read_samples(path)), "replies", _count_samples(path))
-
-
 def _count_samples(path: Path) -> int:
     # Counting first also finds a bad line before any time is spent on the good ones.
     return sum(1 for _ in read_samples(path))
@@ -88,43 +81,59 @@ def cut_into_chunks(
 
 
 def process_count(wanted: int | None, chunks: int) -> int:
-    """By default one for each core, but a single one on a GPU or for a small job."""
-    if wanted:
-        return max(1, min(wanted, chunks))
-    count = min(runtime.thread_count(), chunks // _CHUNKS_FOR_A_PROCESS)
-    if count < 2:
-        return 1
+    """By default one for each core, but a single one on a GPU. None is left without a chunk."""
+    count = min(wanted or runtime.thread_count(), chunks)
+    if count < 2 or wanted:
+        return max(1, count)
     runtime.start()
     return 1 if runtime.on_gpu() else count
 
 
-def answer_chunks(chunks: Iterable[Chunk], processes: int) -> Answered:
+def answer_chunks(
+    chunks: Iterable[Chunk], processes: int, responder: Responder | None = None
+) -> Answered:
     """Each chunk with its replies, as it is finished. Closing this ends the processes.
 
-    Decoding gains little from threads. A chunk is always decoded alone and on one thread, so its
-    replies do not depend on which process takes it, or when.
+    A chunk is always decoded alone and on one thread, so its replies do not depend on which
+    process takes it, or when. responder: this process's, if it has one for every chunk.
     """
+
+    def answer_here(chunk: Chunk) -> list[str]:
+        with one_thread():
+            return list((responder or _load(chunk.loader)).replies(chunk.samples))
+
+    waiting = iter(chunks)
+    if not (first := next(waiting, None)):
+        return
     try:
-        if processes > 1:
-            yield from map_unordered(_answer, chunks, processes)
-        else:
-            yield from ((chunk, _answer(chunk)) for chunk in chunks)
-    except WorkerDiedError as error:
-        raise InputError(
-            f"a predicting process died (status {error.status}); the same command resumes."
-            " Fewer processes, as with OMP_NUM_THREADS=1, need less memory"
-        ) from None
+        with closing(start_pool(first.loader, processes)) as pool:
+            yield from pool.map_unordered(_answer, itertools.chain([first], waiting), answer_here)
     finally:
         _load.cache_clear()
 
 
+def start_pool(loader: Loader, processes: int) -> Pool:
+    """Its workers have the loader's responder ready for `call_responder`."""
+    return Pool(processes - 1, partial(call_responder, loader, "replies", ()))
+
+
+def call_responder(loader: Loader, method: str, samples: Sequence[Sample]) -> list[Any]:
+    return list(getattr(_load(loader), method)(samples))
+
+
 def _answer(chunk: Chunk) -> list[str]:
+    return call_responder(chunk.loader, "replies", chunk.samples)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Decoding gains little from threads, and the other cores have processes of their own."""
     runtime.start()
     import paddle
 
     paddle.base.core.set_num_threads(1)
     try:
-        return list(_load(chunk.loader).replies(chunk.samples))
+        yield
     finally:
         paddle.base.core.set_num_threads(runtime.thread_count())
 
@@ -132,6 +141,7 @@ def _answer(chunk: Chunk) -> list[str]:
 # A run's chunks come together, so one model at a time is enough.
 @lru_cache(maxsize=1)
 def _load(loader: Loader) -> Responder:
+    runtime.start()
     return loader.load(loader.run, loader.overrides)
 
 
@@ -156,11 +166,7 @@ def predict(
         if done := len(kept.replies):
             say(f"Resumed after {done:,} of {total:,} replies")
         left = (one for one in by_conversation(read_samples(path)) if one[0] not in kept.replies)
-        processes = process_count(None, (total - done) // CHUNK_SAMPLES) if loader else 1
-        if loader and processes > 1:
-            answers = _answer_in_processes(loader, left, processes)
-        else:
-            answers = _answer_here(responder, left)
+        answers = _answer_all(responder, loader, left, total - done)
         with closing(answers), progress("replies", total, done) as update:
             for index, reply in answers:
                 kept.add(index, [reply])
@@ -169,21 +175,19 @@ def predict(
             file.writelines(f"{kept.replies[index][0]}\n" for index in range(total))
 
 
-def _answer_here(
-    responder: Responder, numbered: Iterator[tuple[int, Sample]]
+def _answer_all(
+    responder: Responder, loader: Loader | None, numbered: Iterator[tuple[int, Sample]], count: int
 ) -> Generator[tuple[int, str], None, None]:
-    asked, kept = itertools.tee(numbered)
-    replies = responder.replies(sample for _, sample in asked)
-    yield from zip((index for index, _ in kept), replies, strict=True)
-
-
-def _answer_in_processes(
-    loader: Loader, numbered: Iterator[tuple[int, Sample]], processes: int
-) -> Generator[tuple[int, str], None, None]:
-    chunks = cut_into_chunks(loader, numbered, CHUNK_SAMPLES)
-    with closing(answer_chunks(chunks, processes)) as answers:
-        for chunk, replies in answers:
-            yield from zip(chunk.indexes, replies, strict=True)
+    """Each of `count` samples' index and reply, in any order."""
+    if loader and (processes := process_count(None, count // CHUNK_SAMPLES)) > 1:
+        chunks = cut_into_chunks(loader, numbered, CHUNK_SAMPLES)
+        with closing(answer_chunks(chunks, processes, responder)) as answers:
+            for chunk, replies in answers:
+                yield from zip(chunk.indexes, replies, strict=True)
+    else:
+        asked, kept = itertools.tee(numbered)
+        texts = responder.replies(sample for _, sample in asked)
+        yield from zip((index for index, _ in kept), texts, strict=True)
 
 
 def show_replies(
@@ -211,10 +215,12 @@ def read_test(path: Path) -> Sequence[Sample]:
 
 
 def replies_to_score(
-    responder: Responder, path: Path, replies: Path | None
+    responder: Responder, path: Path, replies: Path | None, loader: Loader | None = None
 ) -> tuple[list[str], Sequence[Sample]]:
     """The replies in a file, or else fresh ones, with their samples."""
     samples = read_test(path)
     if replies:
         return read_replies(replies, samples, path), samples
-    return list(replies_to(responder, path)), samples
+    answers = _answer_all(responder, loader, by_conversation(samples), len(samples))
+    with closing(answers):
+        return [reply for _, reply in sorted(track(answers, "replies", len(samples)))], samples

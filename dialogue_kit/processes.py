@@ -12,7 +12,9 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent import futures
+from concurrent.futures import Future
 from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
@@ -20,14 +22,18 @@ from typing import Any, TypeVar, cast
 
 import cloudpickle
 
+from dialogue_kit.console import say
+
 T = TypeVar("T")
 R = TypeVar("R")
+_Task = tuple[Callable[[], Any], Future[Any]]
 _CTRL_C = b""
+_JOBS_AHEAD, _POLL_SECONDS = 3, 0.2
 
 
 class WorkerDiedError(Exception):
     def __init__(self, status: int) -> None:
-        super().__init__(status)
+        super().__init__(f"status {status}")
         self.status = status
 
 
@@ -100,26 +106,90 @@ def next_finished(workers: Iterable[Worker]) -> Worker:
     return by_connection[cast(Connection, wait(list(by_connection))[0])]
 
 
-def map_unordered(
-    function: Callable[[T], R], items: Iterable[T], processes: int
-) -> Generator[tuple[T, R], None, None]:
-    """Each item with its result, from single-threaded workers. Closing this ends them."""
-    waiting = iter(items)
-    busy: dict[Worker, T] = {}
+class Pool:
+    """This process and some single-threaded workers, which take jobs from one queue.
 
-    def assign(worker: Worker) -> None:
-        for item in islice(waiting, 1):
-            worker.submit(partial(function, item))
-            busy[worker] = item
+    A worker takes none until it has run `prepare`, so its start delays nothing.
+    """
 
-    with start_workers([os.environ | {"OMP_NUM_THREADS": "1"}] * processes) as workers:
-        for worker in workers:
-            assign(worker)
-        while busy:
-            worker = next_finished(busy)
-            finished = busy.pop(worker), worker.result()
-            assign(worker)
-            yield finished
+    def __init__(self, workers: int, prepare: Callable[[], object]) -> None:
+        self._jobs: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
+        self._ready: set[Worker] = set()
+        self._deaths: list[BaseException] = []
+        self._stack = contextlib.ExitStack()
+        environment = os.environ | {"OMP_NUM_THREADS": "1"}
+        self._workers = self._stack.enter_context(start_workers([environment] * workers))
+        self._feeders = [
+            threading.Thread(target=self._feed, args=[worker, prepare], daemon=True)
+            for worker in self._workers
+        ]
+        for feeder in self._feeders:
+            feeder.start()
+
+    @property
+    def size(self) -> int:
+        """The processes that can take a job now."""
+        return 1 + len(self._ready)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
+            self._jobs.put(None)
+        for feeder in self._feeders:
+            feeder.join()
+        self._stack.close()
+
+    def map_unordered(
+        self, function: Callable[[T], R], items: Iterable[T], here: Callable[[T], R]
+    ) -> Iterator[tuple[T, R]]:
+        """Each item with its result: from `function` in a worker, or else from `here`."""
+        waiting, pending = iter(items), dict[Future[R], T]()
+        while True:
+            # A worker must find its next job waiting while this process is busy with its own.
+            for item in islice(waiting, _JOBS_AHEAD * (1 + len(self._workers)) - len(pending)):
+                pending[future := Future[R]()] = item
+                self._jobs.put((partial(function, item), future))
+            while self._deaths:
+                cause = self._deaths.pop()
+                say(f"note: a worker process died ({cause}), and the others take its share")
+            if not pending:
+                return
+            if not any(future.done() for future in pending):
+                self._take_turn(pending, here)
+            for future in [future for future in pending if future.done()]:
+                yield pending.pop(future), future.result()
+
+    def _take_turn(self, pending: Mapping[Future[R], T], here: Callable[[T], R]) -> None:
+        """Do a waiting job, or wait for a worker's. A dead worker's comes back to the queue."""
+        try:
+            _, future = cast(_Task, self._jobs.get_nowait())
+        except queue.Empty:
+            futures.wait(pending, _POLL_SECONDS, futures.FIRST_COMPLETED)
+        else:
+            # Others are left from a call that failed.
+            if future in pending:
+                future.set_result(here(pending[future]))
+
+    def _feed(self, worker: Worker, prepare: Callable[[], object]) -> None:
+        task = None
+        try:
+            worker.submit(prepare)
+            worker.result()
+            self._ready.add(worker)
+            while task := self._jobs.get():
+                job, future = task
+                try:
+                    worker.submit(job)
+                    future.set_result(worker.result())
+                except WorkerDiedError:
+                    raise
+                except BaseException as error:
+                    future.set_exception(error)
+        except (Exception, SystemExit) as error:
+            self._ready.discard(worker)
+            self._deaths.append(error)
+            if task:
+                self._jobs.put(task)
 
 
 def pickle_error(error: BaseException) -> bytes:

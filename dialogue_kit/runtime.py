@@ -8,7 +8,9 @@ import io
 import os
 import platform
 import resource
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -55,12 +57,26 @@ def prepare_environment() -> None:
 @functools.cache
 def start() -> None:
     """Load Paddle without its banners, and tune it if there is no GPU."""
-    with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()), _uncollected():
+    quiet = contextlib.redirect_stderr(io.StringIO())
+    with _uninterrupted(), warnings.catch_warnings(), quiet, _uncollected():
         warnings.simplefilter("ignore")
         import paddle
     if not on_gpu():
         paddle.base.core.set_num_threads(thread_count())
         _keep_freed_memory()
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put Ctrl-C off until the end: Paddle's import would turn it into an ImportError."""
+    caught: list[int] = []
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            usual = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+            stack.callback(signal.signal, signal.SIGINT, usual)
+        yield
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 from dialogue_kit.intents.classifier import encode_on_demand, shipped_classifier
 from dialogue_kit.records import Background, Fact, Sample, Turn
 from dialogue_kit.serving.service import Job, Opening, Reply, Service, Steps, goal_panel
+from dialogue_kit.serving.team import Team
 from dialogue_kit.terminal import converse, fact_line, show
 from dialogue_kit.text import check_utterance, unsegment
 from ernie_gen_rec.planning.planner import PlannedResponder
@@ -64,15 +65,19 @@ def chat(conversation: Conversation, *, as_json: bool) -> None:
     converse(conversation.answer, _described, as_record, invitation=invitation, as_json=as_json)
 
 
-def service_of(responder: Responder, scenarios: Iterable[Scenario]) -> Service:
+def service_of(
+    responder: Responder, scenarios: Iterable[Scenario], team: Team | None = None
+) -> Service:
+    answers = partial(team.call, "answers") if team else responder.answers
+
     def reply(background: Background, history: Sequence[Turn]) -> Steps[Reply]:
-        [answer] = yield Job(responder.answers, [Sample(background, tuple(history))])
+        [answer] = yield Job(answers, [Sample(background, tuple(history))])
         return Reply(answer.reply, _facts(answer), goal_panel(answer.path, answer.position))
 
     openings = [Opening(one.background, one.bot_opens, one.first_words) for one in scenarios]
     classify = partial(find_intent, responder)
     return Service(
-        "ernie-gen-rec", openings or [_SMALL_TALK], responder, reply, find_intent=classify
+        "ernie-gen-rec", openings or [_SMALL_TALK], team or responder, reply, find_intent=classify
     )
 
 

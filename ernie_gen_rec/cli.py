@@ -4,6 +4,7 @@ import itertools
 import sys
 import zlib
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -114,7 +115,10 @@ def evaluate(
     recorder, responder = Recorder(run), _load_responder(run, settings)
     from dialogue_kit.pipeline import evaluate as evaluate_run
 
-    scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
+    loader = prediction.Loader(_load_responder, run, tuple(settings))
+    scores = evaluate_run(
+        responder, file, protocol=protocol, replies=replies, recorder=recorder, loader=loader
+    )
     print_result(scores, as_json=as_json)
     return scores
 
@@ -208,6 +212,7 @@ def serve(
     """Answer in a browser, over HTTP and over TCP."""
     from dialogue_kit.serving.server import Server
     from dialogue_kit.serving.service import fingerprint_run
+    from dialogue_kit.serving.team import Team
 
     with Server(host, port, tcp_port) as server:
         _check_run(run, settings)
@@ -216,7 +221,9 @@ def serve(
         from ernie_gen_rec.chat import service_of
 
         fingerprint = fingerprint_run(run, *settings)
-        server.run(service_of(responder, scenarios)._replace(fingerprint=fingerprint))
+        loader = prediction.Loader(_load_responder, run, tuple(settings))
+        with closing(Team(responder, loader)) as team:
+            server.run(service_of(responder, scenarios, team)._replace(fingerprint=fingerprint))
 
 
 @program.command

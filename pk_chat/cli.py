@@ -1,7 +1,7 @@
 """The `pk-chat` command. Paddle loads only once the arguments have been checked."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -149,7 +149,10 @@ def evaluate(
     from dialogue_kit.pipeline import evaluate as evaluate_run
 
     responder.stop_words = words
-    scores = evaluate_run(responder, file, protocol=protocol, replies=replies, recorder=recorder)
+    loader = prediction.Loader(_load_responder, run, tuple(settings))
+    scores = evaluate_run(
+        responder, file, protocol=protocol, replies=replies, recorder=recorder, loader=loader
+    )
     print_result(scores, as_json=as_json)
     return scores
 
@@ -182,6 +185,7 @@ def serve(
     """Answer in a browser and over HTTP."""
     from dialogue_kit.serving.server import Server
     from dialogue_kit.serving.service import fingerprint_run
+    from dialogue_kit.serving.team import Team
 
     with Server(host, port) as server, ExitStack() as stack:
         _check_run(run, settings)
@@ -193,7 +197,9 @@ def serve(
         from pk_chat.chat.frontends import service_of
 
         fingerprint = fingerprint_run(run, *settings, store.fingerprint() if graph else "")
-        server.run(service_of(responder, blank)._replace(fingerprint=fingerprint))
+        loader = prediction.Loader(_load_responder, run, tuple(settings))
+        team = stack.enter_context(closing(Team(responder, loader)))
+        server.run(service_of(responder, blank)._replace(responder=team, fingerprint=fingerprint))
 
 
 @graph_commands.command

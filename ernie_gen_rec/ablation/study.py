@@ -12,6 +12,7 @@ from dialogue_kit.console import printable, say
 from dialogue_kit.corpora import describe
 from dialogue_kit.errors import InputError
 from dialogue_kit.files import write_text
+from dialogue_kit.prediction import Loader
 from dialogue_kit.reports import tables
 from dialogue_kit.reports.comparison import Comparison, View, as_json, build_sections
 from dialogue_kit.reports.latex import render_latex
@@ -133,7 +134,8 @@ class Study:
         if not (record and record.training_dialogues):
             decoding = [f"{key}={value}" for key, value in variant.changes_from(trainer).items()]
             responder = Responder.load(folder, decoding)
-            evaluate(responder, splits.test, protocol=_PROTOCOL, recorder=recorder)
+            loader = Loader(Responder.load, folder, tuple(decoding))
+            evaluate(responder, splits.test, protocol=_PROTOCOL, recorder=recorder, loader=loader)
             record = recorder.find(variant.recipe, splits.test, _PROTOCOL)
         if record is None:
             raise InputError(f"{folder}: its evaluation could not be recorded")

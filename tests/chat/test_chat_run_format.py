@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from run_formats import with_tensors
 
-from dialogue_kit.prediction import replies_to
+from dialogue_kit.prediction import read_samples
 from dialogue_kit.records import Fact
 from pk_chat.corpora import Corpora
 from pk_chat.keywords.tagger import Tagger
@@ -23,7 +23,7 @@ def behaviour(folder):
     for side in ("tagger", "judge"):
         with_tensors(folder / side)
     responder, question = Responder.load(folder), "Old Mill的门票是多少？"
-    texts = [*replies_to(responder, corpus), *Tagger.load(folder).keywords(question)]
+    texts = [*responder.replies(read_samples(corpus)), *Tagger.load(folder).keywords(question)]
     knowledge = (Fact("云塔", "门票", "5元"),)
     figures = [responder.perplexity(corpus), responder.switch_probability([], knowledge, question)]
     train(load_recipe(str(run.recipe)), Corpora([corpus], [corpus]), folder)

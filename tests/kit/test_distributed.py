@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
-from dialogue_kit.processes import Worker, WorkerDiedError, map_unordered
+from dialogue_kit.processes import Worker, WorkerDiedError
 from dialogue_kit.synthetic import write_corpus
 
 # A pipeline in small: claim, prepare, train, fit a side model alone, and train again.
@@ -189,10 +189,6 @@ def test_a_failure_ends_both_hosts_and_the_first_says_why(pipeline, tmp_path, fa
     assert all(statuses)
     assert [log.count(message) for log in logs] == [1, 0]
     assert [log.count("Traceback") for log in logs] == [fault == "bug", 0]
-
-
-def test_results_come_back_with_their_items():
-    assert dict(map_unordered(lambda number: number**2, range(5), 2)) == {n: n**2 for n in range(5)}
 
 
 def test_a_worker_hands_back_errors_of_every_kind():

@@ -6,6 +6,7 @@ from dialogue_kit import prediction
 from dialogue_kit.errors import InputError
 from dialogue_kit.outputs import Output
 from dialogue_kit.prediction import predict
+from dialogue_kit.processes import Pool
 
 
 def write(path, text, kind="report", **options):
@@ -106,7 +107,9 @@ def load_echo(run, overrides):
 def test_a_long_file_is_shared_among_processes(shuffled, tmp_path, monkeypatch):
     monkeypatch.setattr(prediction, "CHUNK_SAMPLES", 1)
     monkeypatch.setattr(prediction, "process_count", lambda *_: 2)
+    pools = []
+    monkeypatch.setattr(prediction, "Pool", lambda n, job: pools.append(n) or Pool(n, job))
     out, responder = tmp_path / "out.txt", Echo()
     predict(responder, shuffled, out, loader=prediction.Loader(load_echo, tmp_path))
-    assert not responder.asked
     assert out.read_text().split() == ["b4", "a4", "b0", "a0", "b2", "a2"]
+    assert pools == [1]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from run_formats import with_tensors
 
-from dialogue_kit.prediction import replies_to
+from dialogue_kit.prediction import read_samples
 from ernie_gen_rec.preparation import Corpora
 from ernie_gen_rec.responder import Responder
 from ernie_gen_rec.settings import load_recipe
@@ -22,7 +22,7 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 def behaviour(run):
     corpus, responder = run.folder / "dialogues.jsonl", Responder.load(run.folder)
     before = {
-        "replies": list(replies_to(responder, corpus)),
+        "replies": list(responder.replies(read_samples(corpus))),
         "perplexity": responder.perplexity(corpus),
     }
     train(load_recipe(str(run.recipe)), Corpora([corpus], corpus), run.folder)

@@ -261,7 +261,7 @@ def test_no_process_outlives_the_command(contest, run, out, ending):
     arguments = ["submit", run, *contest.options(), f"--out={out}", "--processes=2"]
     parent = subprocess.Popen([sys.executable, "-c", program, *arguments], stderr=subprocess.PIPE)
     try:
-        workers = wait_until(lambda: len(found := children_of(parent.pid)) == 2 and found)
+        workers = wait_until(lambda: len(found := children_of(parent.pid)) == 1 and found)
         if ending == "dead worker":
             os.kill(workers[0], signal.SIGKILL)
         else:
@@ -270,6 +270,6 @@ def test_no_process_outlives_the_command(contest, run, out, ending):
     finally:
         parent.kill()
     wait_until(lambda: not any(map(is_running, workers)))
-    assert parent.returncode == {"interrupt": 130, "kill": -9, "dead worker": 1}[ending]
+    assert parent.returncode == {"interrupt": 130, "kill": -9, "dead worker": 0}[ending], said
     assert "Traceback" not in said and ("died" in said) == (ending == "dead worker")
-    assert not out.exists()
+    assert out.exists() == (ending == "dead worker")
