@@ -11,7 +11,7 @@ from dialogue_kit.pipeline import Datasets, Pipeline
 from dialogue_kit.records import Dialogue
 from dialogue_kit.runs import Run, fingerprint
 from ernie_gen_rec.baselines.base import Baseline
-from ernie_gen_rec.baselines.examples import SelectionDataset
+from ernie_gen_rec.baselines.examples import MarkedDataset
 from ernie_gen_rec.baselines.networks import NETWORKS
 from ernie_gen_rec.dataset import DialogueDataset
 from ernie_gen_rec.flows import Span, frequent_spans
@@ -69,7 +69,8 @@ class _BaselinePipeline(_Pipeline[Baseline]):
         if self.corpora.external:
             return Datasets(target, dev, model.dataset(self.external_dialogues(), training=True))
         if self.recipe.baseline.selection_stage and self.recipe.model.network in SELECTORS:
-            return Datasets(target, dev, SelectionDataset(target), first_stage="selection")
+            first = MarkedDataset(target, "selects_only")
+            return Datasets(target, dev, first, first_stage="selection")
         return Datasets(target, dev)
 
     def train_side_models(self, processes: int) -> bool:

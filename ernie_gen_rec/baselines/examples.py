@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Row:
     examples: list[Example]
     # In the first stage, only the bag-of-words loss is trained.
     selects_only: bool = False
+    # For perplexity, the choice of knowledge does not see the reply.
+    by_prior: bool = False
 
     def __len__(self) -> int:
         """In words, which is how passes are filled."""
@@ -78,17 +80,18 @@ class ExampleDataset(DiskDataset[tuple[Context, list[Words], list[int]]]):
         return Row(examples)
 
 
-class SelectionDataset(NamedTuple):
-    """The same rows, for the first stage."""
+class MarkedDataset(NamedTuple):
+    """The same rows, with one of their flags set."""
 
     examples: Dataset
+    flag: Literal["selects_only", "by_prior"]
 
     @property
     def lengths(self) -> np.ndarray:
         return self.examples.lengths
 
     def row(self, index: int, generator: np.random.Generator | None) -> Row:
-        return replace(self.examples.row(index, generator), selects_only=True)
+        return replace(self.examples.row(index, generator), **{self.flag: True})
 
 
 def find_targets(dialogue: Dialogue, training: bool) -> list[int]:

@@ -40,9 +40,9 @@ class NormGeneration(Generator):
         return Start((source.memory(), knowledge), first, losses)
 
     def queries(self, examples: Sequence[Example], source: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The prior's, which is also the decoder's first state, and in training the posterior's."""
+        """The prior's, which is the decoder's first state too, and given replies the posterior's."""
         first = paddle.tanh(self.bridge(source))
-        if not self.training:
+        if not examples[0].reply:
             return first, None
         return first, self.encode(self.fact_encoder, [one.reply for one in examples]).finals[-1]
 
@@ -70,7 +70,7 @@ class MgcgG(NormGeneration):
     def queries(self, examples: Sequence[Example], source: Tensor) -> tuple[Tensor, Tensor | None]:
         goals = self.encode(self.goal_encoder, [example.goals for example in examples]).finals[-1]
         first = paddle.tanh(self.bridge(side_by_side(goals, source)))
-        if not self.training:
+        if not examples[0].reply:
             return first, None
         replies = self.encode(self.reply_encoder, [example.reply for example in examples])
         return first, self.hindsight(side_by_side(replies.finals[-1], goals))

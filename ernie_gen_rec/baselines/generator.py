@@ -55,6 +55,7 @@ class Generator(Baseline):
         self.output = Linear(self.width, len(self.vocabulary))
 
     def start(self, examples: Sequence[Example]) -> Start:
+        """Where the examples have their replies, the posterior chooses the knowledge."""
         raise NotImplementedError
 
     def step(self, words: Tensor, state: Any, fixed: Any) -> Step:
@@ -69,7 +70,8 @@ class Generator(Baseline):
         examples = sorted(
             (one for row in rows for one in row.examples), key=lambda one: -len(one.reply)
         )
-        fixed, state, losses = self.start(examples)
+        shown = [one._replace(reply=()) for one in examples] if rows[0].by_prior else examples
+        fixed, state, losses = self.start(shown)
         if rows[0].selects_only:
             return Output({"bag_of_words": losses["bag_of_words"]})
         vocabularies, sources = self.copy_sources(examples)

@@ -68,7 +68,7 @@ class Gokc(Generator):
         views = paddle.tanh(side_by_side(self.source_view(said), self.goal_view(aim)))
         query = paddle.tanh(aim + F.sigmoid(self.goal_gate(views)) * (said - aim))
         hindsight = None
-        if self.training:
+        if examples[0].reply:
             hindsight = self.encode(self.fact_encoder, [one.reply for one in examples]).finals[-1]
         chosen, _, losses = self.selector(examples, paddle.tanh(facts.finals[-1]), query, hindsight)
 

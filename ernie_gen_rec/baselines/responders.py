@@ -16,7 +16,7 @@ from dialogue_kit.responder import ModelResponder
 from dialogue_kit.search import Candidate
 from dialogue_kit.text import unsegment
 from dialogue_kit.training.dataset import Dataset
-from ernie_gen_rec.baselines.examples import make_example
+from ernie_gen_rec.baselines.examples import MarkedDataset, make_example
 from ernie_gen_rec.baselines.generator import Decoder, Generator
 from ernie_gen_rec.baselines.matcher import NormRetrieval
 from ernie_gen_rec.baselines.placeholders import PLACEHOLDER
@@ -98,7 +98,7 @@ class GeneratorResponder(BaselineResponder):
 
     def scored_rows(self, dialogues: Iterable[Dialogue]) -> Dataset:
         """Perplexity is per word, with the prior's choice of knowledge."""
-        return self.generator.dataset(dialogues, training=False)
+        return MarkedDataset(self.generator.dataset(dialogues, training=False), "by_prior")
 
 
 class MatcherResponder(BaselineResponder):

@@ -31,7 +31,7 @@ class Selector(nn.Layer):
         """The facts' weights [examples, 1, facts], their weighted sum, and the losses.
 
         facts: [all the examples' facts, width]. query: the prior's. hindsight: the posterior's,
-        which is given only in training.
+        which only training and its dev loss have.
         """
         counts = np.array([len(example.facts) for example in examples])
         vectors = gather(facts, padded_grid(counts)[0])

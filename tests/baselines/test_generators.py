@@ -97,7 +97,7 @@ def test_the_selectors_losses_follow_their_equations():
 def test_gokc_shares_its_copying_among_the_facts_as_it_chose_them():
     model = tiny_baseline("gokc")
     example = examples_of(model)[-1]
-    fixed, state, _ = model.start([example])
+    fixed, state, _ = model.start([example._replace(reply=())])
     shares = model.step(model.embed(np.array([1])), state, fixed).shares.numpy()[0]
     sizes = np.array([len(fact) for fact in example.facts])
     by_fact = np.add.reduceat(shares[-sizes.sum() :], sizes.cumsum() - sizes)
@@ -105,16 +105,14 @@ def test_gokc_shares_its_copying_among_the_facts_as_it_chose_them():
 
 
 @pytest.mark.parametrize("network", SELECTORS)
-def test_the_reply_chooses_knowledge_only_in_training(network):
+def test_the_reply_chooses_knowledge_for_the_dev_loss_and_never_for_perplexity(network):
     model = tiny_baseline(network)
-    example = examples_of(model)[0]
-
-    def knowledge(reply):
-        return model.start([example._replace(reply=reply)]).fixed[-1].numpy()
-
-    assert np.array_equal(knowledge(example.reply), knowledge(example.facts[0]))
-    model.train()
-    assert not np.allclose(knowledge(example.reply), knowledge(example.facts[0]))
+    dev = model.dataset(DIALOGUES, training=False).row(0, None)
+    scored = responder_of(model).scored_rows(DIALOGUES).row(0, None)
+    assert dev.examples == scored.examples
+    posterior, prior = (model([row]).losses for row in (dev, scored))
+    assert "divergence" in posterior and "divergence" not in prior
+    assert float(posterior["word"]) != float(prior["word"])
 
 
 @pytest.mark.parametrize("network", GENERATORS)
