@@ -19,8 +19,15 @@ from dialogue_kit import runtime
 from dialogue_kit.console import print_result
 from dialogue_kit.files import read_lines, sha256, write_json
 from dialogue_kit.intents.classifier import WEIGHTS, Classifier, normalize
-from dialogue_kit.intents.examples import FILES, Intent, read_bot_lines, read_turns
-from dialogue_kit.intents.training import fit_ngrams, fit_vectors
+from dialogue_kit.intents.examples import (
+    FILES,
+    Intent,
+    Relation,
+    read_bot_lines,
+    read_questions,
+    read_turns,
+)
+from dialogue_kit.intents.training import fit_ngrams, fit_relations, fit_vectors
 from dialogue_kit.text import has_han
 
 
@@ -30,6 +37,7 @@ def fit(encode):
     lines, turns = list(read_bot_lines()), list(read_turns())
     kernel, vectors = fit_vectors(lines, turns, encode)
     experts = {"ngrams": fit_ngrams(lines, turns), "kernel": kernel, "vectors": vectors}
+    experts["relations"] = fit_relations(list(read_questions()), kernel, encode)
     arrays = {
         f"{name}.{part}": np.ascontiguousarray(weights, "float16")
         for name, expert in experts.items()
@@ -60,6 +68,21 @@ def hold_out(encode):
             fitting = fitting or [text for text, context in lines if context == turn.context]
             cases.append((random.choice(fitting), turn.text, turn.act.intent))
     return classifier, cases
+
+
+def measure_relations(encode):
+    """On the held-out questions and remarks of questions.yaml and the other examples."""
+    examples, classifier = list(read_questions()), Classifier()
+    seen = [one for one in examples if not is_held_out(one[0])]
+    classifier.relations = fit_relations(seen, classifier.kernel, encode)
+    texts, true = zip(*(one for one in examples if is_held_out(one[0])), strict=True)
+    asks = np.array(true) != Relation.NONE
+    result = {"questions": int(asks.sum()), "others": int((~asks).sum())}
+    for name, classifier.encode in (("ngrams", None), ("encoder", encode)):
+        found = [max(one, key=one.get) for one in map(classifier.weigh_relations, texts)]
+        right = np.array(found) == np.array(true)
+        result[name] = {"questions": right[asks].mean(), "others": right[~asks].mean()}
+    return result
 
 
 def measure(classifier, cases, encode):
@@ -94,6 +117,7 @@ def main():
         fit(encode)
         return
     result = {"held_out": measure(*hold_out(encode), encode)}
+    result["relations"] = measure_relations(encode)
     if given.cases:
         records = [json.loads(line) for _, line in read_lines(given.cases) if line.strip()]
         cases = [(one["bot"] or "", one["user"], one["label"]) for one in records]

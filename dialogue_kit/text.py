@@ -161,6 +161,24 @@ def jieba_tokenizer() -> Any:
     return tokenizer
 
 
+def tag_words(text: str) -> list[tuple[str, str]]:
+    """Each word with its part of speech. Together they spell the text."""
+    tags = _tags()
+    # Guessing the parts of speech of unknown words takes seconds for a line of rare characters.
+    return [
+        (word, tags.get(word, "eng" if word.isascii() and word.isalnum() else "x"))
+        for word in jieba_tokenizer().cut(text, HMM=False)
+    ]
+
+
+@cache
+def _tags() -> dict[str, str]:
+    """The dictionary's parts of speech, which `jieba.posseg` takes far longer to load."""
+    with jieba_tokenizer().get_dict_file() as file:
+        fields = file.read().decode().split()
+    return dict(zip(fields[::3], fields[2::3], strict=True))
+
+
 def _join_run(match: re.Match[str]) -> str:
     run = match[0].strip()
     if " " not in run:

@@ -12,10 +12,9 @@ from dialogue_kit.metrics import facts_used
 from dialogue_kit.nn.sentence_encoder import find_encoder
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Background, Turn
-from dialogue_kit.text import check_utterance
+from dialogue_kit.text import check_utterance, tag_words
 from pk_chat.graph import Linker, Node, Store
 from pk_chat.keywords import keyword_methods
-from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger
 from pk_chat.knowledge import Knowledge, interleave
 from pk_chat.postprocessing import fill_placeholders

@@ -27,7 +27,7 @@ def with_contest_goals(path):
 
 def fitted(dialogues):
     goals = (turn.goal for one in dialogues for turn in one.turns if turn.is_bot)
-    return Predictor.fit(dialogues, sorted({goal.type for goal in goals}))
+    return Predictor.fit(dialogues, sorted({goal.type for goal in goals}), lambda: dialogues)
 
 
 @functools.cache
@@ -43,14 +43,20 @@ def example(**changes):
     return replace(read_scenario(EXAMPLE).background, **changes)
 
 
+def plan_for(policy, sample):
+    """Without a model's goal head."""
+    state = policy.predictor.track(sample.background, sample.history)
+    return policy.apply_rules(state) or policy.predict(state, None)
+
+
 def plan_after(*texts, background=None, patience=8):
     """The plan after these turns, of which the bot has the first."""
     history = tuple(Turn(text, at % 2 == 0) for at, text in enumerate(texts))
-    return Policy(synthetic()[0], patience).plan(Sample(background or example(), history), None)
+    return plan_for(Policy(synthetic()[0], patience), Sample(background or example(), history))
 
 
 class PlainBot:
     def answers(self, samples):
         for sample in samples:
-            plan = Policy(synthetic()[0], 8).plan(sample, None)
+            plan = plan_for(Policy(synthetic()[0], 8), sample)
             yield Answer(template_reply(plan) or "晚上好！", (), *goal_path(plan), generated=False)

@@ -16,14 +16,14 @@ import numpy as np
 from safetensors import safe_open
 
 from dialogue_kit.chinese import simplify
-from dialogue_kit.intents.examples import Act, Context, Intent
+from dialogue_kit.intents.examples import Act, Context, Intent, Relation
 from dialogue_kit.records import Turn
 from dialogue_kit.text import HAN, fold
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-ACTS, CONTEXTS, INTENTS = list(Act), list(Context), list(Intent)
+ACTS, CONTEXTS, INTENTS, RELATIONS = list(Act), list(Context), list(Intent), list(Relation)
 BUCKETS = 2**13
 # Stands for any title, since a title can read as any intent.
 TITLE = "《某某》"
@@ -39,8 +39,8 @@ _SURE, _SURE_OF_LINE = 0.97, 0.8
 _LIKELY = 0.75
 _SHARPNESS = 2
 _BIAS = 0.5
-# A wrong goodbye ends the conversation, so it takes more evidence.
-_STAKES = np.array([0.5 if intent == Intent.LEAVE else 1 for intent in INTENTS])
+# A wrong goodbye ends the conversation, so it takes more evidence, and a refusal takes less.
+_STAKES = np.array([{Intent.LEAVE: 0.5, Intent.REFUSE: 1.5}.get(intent, 1) for intent in INTENTS])
 # Offering more of a kind that was refused is worse than offering too little, so that takes less.
 _ACT_STAKES = np.array([2 if act == Act.REFUSE_KIND else 1 for act in ACTS])
 # No line asks and offers nothing.
@@ -56,6 +56,13 @@ class Expert(NamedTuple):
     line: np.ndarray
     # [features, contexts, acts]
     turn: np.ndarray
+
+
+class RelationExperts(NamedTuple):
+    """[features, relations]: on n-grams, and on a projected sentence vector with a bias."""
+
+    ngrams: np.ndarray
+    vectors: np.ndarray
 
 
 class Kernel(NamedTuple):
@@ -90,6 +97,7 @@ class Classifier:
         self.ngrams, self.encode = ngrams or Expert(*_load("ngrams", Expert._fields)), encode
         self.vectors = Expert(*_load("vectors", Expert._fields))
         self.kernel = Kernel(*_load("kernel", Kernel._fields))
+        self.relations = RelationExperts(*_load("relations", RelationExperts._fields))
         self.classify = lru_cache(_REMEMBERED_TURNS)(self._classify)
         self._read = lru_cache(_REMEMBERED_TURNS)(self._read_ngrams)
 
@@ -110,6 +118,15 @@ class Classifier:
     def is_sure(self, text: str, intent: Intent) -> bool:
         """Whether n-grams alone make this intent much likelier than all others together."""
         return bool(_MEMBERS[INTENTS.index(intent)] @ self._read(text, "").chances >= _LIKELY)
+
+    def weigh_relations(self, turn: str) -> dict[Relation, float]:
+        """How likely the turn is to ask for each."""
+        turn = normalize(turn)
+        logits = score(self.relations.ngrams, hash_ngrams(turn))
+        if _softmax(logits).max() < _SURE and self.encode and len(vectors := self.encode([turn])):
+            features = np.append(self.kernel.project(vectors), 1)
+            logits = (logits + features @ self.relations.vectors) / 2
+        return dict(zip(RELATIONS, _softmax(logits).tolist(), strict=True))
 
     def _read_ngrams(self, turn: str, last_line: str) -> Reading:
         turn, last_line = normalize(turn), normalize(last_line)

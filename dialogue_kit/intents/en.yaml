@@ -5,6 +5,7 @@ lines:
     Have you seen 《》? It's a classic.|Why not watch Amelie tonight?|I think you'd love this novel.|Do you want me to order it?|There's a great sushi bar nearby, want to go?|Give Hey Jude a listen, it's lovely.|Can I play it for you now?
     May I suggest the seafood risotto?|Try Dune, it's a gripping read.|What about a trip to the lake this weekend?|Here's one for you: Blue in Green by Miles Davis.|Should I reserve two seats?|Interested in a comedy?|Check out her new album.|Fancy some pizza?|This course would suit you. Want to sign up?|The Matrix is a great pick for tonight.
     I'd suggest The Hobbit, it's a fun read.|Would you like to hear it?|Do you want to try the new Thai restaurant?|You could watch Up, it's heartwarming.|Shall I put on some jazz?|Want me to make a reservation?|You may like this song by Adele.|How about ramen for dinner?
+    I have another story about him, want to hear it?|It's cold out, so how about some hot soup?|Since you like her, you should listen to 《》.|Shall I tell you what she's been up to?
   question: |
     How are you today?|How was your day?|Hi! How's it going?|How did the exam go?|What's your name?|How old are you?|What do you do for a living?|What kind of music do you like?|Who is your favourite actor?|What are you up to?|Have you had dinner?|Did you sleep well?|Where do you live?|Good evening, how are you feeling?|What happened?|Any plans for the weekend?
   closing: |
@@ -12,10 +13,12 @@ lines:
   statement: |
     It was directed by Ang Lee.|Its rating is 8.1.|She was born in 1982.|It's sunny, with a high of 25.|The address is 12 Mill Road.|You're welcome.|Playing it now.|Your table is booked.|I hope you enjoy it.|He has won three Oscars.|Sorry, I don't have that information.|Hello!|Nice to meet you.|The author is Jane Austen.|It costs about 20 dollars.|Sorry to hear that.|That's great!|It opens at nine.|He announced a new tour last week.
     It came out in 2010.|The film runs for two hours.|They close at ten.|He is from Ireland.|It's a story about two brothers.|Glad I could help.|That song is by Queen.|Congratulations!
+    She is five foot six and a Libra.|Tomorrow will be windy, with a low of 3.|Today is Tuesday, the fifth of March.|Here's the news: he was hurt on set and is now resting.|I read that she gave her tour earnings to a school.
 
 turns:
   anywhere:
     refuse: |
+      anything but 《》|something other than 《》 please|got one better than 《》?|suggest one that isn't 《》
       no thanks|no thank you|I refuse|not interested|I'll pass|hard pass|pass|skip|skip it|next|next one please|not for me|not my thing|not my cup of tea|not really my style|I'd rather not|I don't want to|I don't like it|I hate that song|I can't stand him|not a fan|don't play it|don't book it|stop playing that|turn it off|cancel that|please don't|don't bother|no need
       something else please|got anything else?|anything other than that?|can you suggest a different one?|try again|change it|give me another one instead|let's talk about something else|stop recommending that|I said no|anything but 《》|I don't like 《》|I don't do horror|I'm not into jazz|I'm allergic to shellfish|I'm sick of that one|sounds boring|that looks awful|that place is terrible
       no way|absolutely not|not a chance|hell no|over my dead body|you couldn't pay me to watch that|I'd rather watch paint dry|oh great, another one I hate|yeah, no|yeah right, as if|wow, what a terrible pick|spare me|ugh, not that|ew|nah I'm good|no thx|nah fam|dont wanna|not intrested|👎|thanks but no thanks|I appreciate it, but no|sounds nice but it's not for me|good film, but I don't feel like it|I'm not in the mood|doesn't appeal to me|count me out|I'll give it a miss|forget it|not keen|not feeling it
@@ -26,6 +29,7 @@ turns:
     accept: |
       I'll take it|I'll watch it tonight|I'll check it out|I'll give it a go|let's go with that|that's the one|adding it to my list|you've convinced me|sold|count me in|sign me up|I'm in|just what I wanted|right up my alley|can't wait to see it|thanks, I'll try it|never heard of it but I'll try it|I can't say no to that|don't mind if I do|no need to look further, that one|I wasn't keen, but fine, I'll go|great pick|that's exactly my kind of thing|I'll definitely read it
       I'll go with that one|okay, I'll watch it this weekend|I'll give it a listen|I'll have a look, thanks|I'll try that place tomorrow|that's just what I need|you had me at pizza|you know me so well|that's going on my watchlist|I'm definitely going|let's try it|I'm up for that|I'd like that|that one sounds perfect|good call, I'll get it|great suggestion, thank you|seen it, but I'd happily watch it again|can't argue with that, let's go|how could I refuse|it's a deal
+      I didn't say no|no no, I do want it|you misunderstood, I'd like to see it|I meant yes|that wasn't a no, I'll take it|who said I didn't want it|don't skip it, I like that one|sorry, I wasn't clear, I do want to go|I was only joking, I'll watch it|wait, go back, I wanted that one|you got me wrong, I'm interested|I said not bad, as in I want it
     leave: |
       bye|goodbye|bye bye|see you|see ya|cya|later|catch you later|talk to you tomorrow|ttyl|gtg|gotta go|gotta run|I have to go now|I'm off|I'm heading out|good night|night night|I'm going to bed|time for me to sleep|I need to get back to work|my meeting is starting, bye|my bus is here, got to dash|let's stop here|that's all for today|I'm done chatting|let's call it a day|take care|have a good one|peace out|signing off|logging off now|quit|exit|thanks, bye|ok thanks, see you next time|nice talking to you|it's late, I should get going|I'll let you go|until next time|byee 👋|cheerio|no thanks, I must leave now, bye
       I've got to go|I'd better be going|I must be off|okay, I'm leaving now|speak soon|talk later|see you tomorrow|bye for now|goodnight, sleep well|off to bed|have to run, dinner's ready|my battery is dying, talk later|I have class now, bye|that's enough for tonight|we're done here, thanks|thanks for the chat|have a nice day|g2g|brb tomorrow|laters|I'm out|time to go|let's wrap up|end chat
@@ -34,6 +38,7 @@ turns:
       who directed it?|who's in it|who sings it|what's it about?|what's the rating|how long is it|when did it come out|is it scary?|is it on Netflix|what genre is that|where is it|what's the address|how much does it cost|is it expensive|how far is it|do they have vegan options?|when do they close|do I need a reservation|who wrote it|how many pages|how old is he|where was she born|how tall is he|is she married|what awards has he won|and the director?|what about the price
       what's the weather like today|will it rain tomorrow|what time is it|what's the date|tell me the address|I'd like to know her birthday|who are you|are you a bot|have you seen it?|why do you recommend it|what does that mean|what is the capital of Peru|who directed 《》|sounds good, where is it?|never heard of it, who's the singer?|wait, how much is it|it's not too long, is it?|whos the autor|thanks, and when was it built?|any idea what year that was
       what year is it from|who plays the lead|is it based on a true story|does it have subtitles|how many seasons are there|which album is it on|what language is it in|what's it rated on IMDb|are they open on Sundays|is there parking|how do I get there|what's their best dish|what's the phone number|how much for two people|is it suitable for kids?|can you tell me who wrote it|do you know where he's from|I wonder how long it runs|what else has she been in|when is his birthday|how hot is it outside|what day is it today|why is it famous|and the rating?|ok, who's the author?|hm, is it far from here|which one do you mean
+      how tall's he|she how old|where's he from again|whats her sign|he married|who sang this|who made it|when'd it come out|how much we talking|they open late|where's it at|gonna rain today|whats the temp|what day we on|he got kids|who wrote that one
     opinion: |
       is 《》 any good?|what do you think of 《》|is it worth watching|how is 《》?|is it good|is 《》 worth a visit
     request: |
@@ -65,13 +70,17 @@ turns:
     other: |
       never heard of it|let me think|hold on|I haven't seen it|odd name
       I haven't heard that one|haven't been there yet|no, I've never seen it|doesn't ring a bell
+      didn't know he was in that|that's a long title|oh, so it's a cover|my coworker mentioned it once|I thought that was a series|I haven't decided|not sure if I've heard it|so she has a new album out|he's in the news again, huh|poor her|those reporters have no shame|it is pretty cold today
   question:
     other: |
       fine|okay I guess|so-so|same as usual|not much|nothing|no|yes|not yet|nope|I'm Sam|twenty five|I'm a teacher|in London|I like rock|mostly comedies|Tom Hanks|just watching TV|no plans
+      call me Jo|not telling|that's a secret|old enough|pushing forty|just a dude|I'm a girl lol|gaming mostly|too many to pick|wouldn't you like to know
     low: |
       bad|awful|not good|tired|don't ask
+      kinda crap tbh|ugh, rough|been better|running on empty|dead inside lol|knackered|pretty rubbish|bummed out|total dumpster fire|barely hanging on|lousy|not so hot
     high: |
       good|great|very well|awesome|pretty good, thanks
+      living the dream|stoked|buzzing|on cloud nine|sooo good|crushing it|chuffed to bits|pretty sweet actually|great vibes today|top of the world|10/10 day|peachy
   closing:
     leave: |
       no|nope|that's all|that's it, thanks|nothing else|no, that's everything|I'm all set|all good, thanks|no more questions
@@ -80,3 +89,10 @@ turns:
   statement:
     other: |
       ok|okay|yes|yeah|sure|alright|got it|cool|nice|great|awesome|perfect|right|ok thanks|that's impressive|not bad|that's cheap|fair enough|noted|too bad
+      that's not very tall|not that far then|that isn't cheap|not as old as I thought|that's not a bad score|no way, he looks so young|you're kidding me|I don't believe it|never would have guessed|she doesn't look it|that can't be right, wow|I had no clue|wait, he's not American, huh|who would do such a thing|how is that even legal|isn't that something|what was he thinking|what a jerk|that's disgusting, poor woman|shame on them
+      I hate when the press does that|they should leave her alone|people are the worst|he shouldn't get away with it|poor guy|that's awful, hope she's okay|she didn't deserve that|oh no|how sad|can't have been easy|six foot two, wow|1975, huh|a Leo, figures|only twelve dollars|minus five, yikes|ugh, rain again|no umbrella needed then|I can't stand this heat|so much for my laundry|won't need a coat
+      I could never do that|I'm nowhere near that tall|I didn't realise it was so late|I don't know much about star signs|I wasn't even born yet|bruh, that's wild|smh|nah that's crazy|not him getting arrested lol|I can't even|well I never|blimey, that's not on|no surprise there|can't blame her|doesn't surprise me one bit|I must say I hadn't expected that of him|it doesn't seem fair that she lost|thank you, I never knew that|ratings aren't everything|fame isn't all fun, I guess
+    refuse: |
+      enough about her|stop talking about him|I don't want to hear any more about this|can we drop the subject|I don't care about his private life|let's move on from her|spare me the details|please don't bring him up again|I'm sick of hearing about them|I'd rather not discuss this|quit going on about it|I didn't ask, change the topic
+    request: |
+      go on|tell me more|keep going|what else, tell me|don't stop there|more about her please|carry on|spill the rest|I'd love to hear more about him|give me the details

@@ -1,15 +1,15 @@
-"""The classifier's labels, and its examples in zh.yaml and en.yaml."""
+"""The classifier's labels, and its examples in zh.yaml, en.yaml and questions.yaml."""
 
 import re
 from collections.abc import Iterator
-from enum import StrEnum
+from enum import StrEnum, auto
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
-FILES = [Path(__file__).with_name(f"{code}.yaml") for code in ("zh", "en")]
+FILES = [Path(__file__).with_name(f"{name}.yaml") for name in ("zh", "en", "questions")]
 
 
 class Intent(StrEnum):
@@ -62,6 +62,36 @@ class Context(StrEnum):
     STATEMENT = "statement"
 
 
+class Relation(StrEnum):
+    """What a turn asks of the entity in hand."""
+
+    BIRTHDAY = auto()
+    STAR_SIGN = auto()
+    BLOOD_TYPE = auto()
+    HEIGHT = auto()
+    WEIGHT = auto()
+    ZODIAC_ANIMAL = auto()
+    BIRTHPLACE = auto()
+    AWARDS = auto()
+    INTRODUCTION = auto()
+    DIRECTOR = auto()
+    CAST = auto()
+    RATING = auto()
+    GENRE = auto()
+    COUNTRY = auto()
+    REPUTATION = auto()
+    SINGER = auto()
+    INGREDIENTS = auto()
+    ADDRESS = auto()
+    PRICE = auto()
+    SPECIALTY = auto()
+    ORDERS = auto()
+    AUTHOR = auto()
+    # Some other fact, and no fact at all.
+    UNLISTED = auto()
+    NONE = auto()
+
+
 class Example(NamedTuple):
     text: str
     act: Act
@@ -70,7 +100,7 @@ class Example(NamedTuple):
 
 
 def read_turns() -> Iterator[Example]:
-    for language in _read_languages():
+    for language in _read_files()[:-1]:
         for context, acts in language["turns"].items():
             after = None if context == "anywhere" else Context(context)
             for act, texts in acts.items():
@@ -78,13 +108,20 @@ def read_turns() -> Iterator[Example]:
 
 
 def read_bot_lines() -> Iterator[tuple[str, Context]]:
-    for language in _read_languages():
+    for language in _read_files()[:-1]:
         for context, texts in language["lines"].items():
             yield from ((text, Context(context)) for text in _split(texts))
 
 
+def read_questions() -> Iterator[tuple[str, Relation]]:
+    """With the turns that ask nothing."""
+    for relation, texts in _read_files()[-1].items():
+        yield from ((text, Relation(relation)) for text in _split(texts))
+    yield from ((one.text, Relation.NONE) for one in read_turns() if one.act != Act.QUESTION)
+
+
 @cache
-def _read_languages() -> list[dict[str, Any]]:
+def _read_files() -> list[dict[str, Any]]:
     return [yaml.safe_load(path.read_text(encoding="utf-8")) for path in FILES]
 
 

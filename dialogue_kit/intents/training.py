@@ -9,13 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from dialogue_kit.intents.classifier import (
     ACTS,
     CONTEXTS,
+    RELATIONS,
     Encode,
     Expert,
     Kernel,
+    RelationExperts,
     hash_ngrams,
     normalize,
 )
-from dialogue_kit.intents.examples import Context, Example
+from dialogue_kit.intents.examples import Context, Example, Relation
 
 Lines = Sequence[tuple[str, Context]]
 
@@ -28,6 +30,8 @@ _COMPONENTS, _RIDGE = 160, 0.2
 _LOGIT_SCALE = 14
 # How often a turn that fits anywhere is set in each context.
 _CONTEXT_SHARES = (0.5, 0.15, 0.05, 0.3)
+# Turns that ask nothing far outnumber any relation's.
+_NO_QUESTION_WEIGHT = 0.2
 
 
 def fit_vectors(lines: Lines, turns: Sequence[Example], encode: Encode) -> tuple[Kernel, Expert]:
@@ -61,16 +65,8 @@ def fit_vectors(lines: Lines, turns: Sequence[Example], encode: Encode) -> tuple
 
 def fit_ngrams(lines: Lines, turns: Sequence[Example]) -> Expert:
     """Logistic regression. Every context and every act must have an example."""
-
-    def featurize(texts: list[str]) -> sparse.csr_matrix:
-        return sparse.vstack([sparse.csr_matrix(hash_ngrams(text)) for text in texts], "csr")
-
-    def regress(rows: sparse.csr_matrix, labels: list[int], weights: object = None) -> np.ndarray:
-        model = LogisticRegression(C=_STRENGTH, fit_intercept=False, max_iter=500, tol=3e-4)
-        return model.fit(rows, labels, sample_weight=weights).coef_.T.astype("float32")
-
-    line = regress(
-        featurize([normalize(text) for text, _ in lines]),
+    line = _regress(
+        _featurize([normalize(text) for text, _ in lines]),
         [CONTEXTS.index(context) for _, context in lines],
     )
     # A turn that fits anywhere is seen in each context, at half weight.
@@ -82,11 +78,35 @@ def fit_ngrams(lines: Lines, turns: Sequence[Example]) -> Expert:
             if turn.context in (None, context)
         ]
     ).T
-    shared = featurize([normalize(turn.text) for turn in turns])[places]
+    shared = _featurize([normalize(turn.text) for turn in turns])[places]
     own = [sparse.diags(_CONTEXT_SCALE * (contexts == at)) @ shared for at in range(len(CONTEXTS))]
-    weights = regress(
+    weights = _regress(
         sparse.hstack([shared, *own], "csr"),
         [ACTS.index(turns[place].act) for place in places],
         [1 if turns[place].context else 0.5 for place in places],
     ).reshape(1 + len(CONTEXTS), -1, len(ACTS))  # [shared and each context, features, acts]
     return Expert(line, (weights[0] + _CONTEXT_SCALE * weights[1:]).transpose(1, 0, 2).copy())
+
+
+def fit_relations(
+    questions: Sequence[tuple[str, Relation]], kernel: Kernel, encode: Encode
+) -> RelationExperts:
+    """Logistic regression for both experts. Every relation must have an example."""
+    texts = [normalize(text) for text, _ in questions]
+    labels = [RELATIONS.index(relation) for _, relation in questions]
+    weights = [_NO_QUESTION_WEIGHT if one == Relation.NONE else 1 for _, one in questions]
+    vectors = np.column_stack([kernel.project(encode(texts)), np.ones(len(texts))])
+    return RelationExperts(
+        *(_regress(one, labels, weights) for one in (_featurize(texts), vectors))
+    )
+
+
+def _featurize(texts: list[str]) -> sparse.csr_matrix:
+    return sparse.vstack([sparse.csr_matrix(hash_ngrams(text)) for text in texts], "csr")
+
+
+def _regress(
+    rows: sparse.csr_matrix | np.ndarray, labels: list[int], weights: object = None
+) -> np.ndarray:
+    model = LogisticRegression(C=_STRENGTH, fit_intercept=False, max_iter=500, tol=3e-4)
+    return model.fit(rows, labels, sample_weight=weights).coef_.T.astype("float32")

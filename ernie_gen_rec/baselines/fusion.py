@@ -40,7 +40,7 @@ class NormGeneration(Generator):
         return Start((source.memory(), knowledge), first, losses)
 
     def queries(self, examples: Sequence[Example], source: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The prior's, which is the decoder's first state too, and given replies the posterior's."""
+        """The prior's, which also starts the decoder, and given replies the posterior's."""
         first = paddle.tanh(self.bridge(source))
         if not examples[0].reply:
             return first, None

@@ -81,9 +81,9 @@ class Catalogue:
     def is_news(self, fact: Fact) -> bool:
         return fact.predicate.lower() == self.language.news
 
-    def is_today(self, fact: Fact) -> bool:
-        """Whether its object is a date with the month and the day that the situation has."""
-        day = terms(fact.object)[1:]
+    def is_today(self, date: str) -> bool:
+        """Whether it has the month and the day that the situation has."""
+        day = terms(date)[1:]
         return len(day) == 2 and tuple(day) in ngrams(terms(self._background.situation), 2)
 
     def commends(self, fact: Fact) -> bool:
@@ -148,6 +148,11 @@ class Catalogue:
     @cached_property
     def evidence(self) -> Evidence:
         return Evidence(input_texts(Sample(self._background, ())))
+
+    @cached_property
+    def values(self) -> str:
+        """The facts' objects, folded into one text."""
+        return "\n".join(self.fold(fact.object) for fact in self.facts)
 
     @cached_property
     def user_gender(self) -> str | None:

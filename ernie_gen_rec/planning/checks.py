@@ -65,6 +65,8 @@ def allows(plan: Plan, move: Move) -> bool:
             return not catalogue.is_item(name) or _may_mention(plan, name)
         case (Do.OFFER, name):
             return not has_offered or (name == plan.goal.topic and state.act == Act.QUESTION)
+        case (Do.URGE, str(name)):
+            return not state.is_refused(catalogue.goal_for(name))
         case (Do.PROMISE, kind):
             is_open = plan.has_more and kind not in state.refused_kinds
             return is_open and not has_offered

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from dialogue_kit.intents.examples import Act, Context, Example
 from dialogue_kit.questions.language import is_question
-from dialogue_kit.records import Dialogue, Turn
+from dialogue_kit.records import Dialogue, Goal, Turn
 from dialogue_kit.text import unsegment
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.domain import Domain
@@ -39,7 +39,7 @@ def _label_dialogue(dialogue: Dialogue, catalogue: Catalogue) -> Iterator[Exampl
             # Some open with a greeting, and ask only in their next turn.
             if act and (act != Act.QUESTION or is_question(text)):
                 yield Example(text, act)
-        elif domain.role(goal) == Role.CHAT and not is_question(text):
+        elif _follows_statement(goal, before, catalogue) and not is_question(text):
             yield Example(text, Act.OTHER, Context.STATEMENT)
         elif domain.offers_item(goal):
             offered, next_offered = (
@@ -55,3 +55,9 @@ def _label_dialogue(dialogue: Dialogue, catalogue: Catalogue) -> Iterator[Exampl
                 yield Example(text, Act.REFUSE, Context.OFFER)
             elif after.goal and domain.role(after.goal) == Role.PLAY and not is_question(text):
                 yield Example(text, Act.ACCEPT, Context.OFFER)
+
+
+def _follows_statement(goal: Goal, before: Turn, catalogue: Catalogue) -> bool:
+    """Whether the bot has just talked of a person, or told some news."""
+    said = catalogue.said(unsegment(before.text))
+    return catalogue.domain.role(goal) == Role.CHAT or any(map(catalogue.is_news, said))

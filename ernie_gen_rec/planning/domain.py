@@ -58,10 +58,11 @@ class Domain:
         new = {name: some.most_common(1)[0][0] for name, some in votes.items() if some.total()}
         learned, slots = self.learned | new, dict(self.slots)
         for plan, dialogue in zip(plans, dialogues, strict=True):
-            for goal in plan:
-                if kind := learned.get(goal.type, _ANY_TYPE).kind:
-                    filled = find_slots(dialogue.background.knowledge)[name_of(goal)]
-                    slots[kind] = slots.get(kind, set()) | filled
+            if own := [goal for goal in plan if learned.get(goal.type, _ANY_TYPE).kind]:
+                filled = find_slots(dialogue.background.knowledge)
+                for goal in own:
+                    kind = learned[goal.type].kind
+                    slots[kind] = slots.get(kind, set()) | filled[name_of(goal)]
         return Domain(code, learned, slots)
 
     @cached_property
@@ -108,6 +109,10 @@ class Domain:
     def offers_item(self, goal: Goal) -> bool:
         """Whether it recommends something by name, as news is not."""
         return self.role(goal) == Role.RECOMMEND and not self.is_news(goal)
+
+    def plays_item(self, goal: Goal) -> bool:
+        """Whether it plays a song, on the bot's proposal or on the user's order."""
+        return self.role(goal) in (Role.PLAY, Role.ORDER) and not self.is_news(goal)
 
     def kind_in(self, text: str) -> str | None:
         """The kind that a profile's key or value ends with: 喜欢的电影, poi."""

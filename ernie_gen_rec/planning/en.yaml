@@ -57,9 +57,29 @@ kinds:
     words: news gossip
 news: news
 predicates: type rating date price
-loose_questions:
-  - [it_about that_about one_about book_about plot story, summary description plot synopsis intro]
-  - [award awards won, awards achievement]
+relations:
+  birthday: birthday
+  star_sign: star_sign
+  blood_type: blood_type
+  height: height
+  weight: weight
+  zodiac_animal: chinese_zodiac
+  birthplace: birthplace
+  awards: awards achievement
+  introduction: summary description plot synopsis intro
+  director: director
+  cast: stars
+  rating: rating
+  genre: genre type
+  country: country
+  reputation: reputation comments review
+  singer: sings
+  ingredients: ingredients
+  address: address
+  price: price_per_person price
+  specialty: specials
+  orders: order_volume
+  author: author
 reasons: achievement awards intro comments comment review summary description specials ingredients genre type rating
 
 cues:

@@ -12,7 +12,7 @@ import numpy as np
 
 from dialogue_kit.chinese import simplify
 from dialogue_kit.intents.classifier import TITLE, Classifier
-from dialogue_kit.intents.examples import Act, Intent
+from dialogue_kit.intents.examples import Act, Intent, Relation
 from dialogue_kit.questions.language import (
     SLOT,
     Wording,
@@ -24,7 +24,7 @@ from dialogue_kit.questions.language import (
 from dialogue_kit.questions.overlap import mark_relations, measure_overlap
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
-from dialogue_kit.text import HAN
+from dialogue_kit.text import HAN, tag_words
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.language import NAME
 
@@ -32,6 +32,11 @@ from ernie_gen_rec.planning.language import NAME
 _CLAUSE_END = re.compile(
     rf"[，,。！!；;…~～]|(?<=[？?])|\.(?: |$)|(?<=[{HAN}])\s|\s(?=[{HAN}])",
 )
+# In English: a capitalised name after "of" or a verb. One after "on" is a source, as Goodreads is.
+_LATER_NAME = re.compile(r"(?<=[a-z] )(?<!\bon )(?:[A-Z][a-z]+ ?)+\W*$")
+_NAME_CHARACTERS = 3
+# How likely a relation must be: in a question, and in a turn that does not look like one.
+_LIKELY_RELATION, _SURE_RELATION = 0.25, 0.5
 
 
 class Question(NamedTuple):
@@ -39,6 +44,8 @@ class Question(NamedTuple):
     facts: tuple[Fact, ...] = ()
     # The kind of item that it asks for instead, as "what has she been in?" does.
     kind: str | None = None
+    # Whether it looks like a question.
+    has_form: bool = True
 
 
 def clauses(words: str) -> list[str]:
@@ -88,27 +95,25 @@ def read_question(
     language, heard = catalogue.language, _asking_clauses(utterance, catalogue, classifier)
     # What only has the form of a question is one if the knowledge answers it.
     asking = heard or [one for one in clauses(utterance)[-1:] if is_plain_question(one)]
-    if not asking:
+    has_form = bool(asking)
+    if not has_form and _asks_unmarked(hide_names(utterance, catalogue), classifier):
+        asking = [utterance]
+    if not (asking := [one for one in asking if Wording.of(one).words]):
         return None
     text = "，".join(one.rstrip("？?") + (language.space or "吗") for one in asking)
     text = catalogue.mask(text).replace(NAME, SLOT)
     if heard and language.says("weather", text) and not any(split_by_kind(text, catalogue)):
-        is_today = not language.says("other_day", utterance)
-        return Question(tuple(catalogue.forecasts[:1]) if is_today else ())
-    subjects = catalogue.named(utterance)
+        return Question(_find_forecast(utterance, catalogue))
+    subjects = catalogue.named("，".join(asking)) or catalogue.named(utterance)
     if not subjects and not any(_has_own_subject(one, catalogue) for one in asking):
         subjects = _possible_subjects(recent, catalogue)
-    # Of two predicates that are alike, as price and price per person are, the subject's is meant.
-    own = [
-        one.predicate
-        for one in catalogue.facts
-        if one.subject in subjects or one.object in subjects
-    ]
-    predicates = (
-        _choose(text, own, catalogue)
-        or _choose_loosely(text, own, catalogue)
-        or _choose(text, catalogue.predicates, catalogue)
-    )
+    facts_held = (one for one in catalogue.facts if {one.subject, one.object} & {*subjects})
+    own = list(dict.fromkeys(one.predicate.lower() for one in facts_held))
+    predicates = _choose(text, own, catalogue) if has_form else []
+    if not set(predicates) & set(own):
+        chances = classifier.weigh_relations(hide_names("，".join(asking), catalogue))
+        least = _LIKELY_RELATION if has_form else _SURE_RELATION
+        predicates = _guess(chances, least, own, catalogue) or predicates
     if not predicates:
         return None
     if Wording.of(text).wants() != "person" and (kind := _work(subjects, predicates, catalogue)):
@@ -116,25 +121,48 @@ def read_question(
     for name in subjects:
         found = (_facts_of(name, predicate, catalogue) for predicate in predicates)
         if facts := tuple(some[0] for some in found if some):
-            return Question(facts)
+            return Question(facts, has_form=has_form)
     return Question() if heard else None
 
 
-def _choose(question: str, predicates: Sequence[str], catalogue: Catalogue) -> list[str]:
-    """By overlap alone, so that a run plans alike on every machine and needs no download."""
+def _asks_unmarked(turn: str, classifier: Classifier) -> bool:
+    """Whether it asks for a fact that neither its form nor its intent shows, as 是O型不 does."""
+    if classifier.classify(turn) not in (Act.OTHER, Act.QUESTION, Act.REQUEST):
+        return False
+    return classifier.weigh_relations(turn)[Relation.NONE] <= 1 - _SURE_RELATION
+
+
+def _find_forecast(utterance: str, catalogue: Catalogue) -> tuple[Fact, ...]:
+    """Today's, for the place that is named if there is one."""
+    places = [*catalogue.named(utterance), *(w for w, tag in tag_words(utterance) if tag == "ns")]
+    found = [
+        fact
+        for fact in catalogue.forecasts
+        if not places or any(one in fact.subject or fact.subject in one for one in places)
+    ]
+    found.sort(key=lambda fact: not catalogue.is_today(fact.predicate))
+    return () if catalogue.language.says("other_day", utterance) else tuple(found[:1])
+
+
+def _choose(question: str, own: Sequence[str], catalogue: Catalogue) -> list[str]:
+    """The predicates that its words name, whether or not they are among the subject's `own`."""
     vague = catalogue.language.cues["vague"]
-    known = dict.fromkeys(one.lower() for one in (*predicates, *vague) if len(one) > 1)
+    known = dict.fromkeys(one for one in (*own, *catalogue.predicates, *vague) if len(one) > 1)
     known.pop(catalogue.language.news, None)
-    return [one for one in Scorer().choose(question, list(known)) if one not in vague]
+    chosen = [one for one in Scorer().choose(question, list(known)) if one not in vague]
+    # Of two that are alike, as price and price per person are, the subject's is meant.
+    return [next((name for name in own if one in name and one not in own), one) for one in chosen]
 
 
-def _choose_loosely(question: str, predicates: Sequence[str], catalogue: Catalogue) -> list[str]:
-    """As "what is it about?" asks for a summary, whatever that is called."""
-    language, known = catalogue.language, {one.lower() for one in predicates}
-    asked = (
-        some for words, some in language.loose_questions if any(language.find(words, question))
-    )
-    return [one for some in asked for one in some if one in known][:1]
+def _guess(
+    chances: dict[Relation, float], least: float, own: Sequence[str], catalogue: Catalogue
+) -> list[str]:
+    """The subject's predicate for the likeliest relation, as 评分 is for 几颗星."""
+    for relation in sorted(chances, key=chances.__getitem__, reverse=True):
+        names = (one.replace("_", " ") for one in catalogue.language.relations.get(relation, ()))
+        if chances[relation] >= least and (held := [one for one in names if one in own]):
+            return held[:1]
+    return []
 
 
 def _asking_clauses(utterance: str, catalogue: Catalogue, classifier: Classifier) -> list[str]:
@@ -149,8 +177,10 @@ def _asking_clauses(utterance: str, catalogue: Catalogue, classifier: Classifier
 
     turn = hear(utterance)
     asking = list(filter(asks, clauses(utterance)))
+    if not asking or any(map(catalogue.named, asking)):
+        return asking
     # A list may begin a clause earlier: 她的身高，血型是多少？
-    return asking and list(dict.fromkeys([*asking, *filter(catalogue.named, clauses(utterance))]))
+    return list(dict.fromkeys([*asking, *filter(catalogue.named, clauses(utterance))]))
 
 
 def _possible_subjects(recent: Sequence[str], catalogue: Catalogue) -> tuple[str, ...]:
@@ -170,14 +200,25 @@ def _has_own_subject(question: str, catalogue: Catalogue) -> bool:
     for predicate in catalogue.predicates:
         asked = np.maximum(asked, measure_overlap(question, predicate).words == 1)
     before = language.space.join(wording.words[: int(asked.argmax())])
-    if "《" in question or before.endswith(language.cues["personal"]):
+    if (
+        "《" in question
+        or _LATER_NAME.search(question)
+        or before.endswith(language.cues["personal"])
+    ):
         return True
     if has_pronoun(before) or language.says("near", before):
         return False
     # One character is a verb or a particle, and no name.
     content = "".join(one for one in Wording.of(before).content if not is_class(one))
     is_owner = before.endswith(language.cues["possessive"]) or wording.wants() == "person"
-    return is_owner and len(content) > 1
+    return len(content) > 1 and (is_owner or _is_name(content))
+
+
+def _is_name(words: str) -> bool:
+    """Whether Chinese words end in a proper noun, or in a noun and are too long for a qualifier."""
+    word, tag = tag_words(words)[-1]
+    is_proper = tag.startswith(("nr", "ns")) and len(word) > 1
+    return is_proper or (tag.startswith("n") and len(words) >= _NAME_CHARACTERS)
 
 
 def _work(subjects: Sequence[str], predicates: Sequence[str], catalogue: Catalogue) -> str | None:
@@ -192,7 +233,9 @@ def _work(subjects: Sequence[str], predicates: Sequence[str], catalogue: Catalog
 
 def _facts_of(name: str, predicate: str, catalogue: Catalogue) -> list[Fact]:
     """A credit runs either way round, and is given as the work's."""
-    facts = [fact for fact in catalogue.facts if fact.predicate.lower() == predicate]
+    facts = [
+        fact for fact in catalogue.facts if fact.predicate.lower() == predicate and fact.object
+    ]
     own = [fact for fact in facts if fact.subject == name]
     if catalogue.is_person(name):
         return [fact for fact in own if not catalogue.is_item(fact.object)]

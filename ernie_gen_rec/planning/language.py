@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel
 
 from dialogue_kit.chinese import simplify
+from dialogue_kit.intents.examples import Relation
 from dialogue_kit.names import name_pattern
 from dialogue_kit.questions.language import Phrases
 from dialogue_kit.text import UNIT, has_han
@@ -73,8 +74,8 @@ class Language(BaseModel, extra="forbid"):
     news: str
     # Besides those that mark a kind. A question for one that the knowledge lacks is declined.
     predicates: Phrases
-    # Words that ask for no predicate by name, with those that may answer them, best first.
-    loose_questions: list[tuple[Phrases, Phrases]]
+    # For each relation that a turn may ask for in other words, its predicates, best first.
+    relations: dict[Relation, Phrases]
     # Those that make a reason for an offer, best first.
     reasons: Phrases
     # Lists of words. One after a `-` is none of the list, and hides those within it.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from dialogue_kit.corpora.goals import name_of
@@ -12,9 +12,10 @@ from dialogue_kit.intents.examples import Intent
 from dialogue_kit.metrics import facts_used, stutters
 from dialogue_kit.metrics.knowledge import terms
 from dialogue_kit.metrics.protocols import clipped_matches, ngrams
+from dialogue_kit.questions.language import is_question
 from dialogue_kit.records import Fact
 from ernie_gen_rec.planning.catalogue import GENDERS, TITLE, Catalogue
-from ernie_gen_rec.planning.intents import clauses, ends_in_question, hide_names, split_by_kind
+from ernie_gen_rec.planning.intents import clauses, hide_names, split_by_kind
 from ernie_gen_rec.planning.language import NAME, Role
 from ernie_gen_rec.planning.plan import Plan
 
@@ -37,6 +38,8 @@ class Do(StrEnum):
     # Of an entity. A reply that names none may still mean the latest item.
     MENTION = auto()
     OFFER = auto()
+    # Speaks up for an item, under any goal.
+    URGE = auto()
     PROPOSE = auto()
     PLAY = auto()
     BOOK = auto()
@@ -73,7 +76,9 @@ def read_moves(reply: str, plan: Plan) -> set[Move]:
     if catalogue.language.says("birthday", words):
         # "It is her birthday" tells that fact, though it gives no date.
         facts = (fact for name in _find_persons(reply, plan) for fact in catalogue.attributes(name))
-        due += [fact for fact in facts if catalogue.is_today(fact) and fact not in plan.facts]
+        due += [
+            fact for fact in facts if catalogue.is_today(fact.object) and fact not in plan.facts
+        ]
     moves = {Move(Do.TELL, fact) for fact in (*due, *told)}
     moves.update(_read_items(reply, words, told, plan), _read_manner(reply, words, plan))
     signs = {
@@ -122,13 +127,15 @@ def _read_items(reply: str, words: str, told: Sequence[Fact], plan: Plan) -> Ite
         len(offers) > 1 or is_faint or says("damning", reply)
     ):
         yield Move(Do.UNDERSELL)
+    if says("offering", words) and (items or says("pointing", words)):
+        yield from (Move(Do.URGE, name) for name in meant)
     if says("offering", words) and not items:
         kinds = [kind for kind, _ in split_by_kind(words, catalogue)]
         yield from (Move(Do.PROMISE, kind) for kind in kinds or [""])
     for cue, do in (("playing", Do.PLAY), ("booking", Do.BOOK)):
-        if says(cue, words):
-            about = meant or [plan.goal.topic]
-            yield from (Move(Do.PROPOSE if ends_in_question(words) else do, one) for one in about)
+        for clause in filter(partial(says, cue), clauses(words)):
+            move = Do.PROPOSE if is_question(clause) else do
+            yield from (Move(move, one) for one in meant or [plan.goal.topic])
 
 
 def _read_manner(reply: str, words: str, plan: Plan) -> Iterator[Move]:
@@ -208,7 +215,7 @@ def _is_garbled(reply: str, told: Sequence[Fact], plan: Plan) -> bool:
     untitled = TITLE.sub("、", reply)
     names = "".join(f"《{name}》" for name in _PROPER_NAME.findall(untitled))
     invented = catalogue.evidence.invented_items(untitled + names if plan.goal.topic else names)
-    if _BROKEN.search(untitled) or stutters(reply, [heard]):
+    if _BROKEN.search(untitled) or stutters(reply, [heard, *catalogue.named(reply)]):
         return True
     if any(
         catalogue.mask(one).count(NAME) > len(catalogue.named(one)) for one in clauses(untitled)

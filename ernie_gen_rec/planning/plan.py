@@ -83,9 +83,11 @@ class Plan:
     @cached_property
     def may_play(self) -> bool:
         """Whether the user has just asked for the song, or agreed to it."""
-        if self.role == Role.ORDER and not self.state.domain.is_news(self.goal):
-            return (self.opens or self.state.wants_playing) and not self.lacks
-        return self.role == Role.PLAY and self.state.wants_playing and not self.lacks
+        state, song = self.state, self.goal.topic
+        if not state.domain.plays_item(self.goal) or self.lacks or song in state.just_refused:
+            return False
+        is_ordered = self.role == Role.ORDER and self.opens
+        return state.asks_to_hear(song) if is_ordered else state.wants_playing
 
     @cached_property
     def has_more(self) -> bool:

@@ -24,7 +24,7 @@ from dialogue_kit.runs import Run
 from dialogue_kit.search import Candidate, Hypothesis
 from dialogue_kit.text import restore_spaces, unsegment
 from ernie_gen_rec import PACKAGE
-from ernie_gen_rec.inputs import Row
+from ernie_gen_rec.inputs import Row, visible
 from ernie_gen_rec.model import goal_readers
 from ernie_gen_rec.planning.checks import check, required_moves
 from ernie_gen_rec.planning.language import Role
@@ -110,7 +110,8 @@ class PlannedResponder(Responder):
         """Of the user's last turn, as the policy hears it."""
         if not history or history[-1].is_bot:
             return None
-        return self.policy.predictor.hear(background, history).intent
+        shown = visible(background, self.recipe.input)
+        return self.policy.predictor.track(shown, history).act.intent
 
     def own_scores(
         self, replies: Sequence[str], samples: Sequence[Sample], protocol: str

@@ -4,7 +4,7 @@ import numpy as np
 
 from dialogue_kit.corpora.goals import name_of
 from dialogue_kit.intents.examples import Act, Intent
-from dialogue_kit.records import Fact, Goal, Sample
+from dialogue_kit.records import Fact, Goal
 from ernie_gen_rec.planning.intents import Question, names_unknown_song
 from ernie_gen_rec.planning.language import Role
 from ernie_gen_rec.planning.plan import Plan, alternatives, destination, route, standing_offer
@@ -22,16 +22,12 @@ class Policy:
     def __init__(self, predictor: Predictor, patience: int) -> None:
         self.predictor, self.patience = predictor, patience
 
-    def plan(self, sample: Sample, head: np.ndarray | None) -> Plan:
-        """head: the model's own log-probability of each goal type."""
-        state = self.predictor.track(sample.background, sample.history)
-        return self.apply_rules(state) or self.predict(state, head)
-
     def apply_rules(self, state: DialogueState) -> Plan | None:
         """The plan, where the user or the bot's patience leaves nothing to predict."""
         return _follow_user(state) or self._press_target(state)
 
     def predict(self, state: DialogueState, head: np.ndarray | None) -> Plan:
+        """head: the model's own log-probability of each goal type."""
         ahead, chances = route(state), self.predictor.next_types(state, head)
         # Where the goal in hand is cut short, the others share its chance.
         rest = 1 - chances.get(state.current.type, 0) if _must_move_on(state, ahead) else 1
@@ -131,18 +127,21 @@ def _follow_user(state: DialogueState) -> Plan | None:
     opening = greeting if state.is_refused(catalogue.goals[0]) else catalogue.goals[0]
     if state.leaves and not facts:
         return Plan(state, domain.goal(Role.GOODBYE))
+    is_order = domain.role(opening) == Role.ORDER and domain.plays_item(opening)
+    if is_order and not state.asks_to_hear(opening.topic):
+        opening = greeting
     if not state.steps and domain.role(opening) in _USER_LED:
         return Plan(state, greeting if state.act == Act.GREET else opening, facts)
     if plan := _grant_request(state, question):
         return plan
     # "Any of another genre?" is a refusal, and no question about this one's.
-    if question and not state.just_declined:
+    if question and (not state.just_declined or (facts and state.asks)):
         if facts:
             return Plan(state, _answer_goal(state, facts[0]), facts)
         return Plan(state, state.current if state.steps else opening, lacks="no_fact")
     if not state.steps:
         return Plan(state, opening)
-    if state.act == Act.ACCEPT and _has_announced_news(state):
+    if state.act in (Act.ACCEPT, Act.REQUEST) and _has_announced_news(state):
         return Plan(state, state.current, insists=True)
     # A user who answers the greeting with a trouble is comforted first.
     is_greeted = domain.role(state.current) == Role.GREET and state.stay == 1
@@ -165,9 +164,9 @@ def _grant_request(state: DialogueState, question: Question | None) -> Plan | No
         for goal in (current, None if kind else standing_offer(state)):
             if goal and catalogue.is_a(goal.topic, song) and not state.is_refused(goal):
                 names.append(goal.topic)
-        if names:
-            return Plan(state, domain.goal(Role.PLAY, names[0]))
-    if state.requested:
+        if wanted := [one for one in names if one not in state.just_refused]:
+            return Plan(state, domain.goal(Role.PLAY, wanted[0]))
+    if state.requested and not (question and question.facts):
         return Plan(state, state.requested, insists=state.requested not in state.offered)
     wants_more = state.act == Act.REQUEST and catalogue.language.says("more", words)
     if not kind and (question or not wants_more):

@@ -1,6 +1,7 @@
 """The dialogue state, tracked from the conversation's words alone."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dialogue_kit.corpora.goals import goal_about, name_of
@@ -8,12 +9,17 @@ from dialogue_kit.intents.classifier import Classifier, shipped_classifier
 from dialogue_kit.intents.examples import Act, Intent
 from dialogue_kit.records import Fact, Goal
 from ernie_gen_rec.planning import intents
-from ernie_gen_rec.planning.catalogue import Catalogue
+from ernie_gen_rec.planning.catalogue import TITLE, Catalogue
 from ernie_gen_rec.planning.language import Role
 
 _RECENT_ENTITIES = 5
-# Of the novelty of this many turns, in which the last counts twice.
-_LATELY, _UNFAMILIAR = 3, 1
+# A user is unfamiliar past a recent novelty of 1, and stays suspect after one such turn.
+_LATELY, _STARTLING = 3, 0.6
+
+
+def recent_novelty(novelty: Sequence[float]) -> float:
+    """Of the last few turns, in which the latest counts twice."""
+    return sum(novelty[-_LATELY:]) + sum(novelty[-1:])
 
 
 @dataclass
@@ -34,11 +40,15 @@ class DialogueState:
     # What the profile or the user has turned down.
     refused: set[Goal] = field(default_factory=set)
     refused_kinds: set[str] = field(default_factory=set)
-    # Whether the user has just turned down the goal in hand, and an item or a kind just asked for.
+    # The items that the user has asked for, whatever was said of their kinds.
+    excepted: set[str] = field(default_factory=set)
+    # Whether the user has just turned down the goal in hand, and all that was just turned down.
     just_declined: bool = False
+    just_refused: set[str] = field(default_factory=set)
+    # An item or a kind that was just asked for.
     requested: Goal | None = None
     requested_kind: str | None = None
-    # For each of the user's turns, the share of its wording that the corpus's users never had.
+    # For each of the user's turns, from `Familiarity`.
     novelty: list[float] = field(default_factory=list)
     # The entities that the user has named.
     _heard: set[str] = field(default_factory=set)
@@ -91,16 +101,19 @@ class DialogueState:
 
     @property
     def question(self) -> intents.Question | None:
-        return intents.read_question(self.utterance, self.catalogue, self.recent, self.classifier)
+        asked = intents.read_question(self.utterance, self.catalogue, self.recent, self.classifier)
+        # What does not look like a question, of a fact that was told, is a remark on it.
+        is_remark = asked and not asked.has_form and self.said.issuperset(asked.facts)
+        return None if is_remark else asked
 
     @property
     def is_unfamiliar(self) -> bool:
         """Whether the user has lately spoken so unlike the corpus that the model is at a loss."""
-        return sum(self.novelty[-_LATELY:]) + sum(self.novelty[-1:]) > _UNFAMILIAR
+        return recent_novelty(self.novelty) > 1
 
     @property
     def has_been_unfamiliar(self) -> bool:
-        return self.is_unfamiliar or max(self.novelty, default=0) > _UNFAMILIAR / 2
+        return self.is_unfamiliar or max(self.novelty, default=0) > _STARTLING
 
     @property
     def is_answering(self) -> bool:
@@ -127,16 +140,19 @@ class DialogueState:
     def in_hand(self) -> Goal | None:
         """What a bare yes or no is about."""
         role = self.domain.role(self.current)
-        if role in (Role.RECOMMEND, Role.PLAY) and self.current.topic:
+        if (role == Role.RECOMMEND or self.domain.plays_item(self.current)) and self.current.topic:
             return self.current
         if self.was_asked("booking") or self.was_asked("playing"):
             return next(iter(self.catalogue.items_among(self.latest_item)), None)
         # The bot's goal is only inferred, so an item that it has just named counts under any goal.
         items = self.catalogue.items_among(self.catalogue.named(self.last_reply))
         new = [one for one in items if one.topic not in self._heard]
-        if new or role not in (Role.RECOMMEND, Role.PLAY, Role.CHAT):
-            return next(iter(new), None)
-        return self.current
+        if new:
+            return new[0]
+        # An offer stays on the table through a question about something else.
+        if role == Role.ANSWER:
+            return next(reversed(self.offered), None)
+        return self.current if role in (Role.RECOMMEND, Role.PLAY, Role.CHAT) else None
 
     @property
     def stay(self) -> int:
@@ -145,6 +161,18 @@ class DialogueState:
             at for at, one in enumerate(reversed(self.steps)) if one.type != self.current.type
         )
         return next(others, len(self.steps))
+
+    def asks_to_hear(self, song: str) -> bool:
+        """Whether the user's turn orders this song: by its name, or by asking for any."""
+        catalogue, named = self.catalogue, self.catalogue.named(self.utterance)
+        if self.act.intent == Intent.REFUSE or song in self.just_refused:
+            return False
+        if song in named or catalogue.fold(song) in catalogue.fold(self.utterance):
+            return not (self.question and self.question.facts)
+        if any(map(catalogue.is_item, named)) or TITLE.search(self.utterance):
+            return False
+        is_unwanted = any(one.topic == song for one in self.refused)
+        return (self.act == Act.PLAY or bool(self.requested_kind)) and not is_unwanted
 
     def was_asked(self, cue: str) -> bool:
         """Whether the bot has just asked if it should do this."""
@@ -157,7 +185,8 @@ class DialogueState:
         if not kind or self.domain.role(goal) == Role.ORDER:
             return False
         forms = goal_about(goal.type, [name]), self.domain.raise_goal(kind, name)
-        return kind in self.refused_kinds or not self.refused.isdisjoint(forms)
+        is_banned = kind in self.refused_kinds and name not in self.excepted
+        return is_banned or not self.refused.isdisjoint(forms)
 
     def offers_in(self, reply: str, goal: Goal) -> list[Goal]:
         """The recommendations that a reply makes, given its goal's type."""
@@ -177,7 +206,7 @@ class DialogueState:
         self.said.update(self.catalogue.said(reply))
         self.steps.append(self._goal(reply, goal_type))
         self.replies.append(reply)
-        self.utterance, self.just_declined = "", False
+        self.utterance, self.just_declined, self.just_refused = "", False, set()
         self.requested = self.requested_kind = None
 
     def observe_user(self, utterance: str) -> None:
@@ -191,17 +220,31 @@ class DialogueState:
         for goal, said in remarks.items():
             words = "，".join(said)
             act = self.act if len(remarks) == 1 else self._classify(words)
-            if act.intent == Intent.REFUSE:
+            if act.intent == Intent.REFUSE or (act.intent == Intent.QUESTION and self._balks(said)):
                 self.just_declined |= goal in (self.current, in_hand)
                 self._turn_down(goal)
             elif self.domain.role(goal) != Role.RECOMMEND or not goal.topic:
                 continue
             elif act in (Act.REQUEST, Act.PLAY, Act.OPINION):
                 if name_of(goal) in self.catalogue.named(words):
-                    self._take_up(goal, accepts=act != Act.OPINION)
-                    self.requested = goal
+                    self._request(goal, act, words)
             elif act == Act.ACCEPT and (goal in self.offered or goal == in_hand):
                 self._accept(goal, words)
+
+    def _balks(self, clauses: list[str]) -> bool:
+        """Whether a turn that asks something also refuses, as in 不想去，人均多少."""
+        told = [one for one in clauses if not intents.is_plain_question(one)]
+        return 0 < len(told) < len(clauses) and all(
+            self._classify(one).intent == Intent.REFUSE for one in told
+        )
+
+    def _request(self, goal: Goal, act: Act, words: str) -> None:
+        """To ask about a refused item, or for more beside it, is not to want it after all."""
+        is_beside = act == Act.REQUEST and self.catalogue.language.says("more", words)
+        if goal in self.refused and (act == Act.OPINION or (is_beside and goal in self.offered)):
+            return
+        self._take_up(goal, accepts=act != Act.OPINION)
+        self.requested = goal
 
     def _accept(self, goal: Goal, words: str) -> None:
         """A bare 好的 takes no refusal back. Words that point at the item and accept it do."""
@@ -229,21 +272,27 @@ class DialogueState:
             act = self._classify(words)
             if act == Act.REFUSE_KIND:
                 self.refused_kinds |= {kind, self.domain.traits(kind).leads_to or kind}
+                self.excepted = {one for one in self.excepted if not self.catalogue.is_a(one, kind)}
             elif act.intent == Intent.REQUEST and self.domain.is_item(kind):
                 self.requested_kind = self.requested_kind or kind
                 self.refused_kinds.discard(self.requested_kind)
 
     def _clauses_by_goal(self, utterance: str, in_hand: Goal | None) -> dict[Goal, list[str]]:
-        """The clauses about each goal: one that they name, or else the one in hand."""
+        """The clauses about each goal: those that they name, or else the one in hand."""
         remarks: dict[Goal, list[str]] = {}
-        about, language = in_hand, self.catalogue.language
+        catalogue, language = self.catalogue, self.catalogue.language
+        held, topic = ([in_hand], in_hand.topic) if in_hand else ([], "")
+        about = held
         for clause in intents.clauses(utterance):
-            if items := self.catalogue.items_among(self.catalogue.named(clause)):
-                about = in_hand if in_hand and items[0].topic == in_hand.topic else items[0]
+            if items := catalogue.items_among(catalogue.named(clause)):
+                about = [in_hand if in_hand and one.topic == topic else one for one in items]
+            elif language.says("pointing", clause) and not catalogue.is_item(topic):
+                # 这首歌 is a song, though the talk has gone on to its singer.
+                about = [*held, *catalogue.items_among(self.latest_item)]
             elif any(one.start() == 0 for one in language.find(language.cues["this"], clause)):
-                about = in_hand
-            if about:
-                remarks.setdefault(about, []).append(clause)
+                about = held
+            for goal in about:
+                remarks.setdefault(goal, []).append(clause)
         return remarks
 
     def _turn_down(self, goal: Goal) -> None:
@@ -252,11 +301,18 @@ class DialogueState:
         self.accepted.discard(goal)
         if goal.topic and not declines_booking:
             self.refused.add(goal)
+            self.just_refused.add(goal.topic)
+            self.excepted.discard(name_of(goal))
+        # A bare no to "shall I play it?" means not now. Any other no to playing is to the song.
+        points = self.catalogue.language.says("pointing", self.utterance)
+        if self.domain.plays_item(goal) and (points or not self.was_asked("playing")):
+            for item in self.catalogue.items_among([goal.topic]):
+                self._turn_down(item)
 
     def _take_up(self, goal: Goal, *, accepts: bool) -> None:
         """The user wants this, whatever was said before."""
         self.refused.discard(goal)
-        self.refused_kinds.discard(self.domain.kind(goal))
+        self.excepted.add(name_of(goal))
         if goal in self.offered:
             self.offered[goal] = self.offered.pop(goal)
         if accepts:

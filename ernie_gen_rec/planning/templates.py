@@ -9,7 +9,9 @@ from dialogue_kit.intents.examples import Act, Intent
 from dialogue_kit.questions.language import spoken_predicate
 from dialogue_kit.records import Fact
 from dialogue_kit.text import HAN
+from ernie_gen_rec.planning.checks import allows
 from ernie_gen_rec.planning.language import Role
+from ernie_gen_rec.planning.moves import Do, Move
 from ernie_gen_rec.planning.plan import Plan
 
 _QUOTED_CHARACTERS = 120
@@ -35,6 +37,8 @@ def template_reply(plan: Plan, drafts: Sequence[str] = ()) -> str | None:
         return _fill(plan, "goodbye") if plan.opens or state.leaves else acknowledge(plan)
     if plan.may_play and name:
         return _fill(plan, "play", name=name)
+    if plan.role == Role.PLAY and not allows(plan, Move(Do.PROPOSE, name)):
+        return acknowledge(plan)
     if (plan.opens or plan.insists) and name and (words := _introduce_topic(plan, tried)):
         return _lead_in(plan, words)
     if plan.opens and plan.goal.type in language.openings:

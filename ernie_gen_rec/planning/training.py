@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,9 @@ class PlannerTraining:
         if not self.files.predictor.exists():
             dialogues = list(itertools.islice(self._labelled(), _MAX_DIALOGUES))
             types = read_json(self.run.labels)["types"]
-            predictor = Predictor.fit(dialogues, types)
+            predictor = Predictor.fit(
+                dialogues, types, partial(self._dialogues, self.corpora.train)
+            )
             turns = [*read_turns(), *label_turns(dialogues, predictor.domain)]
             ngrams = fit_ngrams(list(read_bot_lines()), turns)
             save_arrays(self.files.intents, ngrams._asdict(), {})

@@ -61,9 +61,29 @@ kinds:
     words: 新闻 八卦
 news: 新闻
 predicates: 类型 评分 日期
-loose_questions:
-  - [讲啥 讲什么 讲的啥 讲的什么 讲的是 写的啥 写的什么 剧情, 简介 剧情 内容 内容简介]
-  - [奖, 获奖 成就]
+relations:
+  birthday: 生日 出生日期
+  star_sign: 星座
+  blood_type: 血型
+  height: 身高
+  weight: 体重
+  zodiac_animal: 属相
+  birthplace: 出生地
+  awards: 获奖 成就
+  introduction: 简介 剧情 内容 内容简介
+  director: 导演
+  cast: 主演
+  rating: 评分
+  genre: 类型
+  country: 国家地区 国家
+  reputation: 口碑 评论
+  singer: 演唱
+  ingredients: 成分
+  address: 地址
+  price: 人均价格 价格 定价
+  specialty: 特色菜
+  orders: 订单量
+  author: 作者
 reasons: 成就 获奖 简介 评论 特色菜 成分 类型 评分
 
 cues:

@@ -18,13 +18,12 @@ from dialogue_kit.questions.language import (
 )
 from dialogue_kit.questions.overlap import find_residue, says_predicate
 from dialogue_kit.records import Fact
-from dialogue_kit.text import has_han, jieba_tokenizer, segment
+from dialogue_kit.text import has_han, jieba_tokenizer, segment, tag_words
 from pk_chat.chat.abbreviations import find_shortened
 from pk_chat.graph import Linker, Node, Store
 from pk_chat.graph.linking import content_words
 from pk_chat.graph.names import name_key
 from pk_chat.keywords import Method
-from pk_chat.keywords.extractors import tag_words
 
 # Each is looked at in its context, and a pasted list should not take seconds.
 _MAX_MENTIONS = 20

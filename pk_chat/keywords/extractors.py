@@ -9,7 +9,7 @@ from typing import Any
 
 from dialogue_kit.chinese import simplify
 from dialogue_kit.questions.language import is_filler, split_clauses, strip_filler
-from dialogue_kit.text import jieba_tokenizer
+from dialogue_kit.text import jieba_tokenizer, tag_words
 
 # Rules, from the shape of a question. The patterns are model-written.
 _QUOTED = re.compile(r"[《“「『\"]([^《》“”「」『』\"]+)[》”」』\"]")
@@ -71,16 +71,6 @@ def textrank_keywords(text: str) -> list[str]:
     return _phrases(text, dict(textrank.textrank(text, _TOP_WORDS, True, _NAMING)))
 
 
-def tag_words(text: str) -> list[tuple[str, str]]:
-    """Each word with its part of speech. Together they spell the text."""
-    tags = _tags()
-    # Guessing the parts of speech of unknown words takes seconds for a line of rare characters.
-    return [
-        (word, tags.get(word, "eng" if word.isascii() and word.isalnum() else "x"))
-        for word in jieba_tokenizer().cut(text, HMM=False)
-    ]
-
-
 def _phrases(text: str, weights: dict[str, float]) -> list[str]:
     """Stretches from one keyword to another, heaviest first: a name is often several words."""
     weights = {word: weight for word, weight in weights.items() if not is_filler(word)}
@@ -92,14 +82,6 @@ def _phrases(text: str, weights: dict[str, float]) -> list[str]:
         if last - first < _PHRASE_WORDS
     }
     return sorted(phrases, key=lambda phrase: -phrases[phrase])[:_PHRASES]
-
-
-@cache
-def _tags() -> dict[str, str]:
-    """The dictionary's parts of speech, which `jieba.posseg` takes far longer to load."""
-    with jieba_tokenizer().get_dict_file() as file:
-        fields = file.read().decode().split()
-    return dict(zip(fields[::3], fields[2::3], strict=True))
 
 
 @cache

@@ -49,7 +49,8 @@ def test_a_batchs_loss_is_what_decoding_gives_each_reply_alone(network):
         chances, ids = decode(model, example)
         np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-4)
         expected -= np.log(chances[np.arange(len(ids)), ids]).sum()
-    assert float(model([Row(examples)]).losses["word"]) == pytest.approx(expected, rel=1e-4)
+    loss = model([Row(examples, by_prior=True)]).losses["word"]
+    assert float(loss) == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_encoder_is_a_bidirectional_gru_that_ignores_padding():

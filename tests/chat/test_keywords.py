@@ -7,11 +7,10 @@ from chat_tools import randomize
 
 from dialogue_kit.questions.scorer import Scorer
 from dialogue_kit.records import Fact
-from dialogue_kit.text import jieba_tokenizer
+from dialogue_kit.text import jieba_tokenizer, tag_words
 from pk_chat.chat.templates import generate_examples
 from pk_chat.dataset import Corpus, Entities
 from pk_chat.keywords import keyword_methods
-from pk_chat.keywords.extractors import tag_words
 from pk_chat.keywords.tagger import Tagger, label_names, train_tagger
 
 

@@ -68,5 +68,5 @@ def test_the_encoder_is_asked_only_in_doubt_and_may_be_missing():
 def test_the_turns_of_a_batch_are_encoded_in_one_call():
     calls = []
     classifier = Classifier(encode=lambda texts: calls.append(texts) or np.empty(0))
-    classifier.prepare([("彳亍口巴", OFFER), ("再见", OFFER), ("啊这", FACT)])
-    assert len(calls) == 1 and {"彳亍口巴", "啊这"} <= set(calls[0]) and "再见" not in calls[0]
+    classifier.prepare([("彳亍口巴", OFFER), ("再见", OFFER), ("歪比巴卜", FACT)])
+    assert len(calls) == 1 and {"彳亍口巴", "歪比巴卜"} <= set(calls[0]) and "再见" not in calls[0]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from planning_tools import fitted
+from planning_tools import fitted, plan_for
 
 from dialogue_kit.corpora import read_dialogues
 from dialogue_kit.outputs import Output
@@ -58,7 +58,7 @@ class TemplateBot:
 
     def answers(self, samples):
         for sample in samples:
-            yield Answer(template_reply(self.policy.plan(sample, None)), (), ())
+            yield Answer(template_reply(plan_for(self.policy, sample)), (), ())
 
 
 def test_the_guide_gives_a_bot_that_offers_an_unseen_book_and_takes_a_refusal(
@@ -130,7 +130,7 @@ def test_selfplay_judges_a_new_kind(tmp_path):
 def test_an_english_reply_is_held_to_the_knowledge(books, reply, passes):
     policy = TemplateBot(list(read_dialogues(books / "dev.jsonl"))).policy
     history = (Turn("Hello!", True), Turn("Could you recommend a book?", False))
-    plan = policy.plan(Sample(read_scenario(BOOKS / "scenario.yaml").background, history), None)
+    plan = plan_for(policy, Sample(read_scenario(BOOKS / "scenario.yaml").background, history))
     assert check(reply, plan).passes == passes
 
 
@@ -139,7 +139,7 @@ def test_english_durecdial_is_planned_in_english(corpora):
     policy, offers = Policy(fitted(dialogues[:40]), 1), 0
     for dialogue in dialogues[40:]:
         history = (Turn("Hello!", True), Turn("Hi.", False))
-        plan = policy.plan(Sample(dialogue.background, history), None)
+        plan = plan_for(policy, Sample(dialogue.background, history))
         if target := plan.state.catalogue.target:
             offers += f"I recommend {target.topic}" in template_reply(plan)
     assert offers >= 5

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from planning_tools import example, fitted, plan_after, synthetic, with_contest_goals
+from planning_tools import example, fitted, plan_after, plan_for, synthetic, with_contest_goals
 
 from dialogue_kit.records import Fact, Goal, Sample, Turn
 from ernie_gen_rec.planning.checks import check
@@ -19,7 +19,7 @@ OFFER = "推荐电影《雾港来信》，一封迟到了二十年的信，看�
 
 def accuracy(predictor, dialogues):
     samples = [sample for dialogue in dialogues for sample in dialogue.samples()]
-    return goal_accuracy([Policy(predictor, 8).plan(one, None).goal for one in samples], samples)
+    return goal_accuracy([plan_for(Policy(predictor, 8), one).goal for one in samples], samples)
 
 
 def is_acceptable(reply, plan):
