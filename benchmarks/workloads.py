@@ -194,8 +194,10 @@ def connect(address: str) -> httpx.Client:
 def clients(inputs: Inputs) -> Iterator[tuple[str, Workload]]:
     def load(package: str, subtask: str, checkout: Checkout) -> Rows:
         """Each phase has a server of its own, which has seen none of the samples."""
-        first = inputs.cut(TESTS["persona"], 1).read_text().splitlines()[0]
-        lines = inputs.cut(TESTS[subtask], 2 * CLIENTS).read_text().splitlines()
+        lines, first = (
+            inputs.cut(TESTS[subtask], 3 * CLIENTS, (start, 1)).read_text().splitlines()
+            for start in (0, 1)
+        )
         rates, replies = [], []
         for count in (1, CLIENTS):
             with (
@@ -209,7 +211,8 @@ def clients(inputs: Inputs) -> Iterator[tuple[str, Workload]]:
                         client.post("/replies", content=line).raise_for_status().json()["replies"]
                     )
 
-                ask(first)
+                # Until then, a server may be loading its encoder or starting its workers.
+                list(threads.map(ask, first[: 3 * count]))
                 started = time.monotonic()
                 replies.append(list(threads.map(ask, lines)))
                 rates.append(len(lines) / (time.monotonic() - started))

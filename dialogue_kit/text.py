@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -154,9 +154,11 @@ def jieba_tokenizer() -> Any:
         with tokenizer.get_dict_file() as file:
             fields = file.read().decode().split()
     # Each word with its count, and each beginning of one with 0, faster than `gen_pfdict` does it.
-    words, counts = fields[::3], list(map(int, fields[1::3]))
-    tokenizer.FREQ = {word[:end]: 0 for word in words for end in range(1, len(word))}
-    tokenizer.FREQ.update(zip(words, counts, strict=True))
+    words: Collection[str] = fields[::3]
+    counts = list(map(int, fields[1::3]))
+    tokenizer.FREQ = known = dict(zip(words, counts, strict=True))
+    while words := {start for word in words if (start := word[:-1]) and start not in known}:
+        known.update(dict.fromkeys(words, 0))
     tokenizer.total, tokenizer.initialized = sum(counts), True
     return tokenizer
 

@@ -15,8 +15,8 @@ from pk_chat.chat.paths import MAX_VALUES
 from pk_chat.chat.templates import generate_examples, is_held_out
 from pk_chat.dataset import Corpus, Entities, make_example
 from pk_chat.graph import Linker, open_graph
-from pk_chat.inputs import Example
 from pk_chat.knowledge import Knowledge, interleave, tidy
+from pk_chat.rows import Example
 from pk_chat.settings import Recipe
 
 _GRAPH_ENTITIES = 20_000

@@ -9,8 +9,9 @@ from dialogue_kit.names import longest_name
 from dialogue_kit.records import Dialogue, Fact, Turn
 from dialogue_kit.text import unsegment
 from dialogue_kit.training.dataset import DiskDataset, drop_facts, label_used_facts
-from pk_chat.inputs import Example, Layout, Row, SwitchLabel, Target
+from pk_chat.inputs import Layout
 from pk_chat.knowledge import Knowledge, as_knowledge, interleave, tidy
+from pk_chat.rows import Example, Row, SwitchLabel, Target
 
 _PACKED_REPLIES = 12
 # Shorter knowledge is cheap, and may be what a placeholder stands for.

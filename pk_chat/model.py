@@ -14,8 +14,9 @@ from dialogue_kit.nn.model import Config, DialogueModel, Output
 from dialogue_kit.nn.transformer import Encoding
 from dialogue_kit.vocabulary import SpacedVocabulary
 from pk_chat import PACKAGE
-from pk_chat.inputs import Layout, Role, Row, Slot
+from pk_chat.inputs import Layout
 from pk_chat.matching import HINT_COUNT, SWITCH_HINTS, Field
+from pk_chat.rows import Role, Row, Slot
 from pk_chat.settings import TURN_ROWS, Recipe
 
 _HINT_WIDTH = 64

@@ -34,10 +34,10 @@ from pk_chat.chat.topic_switch import (
 )
 from pk_chat.corpora import read_corpus
 from pk_chat.dataset import ExampleDataset
-from pk_chat.inputs import Role, Row
 from pk_chat.knowledge import Knowledge, as_knowledge, tidy
 from pk_chat.model import PkChat
 from pk_chat.postprocessing import can_fill, readable, respell
+from pk_chat.rows import Role, Row
 
 _PASS_TOKENS = 4096
 

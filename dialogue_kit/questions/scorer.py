@@ -99,6 +99,7 @@ class Scorer:
     def __init__(self, encode: Encode | None = None) -> None:
         self.encode = encode
         self.weights = _load_weights()["encoder" if encode else "overlap"]
+        self._mean = cache(self._find_mean)
 
     def logits(self, candidates: Sequence[Candidate]) -> np.ndarray:
         """[candidates]. One above 0 is likelier than "none"."""
@@ -182,17 +183,13 @@ class Scorer:
     def _centre(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors without what all short texts of a language share, which is much."""
         assert self.encode
-        vectors = self.encode(texts) - self._means[[int(not has_han(text)) for text in texts]]
+        vectors = self.encode(texts) - [self._mean(has_han(text)) for text in texts]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    @cached_property
-    def _means(self) -> np.ndarray:
+    def _find_mean(self, is_chinese: bool) -> np.ndarray:
         assert self.encode
-        names = [
-            [relation.names[0].replace("_", " ") for relation in language.relations.values()]
-            for language in LANGUAGES
-        ]
-        return np.array([self.encode(some).mean(axis=0) for some in names])
+        relations = LANGUAGES[not is_chinese].relations.values()
+        return self.encode([one.names[0].replace("_", " ") for one in relations]).mean(axis=0)
 
 
 class _Question:

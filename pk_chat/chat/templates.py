@@ -17,8 +17,8 @@ from dialogue_kit.questions.language import Wording, phrases, spoken_predicate
 from dialogue_kit.questions.overlap import relation_of, relations_of
 from dialogue_kit.records import Fact, Turn
 from dialogue_kit.text import HAN, has_han
-from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.knowledge import Knowledge, interleave
+from pk_chat.rows import Example, SwitchLabel, Target
 
 # A longer value is prose, of which a reply gives one sentence.
 SHORT_VALUE = 80

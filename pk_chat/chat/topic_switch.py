@@ -33,10 +33,10 @@ from dialogue_kit.runs import Run
 from pk_chat.chat.detection import EntityMention, is_part_of_a_value, is_unknown_entity
 from pk_chat.chat.side_models import SideModel, reservoir_sample, train_side_model
 from pk_chat.dataset import Corpus
-from pk_chat.inputs import SwitchLabel
 from pk_chat.keywords.extractors import rule_keywords
 from pk_chat.knowledge import Knowledge
 from pk_chat.matching import HINTED_TURNS, NAME_LIKE, SWITCH_HINTS, all_grams, grams, switch_hints
+from pk_chat.rows import SwitchLabel
 
 # The transformer's logit counts for this much beside the classifier's.
 TRANSFORMER_WEIGHT = 0.25

@@ -19,7 +19,7 @@ from dialogue_kit.runs import Run
 from dialogue_kit.text import HAN, UNIT
 from pk_chat.chat.side_models import SideModel, load_side_model, reservoir_sample, train_side_model
 from pk_chat.dataset import Corpus
-from pk_chat.inputs import Example
+from pk_chat.rows import Example
 
 # Units are hashed, so the tagger needs no vocabulary.
 _BUCKETS = 8192

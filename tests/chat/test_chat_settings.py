@@ -5,9 +5,9 @@ from chat_tools import fresh_model
 
 from dialogue_kit.errors import InputError
 from dialogue_kit.records import Background, Fact, Turn
-from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.model import PkChat
 from pk_chat.responder import Responder
+from pk_chat.rows import Example, SwitchLabel, Target
 from pk_chat.settings import Recipe, load_recipe
 
 

@@ -9,7 +9,7 @@ from paddlenlp.transformers import UnifiedTransformerConfig, UnifiedTransformerL
 
 from dialogue_kit.nn.checkpoints import transformer_name
 from dialogue_kit.records import Fact, Turn
-from pk_chat.inputs import Example, SwitchLabel, Target
+from pk_chat.rows import Example, SwitchLabel, Target
 
 KNOWLEDGE = (Fact("甲", "乙", "丙鑫"), Fact("甲", "丁", "戊"))
 HISTORY = ["己庚", "辛", "甲乙"]

@@ -17,9 +17,9 @@ from pk_chat.chat.topic_switch import (
 from pk_chat.corpora import Corpora
 from pk_chat.dataset import Corpus, Entities, ExampleDataset, entity_changes, make_example
 from pk_chat.graph.importing import import_file
-from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.knowledge import as_knowledge
 from pk_chat.matching import Field
+from pk_chat.rows import Example, SwitchLabel, Target
 from pk_chat.settings import load_recipe
 
 FEE, NEAR = Fact("云塔", "门票", "5元"), Fact("云塔", "周边", "石桥")

@@ -11,8 +11,8 @@ from dialogue_kit.records import Background, Fact, Goal, Turn
 from dialogue_kit.search import beam_search
 from dialogue_kit.training.distributed import Group
 from dialogue_kit.training.optimizer import Updater
-from pk_chat.inputs import Example, SwitchLabel, Target
 from pk_chat.responder import Responder
+from pk_chat.rows import Example, SwitchLabel, Target
 
 
 def trained_chances(model, example, value):
