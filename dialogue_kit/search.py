@@ -245,7 +245,7 @@ class Candidate(NamedTuple):
     surprise: float = 0.0
     # False if it reached the limit on its length.
     finished: bool = True
-    # What it has so far votes, but it ranks last.
+    # It ranks last and has no vote, since its end is missing.
     abandoned: bool = False
 
 
@@ -276,7 +276,8 @@ def mutual_f1(candidates: Sequence[Candidate]) -> np.ndarray:
 
 def rank_by_vote(candidates: Sequence[Candidate]) -> list[str]:
     """By mutual F1 (Lin et al., 3.2). Two candidates always tie, so the score breaks ties."""
-    agreement = mutual_f1(candidates).round(9)
+    voters = [one._replace(votes=0) if one.abandoned else one for one in candidates]
+    agreement = mutual_f1(voters).round(9)
     order = sorted(range(len(candidates)), key=lambda i: (-agreement[i], -candidates[i].score))
     order.sort(key=lambda index: candidates[index].abandoned)
     return [candidates[index].text for index in order]

@@ -73,12 +73,12 @@ def test_a_character_outside_the_vocabulary_is_copied():
     assert Responder(model).reply(Background(knowledge=(Fact("", "", "鑫"),)), []) == "鑫"
 
 
-def test_an_abandoned_sample_votes_but_cannot_win():
+def test_an_abandoned_sample_neither_votes_nor_wins():
     rivals = [Candidate("甲乙", -1), Candidate("丙丁", -2)]
-    assert rank_by_vote(rivals)[0] == "甲乙"
+    assert rank_by_vote([*rivals, Candidate("丙戊", -3, votes=3)])[-1] == "甲乙"
     assert rank_by_vote([*rivals, Candidate("丙戊", 0, votes=3, abandoned=True)]) == [
-        "丙丁",
         "甲乙",
+        "丙丁",
         "丙戊",
     ]
 
