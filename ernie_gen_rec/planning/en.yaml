@@ -134,6 +134,7 @@ templates:
   change: All right, something else then. {words}
   besides: Here is one more. {words}
   unsure: I'm not sure about that. {words}
+  unable: "I can't help with that. {words}"
   noted: Good to know. {words}
   aside: I see. {words}
   low: I'm sorry to hear that. {words}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from dialogue_kit.corpora.goals import goal_about, name_of
-from dialogue_kit.intents.examples import Act
+from dialogue_kit.intents.examples import Act, Intent
 from dialogue_kit.records import Fact, Goal
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.intents import is_plain_question
@@ -46,7 +46,20 @@ class Plan:
         state = self.state
         gives_up = state.is_refused(self.goal) or (state.just_declined and not self.insists)
         gives_up = gives_up and self.goal == state.current and not self.facts
-        return bool(self.lacks) or self.is_spent or self.adds_another or gives_up or self.dodges
+        is_stuck = bool(self.lacks) or self.is_spent or gives_up
+        return is_stuck or self.adds_another or self.dodges or self.turns_abruptly
+
+    @property
+    def turns_abruptly(self) -> bool:
+        """Whether it leaves a person whom the user refused, or ignores the one whom the user chose.
+
+        The corpus's users do neither, so the model would speak as if they had agreed.
+        """
+        state = self.state
+        if state.just_declined:
+            return state.domain.role(state.current) == Role.CHAT
+        is_unheard = self.role == Role.CHAT and self.goal.topic not in state.named
+        return self.opens and is_unheard and state.is_answering and state.has_been_unfamiliar
 
     @property
     def is_strict(self) -> bool:
@@ -65,8 +78,12 @@ class Plan:
 
     @property
     def dodges(self) -> bool:
-        """Whether it leaves a question unanswered, where the model would only talk past it."""
+        """Whether it leaves a question or a request unmet, where the model would talk past it."""
         state = self.state
+        leads_on = self.role == Role.OTHER or (self.role == Role.CHAT and self.opens)
+        is_asked = state.act.intent in (Intent.QUESTION, Intent.REQUEST) and not self.facts
+        if leads_on and is_asked and state.has_been_unfamiliar:
+            return True
         if state.act != Act.QUESTION or not is_plain_question(state.utterance) or not state.steps:
             return False
         if self.facts or self.insists or self.role in (Role.ANSWER, Role.ORDER):

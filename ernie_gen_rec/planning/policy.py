@@ -156,6 +156,9 @@ def _grant_request(state: DialogueState, question: Question | None) -> Plan | No
         catalogue.mask(state.utterance),
     )
     kind = state.requested_kind or (question and question.kind)
+    # In talk of a dish, a request that names nothing is for a place to eat it.
+    if state.act == Act.REQUEST and not kind and not catalogue.language.says("more", words):
+        kind = domain.traits(domain.kind(current)).leads_to
     if state.wants_playing:
         song = domain.kind(domain.goal(Role.PLAY))
         names = [one for one in catalogue.named(state.utterance) if catalogue.is_a(one, song)]

@@ -80,7 +80,7 @@ def _lead_in(plan: Plan, words: str) -> str:
     if state.act in (Act.LOW, Act.HIGH):
         return _fill(plan, state.act, words=words)
     if plan.dodges:
-        return _fill(plan, "unsure", words=words)
+        return _fill(plan, "unsure" if state.asks else "unable", words=words)
     if state.is_answering and state.act == Act.OTHER:
         return _fill(plan, "noted", words=words)
     is_aside = state.is_unfamiliar and state.act == Act.OTHER and state.utterance

@@ -84,7 +84,7 @@ def test_a_refused_dish_is_no_reason_for_a_place():
 
 
 def test_the_bot_says_when_it_has_nothing_more_or_no_answer():
-    assert "没有更多" in template_reply(plan_after(*GREETED, "嗯", "给我推荐一首歌吧"))
+    assert "没有可以推荐" in template_reply(plan_after(*GREETED, "嗯", "给我推荐一首歌吧"))
     plan = plan_after(*OFFERED, "片长多久？")
     assert plan.is_unlike_corpus and "答不上来" in template_reply(plan)
     assert template_reply(plan_after(*OFFERED, "豆瓣几分")) == "雾港来信的评分是8.1。"

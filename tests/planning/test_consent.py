@@ -1,7 +1,7 @@
 """What the bot plays, books and offers follows what the user has said of each item."""
 
 import pytest
-from planning_scenes import CINEMA, DINNER, MUSIC, SONGS, plan_after, scenario
+from planning_scenes import CINEMA, DINNER, HELLO, MUSIC, SONGS, plan_after, scenario
 
 from ernie_gen_rec.planning.checks import check
 from ernie_gen_rec.planning.moves import Do
@@ -77,3 +77,20 @@ def test_naming_a_refused_item_does_not_take_the_refusal_back():
 def test_asking_for_one_film_leaves_the_others_refused():
     turns = "我不想看电影", ("好的，那就先不了。", "电影推荐"), "给我介绍一下《长街灯火》吧"
     assert refused(plan_after(*CINEMA, *turns)) == {"雾港来信"}
+
+
+def test_a_request_in_talk_of_a_dish_is_for_a_place_to_eat_it():
+    facts = "烤鱼 成分 草鱼", "望江楼 特色菜 烤鱼"
+    background = scenario(facts, "寒暄", "兴趣点推荐 望江楼")
+    plan = plan_after(background, *HELLO, ("今天适合吃烤鱼。", "美食推荐"), "哪有卖的")
+    assert plan.goal.topic == "望江楼"
+
+
+def test_the_model_does_not_speak_as_if_a_refused_star_were_liked():
+    plan = plan_after(*CINEMA[:-1], ("沈知秋很棒。", "关于明星的聊天"), "别聊她了，没兴趣")
+    assert plan.goal.topic == "雾港来信" and plan.is_unlike_corpus
+
+
+@pytest.mark.parametrize("words", ["嗯 拜", "还下雨啊，那我早点睡了，晚安"])
+def test_a_farewell_is_heard_after_other_words(words):
+    assert plan_after(*CINEMA, words).goal.type == "再见"
