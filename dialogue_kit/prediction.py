@@ -105,19 +105,16 @@ def answer_chunks(
     waiting = iter(chunks)
     if not (first := next(waiting, None)):
         return
+    prepare = partial(call_responder, first.loader, "replies", ())
     try:
-        with closing(start_pool(first.loader, processes)) as pool:
+        with closing(Pool(processes - 1, prepare)) as pool:
             yield from pool.map_unordered(_answer, itertools.chain([first], waiting), answer_here)
     finally:
         _load.cache_clear()
 
 
-def start_pool(loader: Loader, processes: int) -> Pool:
-    """Its workers have the loader's responder ready for `call_responder`."""
-    return Pool(processes - 1, partial(call_responder, loader, "replies", ()))
-
-
 def call_responder(loader: Loader, method: str, samples: Sequence[Sample]) -> list[Any]:
+    """The responder stays loaded for the next call."""
     return list(getattr(_load(loader), method)(samples))
 
 

@@ -199,7 +199,7 @@ def serve(
         fingerprint = fingerprint_run(run, *settings, store.fingerprint() if graph else "")
         loader = prediction.Loader(_load_responder, run, tuple(settings))
         team = stack.enter_context(closing(Team(responder, loader)))
-        server.run(service_of(responder, blank)._replace(responder=team, fingerprint=fingerprint))
+        server.run(service_of(responder, blank, team)._replace(fingerprint=fingerprint))
 
 
 @graph_commands.command

@@ -144,10 +144,12 @@ class Classifier:
         """The likeliest act of the likeliest intent."""
         if not turn.strip():
             return Act.OTHER
-        # A farewell at the end outweighs whatever came before it.
+        # A farewell at the end outweighs small talk before it.
         *earlier, last = _CLAUSE_END.split(normalize(turn).rstrip(",.!;。~"))
         if earlier and self.is_sure(last, Intent.LEAVE):
-            return Act.LEAVE
+            before = self._read(",".join(earlier), last_line).chances
+            if INTENTS[(_MEMBERS @ before).argmax()] == Intent.OTHER:
+                return Act.LEAVE
         contexts, acts, chances, doubtful = self._read(turn, last_line)
         if doubtful and self.encode and len(vectors := self.encode(list(doubtful.values()))):
             features = dict(zip(doubtful, self.kernel.featurize(vectors), strict=True))

@@ -5,16 +5,17 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from dialogue_kit.errors import InputError
 from dialogue_kit.prediction import (
     Loader,
     Responder,
     call_responder,
     one_thread,
     process_count,
-    start_pool,
 )
 from dialogue_kit.processes import Pool
 from dialogue_kit.records import Sample
+from dialogue_kit.serving.service import fingerprint_run
 
 # Each costs a model's memory, and would get too little of a batch past this.
 _MAX_PROCESSES = 4
@@ -29,6 +30,7 @@ class Team:
 
     def __init__(self, responder: Responder, loader: Loader) -> None:
         self._responder, self._loader = responder, loader
+        self._fingerprint = fingerprint_run(loader.run)
         self._pool: Pool | None = None
 
     def close(self) -> None:
@@ -45,7 +47,8 @@ class Team:
             return list(getattr(self._responder, method)(part[1]))
 
         if not self._pool and len(samples) >= _BUSY:
-            self._pool = start_pool(self._loader, process_count(None, _MAX_PROCESSES))
+            prepare = partial(_load_unchanged, self._loader, self._fingerprint)
+            self._pool = Pool(process_count(None, _MAX_PROCESSES) - 1, prepare)
         if not self._pool or (count := min(self._pool.size, len(samples))) < 2:
             return call_here((0, samples))
         edges = (len(samples) * at // count for at in range(count + 1))
@@ -55,6 +58,12 @@ class Team:
             done = self._pool.map_unordered(call_there, parts, call_here)
             by_start = {start: results for (start, _), results in done}
         return [result for start, _ in parts for result in by_start[start]]
+
+
+def _load_unchanged(loader: Loader, fingerprint: str) -> None:
+    call_responder(loader, "replies", ())
+    if fingerprint_run(loader.run) != fingerprint:
+        raise InputError(f"{loader.run} has changed since the server started")
 
 
 def _call_on_part(loader: Loader, method: str, part: Part) -> list[Any]:

@@ -32,8 +32,8 @@ from ernie_gen_rec.planning.language import NAME
 _CLAUSE_END = re.compile(
     rf"[，,。！!；;…~～]|(?<=[？?])|\.(?: |$)|(?<=[{HAN}])\s|\s(?=[{HAN}])",
 )
-# In English: a capitalised name after "of" or a verb. One after "on" is a source, as Goodreads is.
-_LATER_NAME = re.compile(r"(?<=[a-z] )(?<!\bon )(?:[A-Z][a-z]+ ?)+\W*$")
+# In English, a subject may end the question: who wrote Moby Dick? A place or a source is none.
+_LATER_NAME = re.compile(r"\b(?!(?:on|in|at|from|the) )[a-z]+ (?:[A-Z][a-z]+ ?)+\W*$")
 _NAME_CHARACTERS = 3
 # How likely a relation must be: in a question, and in a turn that does not look like one.
 _LIKELY_RELATION, _SURE_RELATION = 0.25, 0.5
@@ -64,6 +64,12 @@ def ends_in_question(reply: str) -> bool:
 def hide_names(text: str, catalogue: Catalogue) -> str:
     """The text as the classifier takes it. A name can read as any intent: 算了吧 is a song."""
     return catalogue.mask(text).replace(NAME, TITLE) if catalogue.named(text) else text
+
+
+def lists_names(clause: str, catalogue: Catalogue) -> bool:
+    """Whether its names are one list, so that what it says holds for all."""
+    between = catalogue.mask(clause).split(NAME)[1:-1]
+    return all(one.strip() in ("", *catalogue.language.cues["joining"]) for one in between)
 
 
 def split_by_kind(words: str, catalogue: Catalogue) -> Iterator[tuple[str, str]]:
@@ -103,7 +109,7 @@ def read_question(
     text = "，".join(one.rstrip("？?") + (language.space or "吗") for one in asking)
     text = catalogue.mask(text).replace(NAME, SLOT)
     if heard and language.says("weather", text) and not any(split_by_kind(text, catalogue)):
-        return Question(_find_forecast(utterance, catalogue))
+        return Question(_find_forecast(utterance, heard, catalogue))
     subjects = catalogue.named("，".join(asking)) or catalogue.named(utterance)
     if not subjects and not any(_has_own_subject(one, catalogue) for one in asking):
         subjects = _possible_subjects(recent, catalogue)
@@ -132,9 +138,11 @@ def _asks_unmarked(turn: str, classifier: Classifier) -> bool:
     return classifier.weigh_relations(turn)[Relation.NONE] <= 1 - _SURE_RELATION
 
 
-def _find_forecast(utterance: str, catalogue: Catalogue) -> tuple[Fact, ...]:
+def _find_forecast(utterance: str, asking: Sequence[str], catalogue: Catalogue) -> tuple[Fact, ...]:
     """Today's, for the place that is named if there is one."""
-    places = [*catalogue.named(utterance), *(w for w, tag in tag_words(utterance) if tag == "ns")]
+    words = "，".join(one for one in asking if catalogue.language.says("weather", one))
+    places = [name for name in catalogue.named(words) if name not in catalogue.kinds]
+    places += [word for word, tag in tag_words(words) if tag == "ns"]
     found = [
         fact
         for fact in catalogue.forecasts
@@ -200,11 +208,9 @@ def _has_own_subject(question: str, catalogue: Catalogue) -> bool:
     for predicate in catalogue.predicates:
         asked = np.maximum(asked, measure_overlap(question, predicate).words == 1)
     before = language.space.join(wording.words[: int(asked.argmax())])
-    if (
-        "《" in question
-        or _LATER_NAME.search(question)
-        or before.endswith(language.cues["personal"])
-    ):
+    if "《" in question or before.endswith(language.cues["personal"]):
+        return True
+    if _LATER_NAME.search(question) and not has_pronoun(question):
         return True
     if has_pronoun(before) or language.says("near", before):
         return False

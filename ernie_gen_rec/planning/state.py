@@ -149,9 +149,9 @@ class DialogueState:
         new = [one for one in items if one.topic not in self._heard]
         if new:
             return new[0]
-        # An offer stays on the table through a question about something else.
-        if role == Role.ANSWER:
-            return next(reversed(self.offered), None)
+        # An offer stays open through a question about something else, until it has an answer.
+        if role == Role.ANSWER and (offer := next(reversed(self.offered), None)):
+            return None if offer in self.accepted or self.is_refused(offer) else offer
         return self.current if role in (Role.RECOMMEND, Role.PLAY, Role.CHAT) else None
 
     @property
@@ -285,6 +285,8 @@ class DialogueState:
         about = held
         for clause in intents.clauses(utterance):
             if items := catalogue.items_among(catalogue.named(clause)):
+                if not intents.lists_names(clause, catalogue):
+                    items = items[:1]
                 about = [in_hand if in_hand and one.topic == topic else one for one in items]
             elif language.says("pointing", clause) and not catalogue.is_item(topic):
                 # 这首歌 is a song, though the talk has gone on to its singer.

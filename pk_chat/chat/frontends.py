@@ -21,6 +21,7 @@ from dialogue_kit.serving.service import (
     Service,
     Steps,
 )
+from dialogue_kit.serving.team import Team
 from dialogue_kit.terminal import converse, fact_line
 from dialogue_kit.text import has_han
 from pk_chat.chat.templates import CHINESE, ENGLISH, is_description
@@ -39,21 +40,24 @@ _SAMPLED_ENTITIES = 50
 _SHOWN_PREDICATES = 10
 
 
-def service_of(responder: Responder, blank: Conversation | None = None) -> Service:
+def service_of(
+    responder: Responder, blank: Conversation | None = None, team: Team | None = None
+) -> Service:
     """`blank` is a chat over the graph that has not begun. A request's own scenario comes first."""
     chats = GraphChats(blank) if blank else None
+    writer = team or responder
 
     def converse(background: Background, history: Sequence[Turn]) -> Steps[Reply]:
         if chats and background == Background():
             return (yield from chats.converse(history))
         knowledge = tuple(map(tidy, background.knowledge))
-        [written] = yield Job(responder.replies, [Sample(background, tuple(history))])
+        [written] = yield Job(writer.replies, [Sample(background, tuple(history))])
         reply = fill_placeholders(written, knowledge)
         return Reply(reply, facts_used(reply, knowledge), {})
 
     opening = Opening(Background(), overview=chats.overview() if chats else None)
     return Service(
-        "pk-chat", [opening], responder, converse, find_intent=lambda _, turns: _find_intent(turns)
+        "pk-chat", [opening], writer, converse, find_intent=lambda _, turns: _find_intent(turns)
     )
 
 

@@ -53,19 +53,32 @@ def test_a_workers_error_is_raised_here_and_the_pool_goes_on(pool):
     assert dict(pool.map_unordered(abs, [-1, -2], abs)) == {-1: 1, -2: 2}
 
 
-def test_a_busy_server_shares_a_batch_and_keeps_its_order(tmp_path, monkeypatch):
+@pytest.fixture
+def both(tmp_path, monkeypatch):
     class Signing:
         def replies(self, samples):
             time.sleep(0.2)
             return ((one, os.getpid()) for one in samples)
 
+    (tmp_path / "recipe.yaml").write_text("seed: 1")
     monkeypatch.setattr(team, "process_count", lambda *_: 2)
     with closing(Team(Signing(), Loader(lambda *_: Signing(), tmp_path))) as both:
-        assert list(both.replies("a")) == [("a", os.getpid())] and both._pool is None
+        yield both
 
-        def is_shared():
-            letters, pids = zip(*both.replies("abcde"), strict=True)
-            assert "".join(letters) == "abcde"
-            return len(set(pids)) == 2
 
-        until(is_shared)
+def signers(both):
+    letters, pids = zip(*both.replies("abcde"), strict=True)
+    assert "".join(letters) == "abcde"
+    return set(pids)
+
+
+def test_a_busy_server_shares_a_batch_and_keeps_its_order(both):
+    assert list(both.replies("a")) == [("a", os.getpid())] and both._pool is None
+    until(lambda: len(signers(both)) == 2)
+
+
+def test_no_worker_answers_from_a_run_that_changed_after_the_server_started(both, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("seed: 2")
+    signers(both)
+    until(lambda: both._pool._deaths or both._pool.size == 2)
+    assert signers(both) == {os.getpid()}

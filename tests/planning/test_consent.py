@@ -94,3 +94,17 @@ def test_the_model_does_not_speak_as_if_a_refused_star_were_liked():
 @pytest.mark.parametrize("words", ["嗯 拜", "还下雨啊，那我早点睡了，晚安"])
 def test_a_farewell_is_heard_after_other_words(words):
     assert plan_after(*CINEMA, words).goal.type == "再见"
+
+
+def test_a_refusal_spares_an_item_that_is_not_in_its_list():
+    assert "旧时光" not in refused(plan_after(*MUSIC, "我不想听《晚风谣》我想听《旧时光》"))
+
+
+def test_a_farewell_does_not_cancel_the_request_before_it():
+    assert plan_after(*MUSIC, "播放《晚风谣》，我要睡了").may_play
+
+
+def test_an_offer_that_was_answered_is_not_reopened_by_later_talk():
+    asked = "沈知秋的生日是哪天？", ("是1982年6月14日。", "问答")
+    taken = plan_after(*CINEMA, "好的，我去看", ("好的。", "电影推荐"), *asked, "不对吧")
+    assert refused(taken) == set()

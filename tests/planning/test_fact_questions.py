@@ -1,6 +1,9 @@
 import pytest
 from planning_scenes import CINEMA, DINNER, HELLO, MUSIC, plan_after, scenario
 
+from dialogue_kit.corpora.goals import goal_about
+from dialogue_kit.records import Background, Fact, Goal
+
 STAR = (
     scenario(
         ["周远 身高 180cm", "周远 血型 B型", "周远 星座 白羊座"], "寒暄", "关于明星的聊天 周远"
@@ -54,3 +57,24 @@ def test_a_forecast_is_todays_and_of_the_place_that_was_named():
         plan_after(background, *HELLO, f"{one}天气怎么样？") for one in ("今天", "北京", "上海")
     )
     assert ["".join(fact.object[0] for fact in one.facts) for one in plans] == ["晴", "雪", ""]
+    assert plan_after(background, *HELLO, "我要去长城，今天天气怎么样？").facts
+
+
+@pytest.mark.parametrize(
+    ("question", "is_answered"),
+    [
+        ("Who is the Director?", True),
+        ("What is its rating in China?", True),
+        ("Who is the director of Moby Dick?", False),
+    ],
+)
+def test_an_english_name_that_the_knowledge_lacks_is_another_subject(question, is_answered):
+    background = Background(
+        goals=(Goal("Greetings"), goal_about("Movie recommendation", ["Harbor Letters"])),
+        knowledge=(
+            Fact("Harbor Letters", "director", "Ann Lee"),
+            Fact("Harbor Letters", "rating", "8"),
+        ),
+    )
+    plan = plan_after(background, ("I recommend Harbor Letters.", "Movie recommendation"), question)
+    assert bool(plan.facts) == is_answered
