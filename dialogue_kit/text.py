@@ -30,6 +30,9 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 # A run of letters and digits, or any other character alone.
 UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
 
+_SPACE_IN_HAN = re.compile(rf"(?<=[{HAN}\d]) +(?=[{HAN}])")
+_SPACED_MARK = re.compile(r" [^\w\s]|[^\w\s] ")
+_PHRASE_WORDS = 3
 _HAN = re.compile(f"[{HAN}]")
 _NOT_HAN = re.compile(f"[^{HAN}]")
 _GAP = re.compile(rf"[{HAN}](\s*)(?=[{HAN}])")
@@ -136,6 +139,15 @@ def is_unsegmented(lines: Iterable[str]) -> bool:
         gaps += len(found)
         spaced += sum(map(bool, found))
     return spaced < _MIN_SPACED_SHARE * gaps
+
+
+def mark_pauses(text: str) -> str:
+    """With a comma for each space in typed Chinese, where a space parts phrases and not words."""
+    if not _SPACE_IN_HAN.search(text) or _SPACED_MARK.search(text):
+        return text
+    runs = (run for run in text.split() if len(run) > _PHRASE_WORDS and has_han(run))
+    is_typed = any(len(segment(run)) >= _PHRASE_WORDS for run in runs)
+    return _SPACE_IN_HAN.sub("，", text) if is_typed else text
 
 
 def segment(text: str) -> list[str]:

@@ -18,7 +18,7 @@ from safetensors import safe_open
 from dialogue_kit.chinese import simplify
 from dialogue_kit.intents.examples import Act, Context, Intent, Relation
 from dialogue_kit.records import Turn
-from dialogue_kit.text import HAN, fold
+from dialogue_kit.text import HAN, fold, mark_pauses
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 
@@ -106,7 +106,7 @@ class Classifier:
         if not history or history[-1].is_bot:
             return None
         last_line = next((turn.text for turn in reversed(history) if turn.is_bot), "")
-        return self.classify(history[-1].text, last_line).intent
+        return self.classify(mark_pauses(history[-1].text), last_line).intent
 
     def prepare(self, exchanges: Iterable[tuple[str, str]]) -> None:
         """Encode in one batch what these turns, each with its last line, will need."""
@@ -128,6 +128,10 @@ class Classifier:
             logits = (logits + features @ self.relations.vectors) / 2
         return dict(zip(RELATIONS, _softmax(logits).tolist(), strict=True))
 
+    def _lean(self, turn: str, last_line: str) -> Intent:
+        """The likeliest intent by n-grams alone."""
+        return INTENTS[int((_MEMBERS @ self._read(turn, last_line).chances).argmax())]
+
     def _read_ngrams(self, turn: str, last_line: str) -> Reading:
         turn, last_line = normalize(turn), normalize(last_line)
         contexts = score(self.ngrams.line, hash_ngrams(last_line)) if last_line else _NO_LINE
@@ -144,12 +148,13 @@ class Classifier:
         """The likeliest act of the likeliest intent."""
         if not turn.strip():
             return Act.OTHER
-        # A farewell at the end outweighs small talk before it.
+        # A farewell or a request at the end outweighs small talk before it.
         *earlier, last = _CLAUSE_END.split(normalize(turn).rstrip(",.!;。~"))
-        if earlier and self.is_sure(last, Intent.LEAVE):
-            before = self._read(",".join(earlier), last_line).chances
-            if INTENTS[(_MEMBERS @ before).argmax()] == Intent.OTHER:
-                return Act.LEAVE
+        if earlier and (ending := self._lean(last, last_line)) in (Intent.LEAVE, Intent.REQUEST):
+            rivals = set(INTENTS) - {Intent.OTHER, ending}
+            is_led_in = not any(self.is_sure(",".join(earlier), one) for one in rivals)
+            if is_led_in and self.classify(last, last_line).intent == ending:
+                return self.classify(last, last_line)
         contexts, acts, chances, doubtful = self._read(turn, last_line)
         if doubtful and self.encode and len(vectors := self.encode(list(doubtful.values()))):
             features = dict(zip(doubtful, self.kernel.featurize(vectors), strict=True))

@@ -69,7 +69,7 @@ def fit_ngrams(lines: Lines, turns: Sequence[Example]) -> Expert:
         _featurize([normalize(text) for text, _ in lines]),
         [CONTEXTS.index(context) for _, context in lines],
     )
-    # People leave commas out, or type spaces, which are dropped.
+    # People leave commas out too.
     paused = (one for one in turns if "，" in one.text)
     turns = [*turns, *(one._replace(text=one.text.replace("，", "")) for one in paused)]
     # A turn that fits anywhere is seen in each context, at half weight.

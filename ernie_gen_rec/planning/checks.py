@@ -76,7 +76,8 @@ def allows(plan: Plan, move: Move) -> bool:
             return any(goal.topic == name for goal in state.accepted)
         case (Do.PROPOSE, str(name)):
             goals = [state.domain.goal(Role.PLAY, name), *catalogue.items_among([name])]
-            return not state.just_declined and not any(map(state.is_refused, goals))
+            is_settled = state.just_declined or plan.may_play
+            return not is_settled and not any(map(state.is_refused, goals))
         case (Do.TELL, Fact() as fact):
             return may_repeat or fact not in state.said
         case (Do.REPEAT, _):

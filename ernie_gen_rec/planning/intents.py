@@ -122,7 +122,8 @@ def read_question(
         predicates = _guess(chances, least, own, catalogue) or predicates
     if not predicates:
         return None
-    if Wording.of(text).wants() != "person" and (kind := _work(subjects, predicates, catalogue)):
+    is_of_item = Wording.of(text).wants() == "person" or language.says("pointing", text)
+    if not is_of_item and (kind := _work(subjects, predicates, catalogue)):
         return Question(kind=kind)
     for name in subjects:
         found = (_facts_of(name, predicate, catalogue) for predicate in predicates)

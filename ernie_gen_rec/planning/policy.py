@@ -171,7 +171,9 @@ def _grant_request(state: DialogueState, question: Question | None) -> Plan | No
             return Plan(state, domain.goal(Role.PLAY, wanted[0]))
     if state.requested and not (question and question.facts):
         return Plan(state, state.requested, insists=state.requested not in state.offered)
-    wants_more = state.act == Act.REQUEST and catalogue.language.says("more", words)
+    # With nothing on the table, to ask for something else is to ask for something.
+    is_request = state.act == Act.REQUEST or (state.act == Act.REFUSE and not state.in_hand)
+    wants_more = is_request and catalogue.language.says("more", words)
     if not kind and (question or not wants_more):
         return None
     offers = [goal for goal in alternatives(state) if not kind or domain.kind(goal) == kind]

@@ -13,7 +13,7 @@ from dialogue_kit.corpora.goals import goal_about
 from dialogue_kit.intents.classifier import Classifier, shipped_classifier
 from dialogue_kit.nn.checkpoints import load_arrays, save_arrays
 from dialogue_kit.records import Background, Dialogue, Goal, Sample, Turn
-from dialogue_kit.text import unsegment
+from dialogue_kit.text import mark_pauses, unsegment
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.domain import Domain
 from ernie_gen_rec.planning.familiarity import Familiarity
@@ -162,7 +162,7 @@ class Predictor:
         earlier = self._states.pop((catalogue, turns[:-2]), None)
         state = earlier.copy() if earlier else DialogueState(catalogue, self.classifier)
         for turn in turns[-2:] if earlier else turns:
-            text = unsegment(turn.text)
+            text = _words(turn)
             if turn.is_bot:
                 state.observe_bot(text, self.type_of(state, text))
             else:
@@ -180,9 +180,8 @@ class Predictor:
 
     def _last_exchange(self, background: Background, history: Sequence[Turn]) -> tuple[str, str]:
         catalogue = Catalogue.of(background, self.domain)
-        line = next((turn.text for turn in reversed(history) if turn.is_bot), "")
-        turn, line = (hide_names(unsegment(text), catalogue) for text in (history[-1].text, line))
-        return turn, line
+        line = next((_words(turn) for turn in reversed(history) if turn.is_bot), "")
+        return hide_names(_words(history[-1]), catalogue), hide_names(line, catalogue)
 
     def label(self, dialogue: Dialogue) -> Dialogue:
         """The dialogue's known turns, with the goals that the bot's words suggest."""
@@ -223,6 +222,10 @@ class Predictor:
         return [goal for _, goal in options]
 
 
+def _words(turn: Turn) -> str:
+    return unsegment(turn.text if turn.is_bot else mark_pauses(turn.text))
+
+
 def _options(catalogue: Catalogue, goal_type: str) -> Iterator[tuple[str, Goal]]:
     yield "", Goal(goal_type)
     for name in catalogue.links:
@@ -237,7 +240,7 @@ def _labelled_turns(
     for dialogue in dialogues:
         state = DialogueState(Catalogue(dialogue.background, domain))
         for turn in dialogue.turns:
-            text = unsegment(turn.text)
+            text = _words(turn)
             if not turn.is_bot:
                 state.observe_user(text)
             elif turn.goal:

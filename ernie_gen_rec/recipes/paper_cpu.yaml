@@ -7,6 +7,7 @@ model:
   heads: 4
   dropout: 0
   attention_dropout: 0
+  structure_embeddings: true  # from scratch, it would spend its minutes finding the last token
 vocabulary:
   new_tokens: 6000
   min_count: 5

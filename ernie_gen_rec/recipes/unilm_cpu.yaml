@@ -2,6 +2,7 @@
 extends: paper_cpu
 model:
   network: unilm
+  structure_embeddings: false
 input:
   knowledge_order: file
   max_buckets: 1

@@ -3,6 +3,7 @@ from planning_tools import example
 
 from dialogue_kit.intents.classifier import shipped_classifier
 from dialogue_kit.records import Background, Fact
+from dialogue_kit.text import mark_pauses
 from ernie_gen_rec.planning.catalogue import Catalogue
 from ernie_gen_rec.planning.intents import read_question
 from ernie_gen_rec.planning.state import DialogueState
@@ -110,3 +111,17 @@ def test_kinds_come_from_predicates_whichever_way_a_credit_runs():
     }
     assert catalogue.named("吹着晚风看山海，想起白鹿和《山海经》") == ("白鹿",)
     assert catalogue.named("播放晚风，再看《山海》") == ("晚风(Live)", "山海")
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("那我数羊去了 晚安", "那我数羊去了，晚安"),
+        ("26 别问啦 我想听歌", "26，别问啦，我想听歌"),
+        ("今天天气 怎么样", "今天天气 怎么样"),
+        ("我 喜欢 巴尔扎克和小裁缝 。", "我 喜欢 巴尔扎克和小裁缝 。"),
+        ("not this one", "not this one"),
+    ],
+)
+def test_a_typed_space_is_a_pause_and_a_segmenters_is_not(text, marked):
+    assert mark_pauses(text) == marked
