@@ -148,11 +148,13 @@ class Classifier:
         """The likeliest act of the likeliest intent."""
         if not turn.strip():
             return Act.OTHER
-        # A farewell or a request at the end outweighs small talk before it.
+        # A farewell or a request at the end outweighs small talk, and a request a farewell.
         *earlier, last = _CLAUSE_END.split(normalize(turn).rstrip(",.!;。~"))
         if earlier and (ending := self._lean(last, last_line)) in (Intent.LEAVE, Intent.REQUEST):
-            rivals = set(INTENTS) - {Intent.OTHER, ending}
-            is_led_in = not any(self.is_sure(",".join(earlier), one) for one in rivals)
+            before, rivals = ",".join(earlier), set(INTENTS) - {Intent.OTHER, ending}
+            if ending == Intent.LEAVE and self.is_sure(before, Intent.REQUEST):
+                return self.classify(before, last_line)
+            is_led_in = not any(self.is_sure(before, one) for one in rivals)
             if is_led_in and self.classify(last, last_line).intent == ending:
                 return self.classify(last, last_line)
         contexts, acts, chances, doubtful = self._read(turn, last_line)

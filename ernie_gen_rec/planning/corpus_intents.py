@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from dialogue_kit.intents.examples import Act, Context, Example
+from dialogue_kit.intents.classifier import shipped_classifier
+from dialogue_kit.intents.examples import Act, Context, Example, Intent
 from dialogue_kit.questions.language import is_question
 from dialogue_kit.records import Dialogue, Goal, Turn
 from dialogue_kit.text import unsegment
@@ -11,17 +12,17 @@ from ernie_gen_rec.planning.domain import Domain
 from ernie_gen_rec.planning.intents import hide_names
 from ernie_gen_rec.planning.language import Role
 
-# Of each act. More would outweigh the shipped examples, whose wording is far more varied.
+# Of each act in a context. More would outweigh the shipped examples, which vary far more.
 _MAX_EXAMPLES = 100
 # What the user does who opens a goal with this role.
 _OPENING_ACTS = {Role.ANSWER: Act.QUESTION, Role.ORDER: Act.PLAY, Role.GOODBYE: Act.LEAVE}
 
 
 def label_turns(dialogues: Iterable[Dialogue], domain: Domain) -> list[Example]:
-    by_act: dict[Act, dict[Example, None]] = {}
+    by_act: dict[tuple[Act, Context | None], dict[Example, None]] = {}
     for dialogue in dialogues:
         for example in _label_dialogue(dialogue, Catalogue(dialogue.background, domain)):
-            by_act.setdefault(example.act, {})[example] = None
+            by_act.setdefault((example.act, example.context), {})[example] = None
     return [example for some in by_act.values() for example in list(some)[:_MAX_EXAMPLES]]
 
 
@@ -50,11 +51,19 @@ def _label_dialogue(dialogue: Dialogue, catalogue: Catalogue) -> Iterator[Exampl
                 }
                 for one in (before, after)
             )
+            is_kept = offered == {goal.topic} and after.goal == goal
             # A goal that offers several items has for its topic the one that is taken.
             if offered and goal.topic not in offered and goal.topic in next_offered:
                 yield Example(text, Act.REFUSE, Context.OFFER)
             elif after.goal and domain.role(after.goal) == Role.PLAY and not is_question(text):
                 yield Example(text, Act.ACCEPT, Context.OFFER)
+            elif is_kept and _sounds_like_refusal(text, before, catalogue):
+                yield Example(text, Act.OPINION if is_question(text) else Act.OTHER, Context.OFFER)
+
+
+def _sounds_like_refusal(text: str, before: Turn, catalogue: Catalogue) -> bool:
+    line = hide_names(unsegment(before.text), catalogue)
+    return shipped_classifier().classify(text, line).intent == Intent.REFUSE
 
 
 def _follows_statement(goal: Goal, before: Turn, catalogue: Catalogue) -> bool:

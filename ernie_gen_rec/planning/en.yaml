@@ -97,6 +97,7 @@ cues:
   this: this
   near: this that
   personal: your my
+  what: what which
   joining: and or nor
   possessive: "'s"
   play_request: play put on it the song again please yes yeah ok sure now for me can could you i want to hear listen let's go ahead

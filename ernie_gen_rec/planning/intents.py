@@ -122,12 +122,16 @@ def read_question(
         predicates = _guess(chances, least, own, catalogue) or predicates
     if not predicates:
         return None
-    is_of_item = Wording.of(text).wants() == "person" or language.says("pointing", text)
-    if not is_of_item and (kind := _work(subjects, predicates, catalogue)):
+    if _asks_for_works(text, catalogue) and (kind := _work(subjects, predicates, catalogue)):
         return Question(kind=kind)
     for name in subjects:
         found = (_facts_of(name, predicate, catalogue) for predicate in predicates)
         if facts := tuple(some[0] for some in found if some):
+            return Question(facts, has_form=has_form)
+    # 是周远唱的吗 names the person, and is about the item in hand.
+    for name in list(filter(catalogue.is_item, recent))[:1]:
+        credits = _facts_of(name, predicates[0], catalogue)
+        if facts := tuple(one for one in credits if one.object in subjects):
             return Question(facts, has_form=has_form)
     return Question() if heard else None
 
@@ -226,6 +230,16 @@ def _is_name(words: str) -> bool:
     word, tag = tag_words(words)[-1]
     is_proper = tag.startswith(("nr", "ns")) and len(word) > 1
     return is_proper or (tag.startswith("n") and len(words) >= _NAME_CHARACTERS)
+
+
+def _asks_for_works(question: str, catalogue: Catalogue) -> bool:
+    """As 她还演过啥 does, and neither 谁演的 nor 是她演的吗, which are about the item in hand."""
+    says = catalogue.language.says
+    if Wording.of(question).wants() == "person" or says("pointing", question):
+        return False
+    has_kind = any(split_by_kind(question, catalogue))
+    is_open = has_kind or says("what", question) or says("more", question)
+    return is_open and (SLOT in question or has_pronoun(question))
 
 
 def _work(subjects: Sequence[str], predicates: Sequence[str], catalogue: Catalogue) -> str | None:

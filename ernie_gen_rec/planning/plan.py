@@ -46,7 +46,7 @@ class Plan:
         state = self.state
         gives_up = state.is_refused(self.goal) or (state.just_declined and not self.insists)
         gives_up = gives_up and self.goal == state.current and not self.facts
-        is_stuck = bool(self.lacks) or self.is_spent or gives_up
+        is_stuck = bool(self.lacks) or gives_up or (self.is_spent and state.has_been_unfamiliar)
         return is_stuck or self.adds_another or self.dodges or self.turns_abruptly
 
     @property
@@ -88,7 +88,9 @@ class Plan:
             return False
         if self.facts or self.insists or self.role in (Role.ANSWER, Role.ORDER):
             return False
-        return state.is_unfamiliar or not self.opens
+        # The corpus has many a question about an offer.
+        is_usual = self.goal in state.offered and not state.has_been_unfamiliar
+        return state.is_unfamiliar or not (self.opens or is_usual)
 
     @property
     def adds_another(self) -> bool:

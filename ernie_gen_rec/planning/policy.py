@@ -180,7 +180,9 @@ def _grant_request(state: DialogueState, question: Question | None) -> Plan | No
     if offers:
         return Plan(state, offers[0], insists=True)
     # A refusal that asks for more of the kind is met by the route, with any other kind.
-    return None if state.just_declined else Plan(state, current, lacks="no_offer")
+    # And 听歌 is no request at all where the bot has asked for the user's hobbies.
+    is_answer = state.is_answering and domain.role(current) == Role.OTHER
+    return None if state.just_declined or is_answer else Plan(state, current, lacks="no_offer")
 
 
 def _answer_goal(state: DialogueState, fact: Fact) -> Goal:

@@ -92,11 +92,15 @@ class DialogueState:
     def act(self) -> Act:
         """What the user's turn does. An earlier one is classified only where it matters."""
         act = self._classify(self.utterances[-1]) if self.utterance else Act.OTHER
-        # To ask for a fact of an offer, and for no other offer, is not to refuse it.
+        # To ask about an offer, and for no other, is not to refuse it.
         if act == Act.REFUSE and not self.catalogue.language.says("more", self.utterance):
-            is_single = len(intents.clauses(self.utterance)) == 1
-            if is_single and (question := self.question) and question.facts:
+            said = intents.clauses(self.utterance)
+            if len(said) == 1 and (question := self.question) and question.facts:
                 return Act.QUESTION
+            words = intents.hide_names(self.utterance, self.catalogue)
+            is_doubtful = not self.classifier.is_sure(words, Intent.REFUSE)
+            if is_doubtful and intents.is_plain_question(words) and not self._balks(said):
+                return Act.OPINION
         return act
 
     @property
@@ -228,6 +232,8 @@ class DialogueState:
             elif act in (Act.REQUEST, Act.PLAY, Act.OPINION):
                 if name_of(goal) in self.catalogue.named(words):
                     self._request(goal, act, words)
+                elif act == Act.REQUEST and goal in self.offered and self._is_order(words):
+                    self._accept(goal, words)
             elif act == Act.ACCEPT and (goal in self.offered or goal == in_hand):
                 self._accept(goal, words)
 
@@ -237,6 +243,10 @@ class DialogueState:
         return 0 < len(told) < len(clauses) and all(
             self._classify(one).intent == Intent.REFUSE for one in told
         )
+
+    def _is_order(self, words: str) -> bool:
+        """Whether a request is for nothing new, and so for the offer in hand: 订三个人的位子."""
+        return not self.requested_kind and not self.catalogue.language.says("more", words)
 
     def _request(self, goal: Goal, act: Act, words: str) -> None:
         """To ask about a refused item, or for more beside it, is not to want it after all."""

@@ -106,6 +106,7 @@ cues:
   near: 这 那
   personal: 你 你的 我的
   possessive: 的
+  what: 啥 什么 哪
   joining: 、 和 跟 与 还有 以及 或者 或
   # A request to play that has only these words names no title.
   play_request: 播放 播 放 点 来 一下 一首 一遍 首 给 帮 我 想 要 听 再 能 可以 请 麻烦 你 好的 好 行 嗯 那 就 快 现在 谢谢 呗

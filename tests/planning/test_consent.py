@@ -108,3 +108,7 @@ def test_an_offer_that_was_answered_is_not_reopened_by_later_talk():
     asked = "沈知秋的生日是哪天？", ("是1982年6月14日。", "问答")
     taken = plan_after(*CINEMA, "好的，我去看", ("好的。", "电影推荐"), *asked, "不对吧")
     assert refused(taken) == set()
+
+
+def test_asking_for_a_table_takes_the_restaurant():
+    assert not forbidden("好的，这就为你预订。", plan_after(*DINNER, "帮我订三个人的位子"))

@@ -78,3 +78,8 @@ def test_an_english_name_that_the_knowledge_lacks_is_another_subject(question, i
     )
     plan = plan_after(background, ("I recommend Harbor Letters.", "Movie recommendation"), question)
     assert bool(plan.facts) == is_answered
+
+
+def test_a_guess_at_a_credit_is_answered_and_an_open_question_gets_another_work():
+    assert [fact.object for fact in plan_after(*MUSIC, "周远唱的吗？").facts] == ["周远"]
+    assert plan_after(*MUSIC, "周远还唱过啥？").goal.topic == "旧时光"
