@@ -23,7 +23,7 @@ from dialogue_kit.resuming import kept_progress
 from dialogue_kit.spool import SpooledSamples
 from dialogue_kit.text import unsegment
 
-CHUNK_SAMPLES = 64
+CHUNK_SAMPLES, _LAST_CHUNK_SAMPLES = 64, 8
 # So many samples are read ahead to find those that share a background. This bounds memory.
 _SAMPLES_SORTED = 8192
 
@@ -74,10 +74,18 @@ def by_conversation(samples: Iterable[Sample], start: int = 0) -> Iterator[tuple
 
 
 def cut_into_chunks(
-    loader: Loader, numbered: Iterator[tuple[int, Sample]], size: int
+    loader: Loader, numbered: Iterator[tuple[int, Sample]], sizes: Iterator[int]
 ) -> Iterator[Chunk]:
-    while some := list(itertools.islice(numbered, size)):
+    while some := list(itertools.islice(numbered, next(sizes))):
         yield Chunk(loader, *zip(*some, strict=True))
+
+
+def _taper(count: int, processes: int) -> Iterator[int]:
+    """Chunks' sizes, which shrink towards the end so that the processes finish together."""
+    while True:
+        size = min(CHUNK_SAMPLES, max(count // (2 * processes), _LAST_CHUNK_SAMPLES))
+        count -= size
+        yield size
 
 
 def process_count(wanted: int | None, chunks: int) -> int:
@@ -177,7 +185,7 @@ def _answer_all(
 ) -> Generator[tuple[int, str], None, None]:
     """Each of `count` samples' index and reply, in any order."""
     if loader and (processes := process_count(None, count // CHUNK_SAMPLES)) > 1:
-        chunks = cut_into_chunks(loader, numbered, CHUNK_SAMPLES)
+        chunks = cut_into_chunks(loader, numbered, _taper(count, processes))
         with closing(answer_chunks(chunks, processes, responder)) as answers:
             for chunk, replies in answers:
                 yield from zip(chunk.indexes, replies, strict=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +124,7 @@ def _chunks(tests: Tests, runs: Mapping[str, Path], overrides: Sequence[str]) ->
     for subtask, samples in tests.items():
         loader = Loader(_load_responder, runs[subtask], tuple(overrides))
         questions = by_conversation((replace(one, reference=None) for one in samples), start)
-        yield from cut_into_chunks(loader, questions, CHUNK_SAMPLES)
+        yield from cut_into_chunks(loader, questions, repeat(CHUNK_SAMPLES))
         start += len(samples)
 
 
