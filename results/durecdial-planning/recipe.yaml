@@ -9,12 +9,15 @@ model:
   pointer: sentinel
   structure_embeddings: true
   recency: 1.0
+  network: ernie_gen
+  embedding_width: null
+  attention_width: null
 vocabulary:
   new_tokens: 6000
   min_count: 5
 training:
   epochs: 10.0
-  minutes: 12.0
+  minutes: 55.0
   steps: null
   external_epochs: 5
   external_share: 0.25
@@ -31,7 +34,7 @@ training:
   decay: linear
   clip_norm: 1.0
   mixed_precision: true
-  evaluations: 2
+  evaluations: 10
   save_seconds: 300
 input:
   layout: packed
@@ -65,6 +68,11 @@ planning:
   minutes: 5
   learning_rate: 0.005
   skipping: 0.5
+baseline:
+  selection_stage: false
+  divergence_weight: 1
+  candidates: 10
+  negatives: 9
 decoding:
   method: sample
   beams: 5
