@@ -113,7 +113,9 @@ def read_question(
     subjects = catalogue.named("，".join(asking)) or catalogue.named(utterance)
     if not subjects and not any(_has_own_subject(one, catalogue) for one in asking):
         subjects = _possible_subjects(recent, catalogue)
-    facts_held = (one for one in catalogue.facts if {one.subject, one.object} & {*subjects})
+    facts_held = (
+        one for one in catalogue.facts if one.subject in subjects or one.object in subjects
+    )
     own = list(dict.fromkeys(one.predicate.lower() for one in facts_held))
     predicates = _choose(text, own, catalogue) if has_form else []
     if not set(predicates) & set(own):

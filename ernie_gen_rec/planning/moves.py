@@ -118,7 +118,8 @@ def _read_items(reply: str, words: str, told: Sequence[Fact], plan: Plan) -> Ite
     items = list(filter(catalogue.is_item, names))
     meant = items or state.latest_item
     yield from (Move(Do.MENTION, name) for name in names)
-    if says("pointing", words) or any(fact.subject in meant for fact in told):
+    points, urges = says("pointing", words), says("offering", words)
+    if points or any(fact.subject in meant for fact in told):
         yield from (Move(Do.MENTION, name) for name in meant)
     if plan.role == Role.RECOMMEND:
         yield from (Move(Do.OFFER, name_of(goal)) for goal in offers)
@@ -127,9 +128,9 @@ def _read_items(reply: str, words: str, told: Sequence[Fact], plan: Plan) -> Ite
         len(offers) > 1 or is_faint or says("damning", reply)
     ):
         yield Move(Do.UNDERSELL)
-    if says("offering", words) and (items or says("pointing", words)):
+    if urges and (items or points):
         yield from (Move(Do.URGE, name) for name in meant)
-    if says("offering", words) and not items:
+    if urges and not items:
         kinds = [kind for kind, _ in split_by_kind(words, catalogue)]
         yield from (Move(Do.PROMISE, kind) for kind in kinds or [""])
     for cue, do in (("playing", Do.PLAY), ("booking", Do.BOOK)):
