@@ -101,6 +101,8 @@ class Baseline(Settings):
     # A first stage on the bag-of-words loss alone, with the budget of `training.external_*`.
     selection_stage: bool = False
     divergence_weight: NonNegativeFloat = 1
+    # Divides the facts' scores, in the prior and the posterior.
+    temperature: PositiveFloat = 1
     # What a matcher ranks for a reply, and how many wrong ones a training row has.
     candidates: int = Field(default=10, ge=2, le=100)
     negatives: PositiveInt = 9
@@ -131,6 +133,7 @@ class Recipe(recipes.Recipe):
             "model.attention_width": ("gokc", *MATCHERS),
             "baseline.selection_stage": SELECTORS,
             "baseline.divergence_weight": SELECTORS,
+            "baseline.temperature": SELECTORS,
             "baseline.candidates": MATCHERS,
             "baseline.negatives": MATCHERS,
         }

@@ -10,7 +10,7 @@ from dialogue_kit.nn.kernels import Linear
 from dialogue_kit.nn.model import Config
 from ernie_gen_rec.baselines.examples import Example
 from ernie_gen_rec.baselines.generator import Generator, Start, Step
-from ernie_gen_rec.baselines.recurrent import Memory, dot_scores, read, side_by_side
+from ernie_gen_rec.baselines.recurrent import Memory, dot_scores, read, side_by_side, start_at_zipf
 from ernie_gen_rec.baselines.selector import Selector
 from ernie_gen_rec.settings import Recipe
 
@@ -26,11 +26,13 @@ class NormGeneration(Generator):
         }
         self.source_encoder, self.fact_encoder = self.make_encoder(), self.make_encoder()
         self.bridge = Linear(bridged * width, width)
-        self.selector = Selector(width, self.vocabulary)
+        self.selector = Selector(width, self.vocabulary, config.recipe.baseline.temperature)
         self.word_cell = nn.GRUCell(self.embedding_width + width, width)
         self.fact_cell = nn.GRUCell(2 * width, width)
         self.from_words, self.from_facts = Linear(width, width), Linear(width, width)
         self.gate, self.merge = Linear(2 * width, 1), Linear(2 * width, width)
+        start_at_zipf(self.output)
+        start_at_zipf(self.selector.bag_of_words[-1])
 
     def start(self, examples: Sequence[Example]) -> Start:
         source = self.encode(self.source_encoder, [example.source for example in examples])

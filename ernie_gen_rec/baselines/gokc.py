@@ -43,7 +43,7 @@ class Gokc(Generator):
         self.source_bridge, self.goal_bridge = Linear(width, width), Linear(width, width)
         self.source_view, self.goal_view = Linear(width, width), Linear(width, width)
         self.goal_gate = Linear(2 * width, 1)
-        self.selector = Selector(width, self.vocabulary)
+        self.selector = Selector(width, self.vocabulary, settings.baseline.temperature)
         inputs = [self.embedding_width + width, *[width] * (self.depth - 1)]
         self.cells = nn.LayerList(nn.GRUCell(size, width) for size in inputs)
         # One for each source, and the last among their three contexts.

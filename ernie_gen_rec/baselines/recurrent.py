@@ -123,6 +123,11 @@ class AdditiveAttention(nn.Layer):
         return F.softmax(scores + memory.bias)
 
 
+def start_at_zipf(logits: Linear) -> None:
+    """The vocabulary has its common words first. Left to learn that, a tanh below saturates."""
+    logits.bias.set_value(-paddle.arange(1, len(logits.bias) + 1, dtype="float32").log())
+
+
 def dot_scores(queries: Tensor, memory: Memory) -> Tensor:
     """[batch, 1, length], before the softmax."""
     return paddle.matmul(queries.unsqueeze(1), memory.keys, transpose_y=True) + memory.bias

@@ -18,9 +18,9 @@ from ernie_gen_rec.baselines.recurrent import Memory, dot_scores, hide, read
 
 
 class Selector(nn.Layer):
-    def __init__(self, width: int, vocabulary: Vocabulary) -> None:
+    def __init__(self, width: int, vocabulary: Vocabulary, temperature: float) -> None:
         super().__init__()
-        self.vocabulary = vocabulary
+        self.vocabulary, self.temperature = vocabulary, temperature
         self.bag_of_words = nn.Sequential(
             Linear(width, width), nn.Tanh(), Linear(width, len(vocabulary))
         )
@@ -35,7 +35,7 @@ class Selector(nn.Layer):
         """
         counts = np.array([len(example.facts) for example in examples])
         vectors = gather(facts, padded_grid(counts)[0])
-        memory = Memory(vectors, vectors, hide(counts))
+        memory = Memory(vectors / self.temperature, vectors, hide(counts))
         prior = dot_scores(query, memory)
         if hindsight is None:
             weights = F.softmax(prior)

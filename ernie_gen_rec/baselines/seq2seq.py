@@ -10,7 +10,14 @@ from dialogue_kit.nn.kernels import Linear
 from dialogue_kit.nn.model import Config
 from ernie_gen_rec.baselines.examples import Example
 from ernie_gen_rec.baselines.generator import Generator, Start, Step
-from ernie_gen_rec.baselines.recurrent import Encoder, Memory, dot_scores, read, side_by_side
+from ernie_gen_rec.baselines.recurrent import (
+    Encoder,
+    Memory,
+    dot_scores,
+    read,
+    side_by_side,
+    start_at_zipf,
+)
 from ernie_gen_rec.settings import Recipe
 
 # Each layer's state and cell, and the last step's output.
@@ -26,6 +33,7 @@ class Seq2Seq(Generator):
         inputs = [self.embedding_width + width, *[width] * (self.depth - 1)]
         self.cells = nn.LayerList(nn.LSTMCell(size, width) for size in inputs)
         self.key, self.merge = Linear(width, width), Linear(2 * width, width)
+        start_at_zipf(self.output)
 
     def start(self, examples: Sequence[Example]) -> Start:
         sources = [example.source for example in examples]

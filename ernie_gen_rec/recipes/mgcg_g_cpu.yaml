@@ -15,6 +15,7 @@ input:
 baseline:
   selection_stage: false
   divergence_weight: 10   # the prior has few steps in which to catch up
+  temperature: 14         # √width; at 1, this rate soon has the posterior always choose one fact
 training:
   epochs: null
   steps: null

@@ -17,7 +17,7 @@ training:
   steps: null
   minutes: 20
   batch_size: 6
-  learning_rate: 3e-3
+  learning_rate: 1e-2
   warmup: 0.02
   decay: linear
   evaluations: 4
