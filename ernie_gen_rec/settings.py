@@ -154,7 +154,6 @@ class Recipe(recipes.Recipe):
         needs = {
             "planning.enabled=false": not self.planning.enabled,
             "model.pointer=none": model.pointer == "none",
-            "model.structure_embeddings=false": not model.structure_embeddings,
         }
         if model.network in LANGUAGE_MODELS:
             needs["input.layout=turn"] = self.input.layout == "turn"
@@ -163,6 +162,7 @@ class Recipe(recipes.Recipe):
                 needs[f"objective.{name}=0"] = getattr(objective, name) == 0
         else:
             needs["model.backbone=scratch"] = model.backbone == SCRATCH
+            needs["model.structure_embeddings=false"] = not model.structure_embeddings
         if model.network != "ernie_gen" and (unmet := [n for n, met in needs.items() if not met]):
             raise ValueError(f"the {model.network} network needs {unmet[0]}")
         return self

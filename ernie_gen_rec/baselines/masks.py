@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from dialogue_kit.nn.sequence import Inputs, Targets
+from dialogue_kit.nn.sequence import Targets, word_inputs
 from ernie_gen_rec.flows import Flow, add_flows
-from ernie_gen_rec.inputs import Row
+from ernie_gen_rec.inputs import Field, Row
 
 # UniLM predicts this share of a reply's tokens. It masks most, and swaps or keeps the rest.
 _PREDICTED, _MASKED, _SWAPPED = 0.7, 0.8, 0.1
@@ -42,13 +42,16 @@ def mask_reply(row: Row, generator: np.random.Generator) -> Row:
         generator.random(len(labels)),
         generator.integers(len(vocabulary), size=len(labels)),
     )
-    inputs = Inputs(flowed.inputs.take(kept))
-    inputs["words"][places] = np.select(
+    ids = flowed.ids[kept]
+    ids[places] = np.select(
         [chosen & (draws < _MASKED), chosen & (draws < _MASKED + _SWAPPED)],
         [vocabulary.mask, random],
-        vocabulary.embeddable(labels),
+        labels,
     )
-    mask = flowed.mask
+    # No structure embedding may tell what was masked, or that it was the end.
+    inputs, mask = flowed.inputs.take(kept), flowed.mask
+    inputs |= word_inputs(ids, row.mask.segments.take(kept, mode="clip"), vocabulary)
+    inputs["fields"][places] = np.where(ids[places] == vocabulary.mask, Field.MARK, Field.BOT)
     return replace(
         row,
         ids=flowed.ids[kept],

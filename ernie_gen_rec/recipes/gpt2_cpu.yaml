@@ -2,7 +2,6 @@
 extends: paper_cpu
 model:
   network: gpt2
-  structure_embeddings: false
 input:
   knowledge_order: file
   max_buckets: 1

@@ -58,6 +58,22 @@ def test_unilm_predicts_seven_tokens_in_ten_in_place_and_masks_most():
     assert masked / predicted == pytest.approx(0.81, abs=0.03)
 
 
+def test_unilms_masked_token_looks_as_it_does_in_decoding_and_hides_its_word():
+    model = tiny("unilm")
+    row = max(rows_of(model, random_dialogue(2)), key=lambda one: one.replies[0].length)
+    start, ends = row.starts[0], 0
+    for seed in range(20):
+        inputs = mask_reply(row, np.random.default_rng(seed)).inputs
+        words = inputs["words"]
+        for place in np.flatnonzero(words == model.vocabulary.mask):
+            said = model.vocabulary.embeddable(np.append(words[start:place][::-1], -1))
+            fed = model.step_inputs(inputs.take([start]), said[None], place - start - 1)[-1]
+            for name, ids in fed.items():
+                assert np.array_equal(inputs[name][place], ids[0]), name
+            ends += place == len(row)
+    assert ends
+
+
 def test_unilms_smoothed_loss_is_paddles():
     model = tiny("unilm")
     row = mask_reply(rows_of(model, random_dialogue(2))[-1], np.random.default_rng(0))
