@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -20,11 +20,9 @@ from dialogue_kit.files import check_readable, check_writable, sha256
 from dialogue_kit.outputs import Output
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.loading import load_responder
 from ernie_gen_rec.scenarios import read_scenario, read_scenarios
 from ernie_gen_rec.settings import Recipe, load_recipe
-
-if TYPE_CHECKING:
-    from ernie_gen_rec.responder import Responder
 
 _RECIPES = "paper, pretrained, cpu, lic2021, short, demo or a YAML file"
 _SCENARIOS = Argument(metavar="FILE", help="a corpus, or a YAML scenario")
@@ -39,13 +37,6 @@ main = program.run
 
 def _check_run(run: Path, settings: Sequence[str]) -> Recipe:
     return Run(run).trained_recipe(PACKAGE, Recipe, settings)
-
-
-def _load_responder(run: Path, settings: Sequence[str]) -> "Responder":
-    runtime.start()
-    from ernie_gen_rec.responder import Responder
-
-    return Responder.load(run, settings)
 
 
 @program.command
@@ -89,9 +80,9 @@ def predict(
 
     _check_run(run, settings)
     check_prediction(file, out, overwrite=overwrite)
-    recorder, responder = Recorder(run), _load_responder(run, settings)
+    recorder, responder = Recorder(run), load_responder(run, settings)
     origin = recorder.origin(responder.recipe, file)
-    loader = prediction.Loader(_load_responder, run, tuple(settings))
+    loader = prediction.Loader(load_responder, run, tuple(settings))
     prediction.predict(responder, file, out, origin=origin, overwrite=overwrite, loader=loader)
     prediction.show_replies(file, out, show)
 
@@ -112,10 +103,10 @@ def evaluate(
     check_corpora(file)
     if replies:
         check_readable(replies)
-    recorder, responder = Recorder(run), _load_responder(run, settings)
+    recorder, responder = Recorder(run), load_responder(run, settings)
     from dialogue_kit.pipeline import evaluate as evaluate_run
 
-    loader = prediction.Loader(_load_responder, run, tuple(settings))
+    loader = prediction.Loader(load_responder, run, tuple(settings))
     scores = evaluate_run(
         responder, file, protocol=protocol, replies=replies, recorder=recorder, loader=loader
     )
@@ -217,11 +208,11 @@ def serve(
     with Server(host, port, tcp_port) as server:
         _check_run(run, settings)
         scenarios = list(read_scenarios(file, run)) if file else []
-        responder = _load_responder(run, settings)
+        responder = load_responder(run, settings)
         from ernie_gen_rec.chat import service_of
 
         fingerprint = fingerprint_run(run, *settings)
-        loader = prediction.Loader(_load_responder, run, tuple(settings))
+        loader = prediction.Loader(load_responder, run, tuple(settings))
         with closing(Team(responder, loader)) as team:
             server.run(service_of(responder, scenarios, team)._replace(fingerprint=fingerprint))
 
@@ -242,7 +233,7 @@ def chat(
         from dialogue_kit.nn.sentence_encoder import expect_encoder
 
         expect_encoder()
-    responder = _load_responder(run, settings)
+    responder = load_responder(run, settings)
     from ernie_gen_rec.chat import Conversation
     from ernie_gen_rec.chat import chat as chat_in_terminal
 
@@ -268,7 +259,7 @@ def selfplay(
         Output(out, _TRANSCRIPTS, [file], overwrite=overwrite)
     # Reading to the end finds a bad line before any time is spent on the good ones.
     count = sum(1 for _ in read_scenarios(file, run))
-    responder = _load_responder(run, settings)
+    responder = load_responder(run, settings)
     from ernie_gen_rec.selfplay import selfplay as play
 
     recipe, is_planned = responder.recipe, responder.is_planned

@@ -24,6 +24,7 @@ from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from ernie_gen_rec.ablation.splits import Splits, find_splits
 from ernie_gen_rec.ablation.variants import FLOORS, Design, Variant
+from ernie_gen_rec.loading import load_responder
 
 _PROTOCOL = "lin2021"
 _MARKER = ".ablation"
@@ -122,7 +123,6 @@ class Study:
         runtime.start()
         from dialogue_kit.pipeline import evaluate
         from ernie_gen_rec.preparation import Corpora
-        from ernie_gen_rec.responder import Responder
         from ernie_gen_rec.train import train
 
         # Of a finished run, this only checks that its settings and data are still these.
@@ -133,8 +133,8 @@ class Study:
         # One that `evaluate` left does not know the size of the training data.
         if not (record and record.training_dialogues):
             decoding = [f"{key}={value}" for key, value in variant.changes_from(trainer).items()]
-            responder = Responder.load(folder, decoding)
-            loader = Loader(Responder.load, folder, tuple(decoding))
+            responder = load_responder(folder, decoding)
+            loader = Loader(load_responder, folder, tuple(decoding))
             evaluate(responder, splits.test, protocol=_PROTOCOL, recorder=recorder, loader=loader)
             record = recorder.find(variant.recipe, splits.test, _PROTOCOL)
         if record is None:

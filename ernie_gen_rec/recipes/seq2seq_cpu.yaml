@@ -1,7 +1,9 @@
 # `seq2seq` at a size for twenty minutes on one core.
 extends: seq2seq
 model:
-  width: 128
+  layers: 1               # with two, so short a run learns to ignore its source
+  width: 192
+  embedding_width: 128
   dropout: 0.2
 vocabulary:
   new_tokens: 6000
@@ -16,8 +18,11 @@ training:
   epochs: null
   steps: null
   minutes: 20
-  batch_size: 6
-  learning_rate: 1e-2
+  batch_size: 4
+  optimizer: muon
+  learning_rate: 5e-3
   warmup: 0.02
   decay: linear
   evaluations: 4
+decoding:
+  length_penalty: 1       # with none, its replies are half as long as they should be

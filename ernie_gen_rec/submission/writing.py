@@ -20,7 +20,6 @@ from dialogue_kit.prediction import (
     Answered,
     Chunk,
     Loader,
-    Responder,
     answer_chunks,
     by_conversation,
     cut_into_chunks,
@@ -30,6 +29,7 @@ from dialogue_kit.reports import recording
 from dialogue_kit.resuming import kept_progress
 from dialogue_kit.runs import Run
 from ernie_gen_rec import PACKAGE
+from ernie_gen_rec.loading import load_responder
 from ernie_gen_rec.settings import Recipe
 from ernie_gen_rec.submission.checking import check
 from ernie_gen_rec.submission.contest import SUBTASKS, Tests, read_tests
@@ -122,16 +122,10 @@ class _Sheet:
 def _chunks(tests: Tests, runs: Mapping[str, Path], overrides: Sequence[str]) -> Iterator[Chunk]:
     start = 0
     for subtask, samples in tests.items():
-        loader = Loader(_load_responder, runs[subtask], tuple(overrides))
+        loader = Loader(load_responder, runs[subtask], tuple(overrides))
         questions = by_conversation((replace(one, reference=None) for one in samples), start)
         yield from cut_into_chunks(loader, questions, repeat(CHUNK_SAMPLES))
         start += len(samples)
-
-
-def _load_responder(run: Path, overrides: Sequence[str]) -> Responder:
-    from ernie_gen_rec import responder
-
-    return responder.Responder.load(run, overrides)
 
 
 def _reply_files(folder: Path) -> list[Path]:

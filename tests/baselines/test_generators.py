@@ -77,8 +77,9 @@ def test_the_encoder_is_a_bidirectional_gru_that_ignores_padding():
         np.testing.assert_allclose(final, np.append(ahead[-1], back[-1]), atol=1e-5)
 
 
-def test_the_selectors_losses_follow_their_equations():
-    model = tiny_baseline("norm_generation")
+@pytest.mark.parametrize("temperature", [1, 3])
+def test_the_selectors_losses_follow_their_equations(temperature):
+    model = tiny_baseline("norm_generation", f"baseline.temperature={temperature}")
     examples, generator = examples_of(model)[::3], np.random.default_rng(0)
     facts = [generator.normal(size=(len(one.facts), 8)).astype("float32") for one in examples]
     queries, hindsights = generator.normal(size=(2, len(examples), 8)).astype("float32")
@@ -86,7 +87,7 @@ def test_the_selectors_losses_follow_their_equations():
     losses = model.selector(examples, *tensors)[2]
     divergence = bag = 0
     for example, own, query, hindsight in zip(examples, facts, queries, hindsights, strict=True):
-        prior, posterior = log_softmax(own @ query), log_softmax(own @ hindsight)
+        prior, posterior = (log_softmax(own @ one / temperature) for one in (query, hindsight))
         divergence += np.mean(np.exp(posterior) * (posterior - prior))
         logits = model.selector.bag_of_words(paddle.to_tensor([np.exp(posterior) @ own]))
         ids = [model.vocabulary.ids.get(w, model.vocabulary.unknown) for w in example.reply]
