@@ -5,6 +5,7 @@ import re
 from statistics import fmean, stdev
 
 import pytest
+import yaml
 
 from dialogue_kit.cli import main as kit
 from dialogue_kit.files import write_json
@@ -144,6 +145,18 @@ def test_seeds_give_a_mean_and_a_deviation(evaluate, compare, tmp_path, capsys):
     assert f"± {100 * mean['deviations']['f1']:.2f}" in capsys.readouterr().out
     body = [line for line in (tmp_path / "t.tex").read_text().splitlines() if " & " in line]
     assert [line.split(" & ")[0] for line in body[1:3]] == ["wide", "cpu (3 seeds)"]
+
+
+def test_a_run_from_before_a_setting_is_a_seed_of_its_default(evaluate, compare, tmp_path):
+    for seed, stored in (1, {}), (2, {"temperature": 1.0}), (3, {"temperature": 5.0}):
+        evaluate(f"s-{seed}", Scripted(seed), f"seed={seed}")
+        path = tmp_path / f"s-{seed}" / "recipe.yaml"
+        recipe = yaml.safe_load(path.read_text())
+        del recipe["baseline"]["temperature"]
+        recipe["baseline"] |= stored
+        path.write_text(yaml.safe_dump(recipe))
+    rows, _ = compare("s-1", "s-2", "s-3")
+    assert [name[-9:] for name in rows] == ["s-1", "s-2", "(2 seeds)", "s-3"]
 
 
 def test_a_copy_is_no_seed_and_files_of_one_name_are(test, evaluate, compare):
