@@ -123,7 +123,7 @@ class AdditiveAttention(nn.Layer):
         return F.softmax(scores + memory.bias)
 
 
-def start_at_zipf(logits: Linear) -> None:
+def start_at_zipf(logits: nn.Layer) -> None:
     """The vocabulary has its common words first. Left to learn that, a tanh below saturates."""
     logits.bias.set_value(-paddle.arange(1, len(logits.bias) + 1, dtype="float32").log())
 

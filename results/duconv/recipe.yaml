@@ -9,12 +9,15 @@ model:
   pointer: sentinel
   structure_embeddings: true
   recency: 1.0
+  network: ernie_gen
+  embedding_width: null
+  attention_width: null
 vocabulary:
   new_tokens: 6000
   min_count: 5
 training:
   epochs: null
-  minutes: 30.0
+  minutes: 25.0
   steps: null
   external_epochs: 5
   external_share: 0.25
@@ -23,7 +26,7 @@ training:
   cpu_pass_tokens: 2048
   gpu_pass_tokens: 8192
   length_pool: 50
-  processes: 1
+  processes: 2
   optimizer: muon
   learning_rate: 0.005
   weight_decay: 0.2
@@ -65,11 +68,17 @@ planning:
   minutes: 5
   learning_rate: 0.005
   skipping: 0.5
+baseline:
+  selection_stage: false
+  divergence_weight: 1
+  temperature: 1
+  candidates: 10
+  negatives: 9
 decoding:
   method: sample
   beams: 5
   length_penalty: 1.3
-  samples: 32
+  samples: 64
   top_k: 20
   temperature: 0.8
   no_repeat_ngram: 0
