@@ -1,8 +1,10 @@
 """The parts of a recipe that both models have. Each package adds its own, and its defaults."""
 
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     Field,
@@ -156,3 +158,11 @@ class Recipe(Settings):
         for start, reason in self.unused().items():
             if typed := [item for item in overrides if item.startswith(start)]:
                 raise InputError(f"{typed[0]} would do nothing: {reason}")
+
+
+@cache
+def default_settings(package: str) -> dict[str, Any]:
+    """Flattened. A package names its recipe in an entry point, since the kit imports none."""
+    for point in entry_points(group="dialogue_kit.recipes", name=package):
+        return flatten(point.load()().model_dump())
+    return {}

@@ -7,11 +7,10 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from dialogue_kit.recipes import default_settings
 from dialogue_kit.reports.rows import Entry
 
 _SEED_SUFFIX = re.compile(r"(?:seed|(?<![a-z])s)?[\W_]*\d+$", re.IGNORECASE)
-# Settings that some runs' files lack, with the values that those runs had.
-_IMPLIED = {"baseline.temperature": 1}
 
 
 def add_means(entries: Sequence[Entry]) -> list[Entry]:
@@ -38,8 +37,9 @@ def _system_and_seed(entry: Entry) -> tuple[str, object] | None:
     # Another seed at prediction is the same training.
     if not record.is_own or "seed" in record.overrides or "seed" not in settings:
         return None
+    # A run from before a setting existed was trained with its default.
+    settings = default_settings(manifest["package"]) | settings
     seed = settings.pop("seed")
-    settings = dict(one for one in settings.items() if one not in _IMPLIED.items())
     data = {role: [file["sha256"] for file in files] for role, files in manifest["data"].items()}
     scoring = entry.scores.get("signature"), entry.scores.get("stop_words")
     system = [manifest["package"], manifest.get("model"), data, settings, scoring, entry.cautions]

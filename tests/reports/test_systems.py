@@ -147,13 +147,19 @@ def test_seeds_give_a_mean_and_a_deviation(evaluate, compare, tmp_path, capsys):
     assert [line.split(" & ")[0] for line in body[1:3]] == ["wide", "cpu (3 seeds)"]
 
 
-def test_a_run_from_before_a_setting_is_a_seed_of_its_default(evaluate, compare, tmp_path):
-    for seed, stored in (1, {}), (2, {"temperature": 1.0}), (3, {"temperature": 5.0}):
+@pytest.mark.parametrize(
+    ("section", "key", "default", "other"),
+    [("baseline", "temperature", 1, 5.0), ("model", "network", "ernie_gen", "gpt2")],
+)
+def test_a_run_from_before_a_setting_is_a_seed_of_its_default(
+    evaluate, compare, tmp_path, section, key, default, other
+):
+    for seed, stored in (1, {}), (2, {key: default}), (3, {key: other}):
         evaluate(f"s-{seed}", Scripted(seed), f"seed={seed}")
         path = tmp_path / f"s-{seed}" / "recipe.yaml"
         recipe = yaml.safe_load(path.read_text())
-        del recipe["baseline"]["temperature"]
-        recipe["baseline"] |= stored
+        del recipe[section][key]
+        recipe[section] |= stored
         path.write_text(yaml.safe_dump(recipe))
     rows, _ = compare("s-1", "s-2", "s-3")
     assert [name[-9:] for name in rows] == ["s-1", "s-2", "(2 seeds)", "s-3"]
