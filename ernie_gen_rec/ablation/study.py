@@ -23,7 +23,7 @@ from dialogue_kit.retrieval import evaluate_retrieval
 from dialogue_kit.runs import Run
 from dialogue_kit.synthetic import write_corpus
 from ernie_gen_rec.ablation.splits import Splits, find_splits
-from ernie_gen_rec.ablation.variants import FLOORS, Design, Variant
+from ernie_gen_rec.ablation.variants import FLOORS, GOALS, Design, Variant
 from ernie_gen_rec.loading import load_responder
 
 _PROTOCOL = "lin2021"
@@ -80,6 +80,11 @@ class Study:
                     training = Training.read(self.folder / self._trainer(variant).name)
                     entries.append(Entry(variant.title, training, record.scores, record))
                     pairs.append((variant.title, parent.title if parent else self.design.floor))
+                    if variant.name in GOALS and not variant.external:
+                        notes.append(
+                            f"{self.corpus}: {variant.name} lacks the paper's first stage:"
+                            " give --external FILE, or the other corpus."
+                        )
         return Comparison(build_sections(entries, View(), pairs), notes)
 
     @contextmanager

@@ -1,7 +1,8 @@
-# `seq2seq` at a size for twenty minutes on one core.
+# `seq2seq` at a size for twenty minutes on one core. With its own depth, rate and
+# optimiser, so short a run learns to ignore its source.
 extends: seq2seq
 model:
-  layers: 1               # with two, so short a run learns to ignore its source
+  layers: 1
   width: 192
   embedding_width: 128
   dropout: 0.2

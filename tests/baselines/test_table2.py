@@ -61,6 +61,17 @@ def test_one_command_trains_and_scores_the_baselines_and_a_second_does_nothing(
     assert (tmp_path / "table2.json").read_text() == report
 
 
+@pytest.mark.parametrize("has_external", [False, True])
+def test_a_goal_row_says_when_it_lacks_the_first_stage(data, tmp_path, has_external):
+    command = ["table2", "--out", str(tmp_path), *TOY, "training.steps=4", "--only", "multi-task"]
+    external = ["--external", str(data / "duconv" / "train.txt")] if has_external else []
+    program.run([*command, "--durecdial", str(data / "durecdial"), *external])
+    notes = json.loads((tmp_path / "table2.json").read_text())["notes"]
+    log = (tmp_path / "durecdial" / "multi-task" / "log.jsonl").read_text()
+    assert ('"external"' in log) == has_external
+    assert any("lacks the paper's first stage" in note for note in notes) != has_external
+
+
 def test_the_selection_stage_trains_the_bag_of_words_alone(data, tmp_path):
     files = [f"--{split}={data / 'duconv' / split}.txt" for split in ("train", "dev")]
     settings = [*TOY, "baseline.selection_stage=true"]
