@@ -26,4 +26,5 @@ training:
   decay: linear
   evaluations: 4
 decoding:
-  length_penalty: 1       # with none, its replies are half as long as they should be
+  length_penalty: 2       # with none, its replies are half as long as they should be
+  no_repeat_ngram: 2      # or it gains that length by looping
