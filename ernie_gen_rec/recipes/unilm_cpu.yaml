@@ -11,3 +11,4 @@ objective:
   goal_topic_weight: 0
 decoding:
   deduplicate: false
+  length_penalty: 0.5     # with more, so short a run loops
