@@ -40,6 +40,8 @@ def _system_and_seed(entry: Entry) -> tuple[str, object] | None:
     # A run from before a setting existed was trained with its default.
     settings = default_settings(manifest["package"]) | settings
     seed = settings.pop("seed")
+    # A recipe may spell one value as 1 or as 1.0.
+    settings = json.loads(json.dumps(settings, default=str), parse_int=float)
     data = {role: [file["sha256"] for file in files] for role, files in manifest["data"].items()}
     scoring = entry.scores.get("signature"), entry.scores.get("stop_words")
     system = [manifest["package"], manifest.get("model"), data, settings, scoring, entry.cautions]

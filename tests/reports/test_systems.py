@@ -149,7 +149,7 @@ def test_seeds_give_a_mean_and_a_deviation(evaluate, compare, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("section", "key", "default", "other"),
-    [("baseline", "temperature", 1, 5.0), ("model", "network", "ernie_gen", "gpt2")],
+    [("baseline", "temperature", 1.0, 5.0), ("model", "network", "ernie_gen", "gpt2")],
 )
 def test_a_run_from_before_a_setting_is_a_seed_of_its_default(
     evaluate, compare, tmp_path, section, key, default, other
